@@ -1,0 +1,1 @@
+"""Ways to spread independent pieces of work over workers."""

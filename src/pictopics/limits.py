@@ -1,0 +1,23 @@
+"""Bounds on sizes, far above real use, so that a slip is refused before it fills memory."""
+
+from pictopics.errors import PictopicsError
+
+MAX_PIXELS = 120_000_000
+MAX_FILE_BYTES = 4 * 2**30
+MAX_TABLE_BYTES = 2**30
+MAX_CAPTION_CHARACTERS = 100_000
+MAX_TAGS = 5_000
+MAX_DOCUMENTS = 100_000_000
+MAX_TOPICS = 5_000
+MAX_WORDS = 1_000_000
+MAX_TOKENS = 2**31 - 1
+# The samplers keep a dense words x topics table.
+MAX_TABLE_CELLS = 500_000_000
+
+
+def check_table_size(n_words: int, n_topics: int) -> None:
+    if n_words * n_topics > MAX_TABLE_CELLS:
+        raise PictopicsError(
+            f"{n_words:,} words times {n_topics:,} topics is over the limit of "
+            f"{MAX_TABLE_CELLS:,}; use fewer of either."
+        )

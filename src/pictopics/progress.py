@@ -1,0 +1,91 @@
+"""Notices and progress bars, on standard error."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from threading import Lock
+from typing import TypeVar
+
+from rich import progress as bars
+from rich.console import Console
+
+T = TypeVar("T")
+Advance = Callable[[], None]
+
+SECONDS_BETWEEN_LOG_LINES = 10.0
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a file's name cannot steer the terminal."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
+
+
+class Progress:
+    """Draws bars in a terminal or notebook, and writes a line now and then to a log."""
+
+    def __init__(self, verbose: bool = True) -> None:
+        self._console = Console(
+            stderr=True, quiet=not verbose, markup=False, highlight=False, emoji=False
+        )
+
+    def notice(self, message: str) -> None:
+        self._console.print(printable(message), soft_wrap=True)
+
+    @contextmanager
+    def stage(self, title: str, total: int) -> Iterator[Advance]:
+        """Yield a function to call after each of `total` steps, from any thread."""
+        console = self._console
+        if console.quiet or not (console.is_terminal or console.is_jupyter):
+            log = _StageLog(self.notice, title, total)
+            yield log.advance
+            log.finish()
+            return
+        with bars.Progress(
+            bars.TextColumn("{task.description:<20}"),
+            bars.BarColumn(),
+            bars.MofNCompleteColumn(),
+            bars.TimeRemainingColumn(elapsed_when_finished=True),
+            console=console,
+            refresh_per_second=4,
+        ) as bar:
+            task = bar.add_task(title, total=total)
+            yield lambda: bar.advance(task)
+
+    def track(self, title: str, steps: Iterable[T], total: int) -> Iterator[T]:
+        with self.stage(title, total) as advance:
+            for step in steps:
+                yield step
+                advance()
+
+
+class _StageLog:
+    def __init__(self, write: Callable[[str], None], title: str, total: int) -> None:
+        self._write, self._title, self._total = write, title, total
+        self._start = self._last_line = time.monotonic()
+        self._done = 0
+        self._lock = Lock()
+
+    def advance(self) -> None:
+        with self._lock:
+            self._done += 1
+            now = time.monotonic()
+            if now - self._last_line >= SECONDS_BETWEEN_LOG_LINES:
+                self._last_line = now
+                left = (now - self._start) / self._done * max(self._total - self._done, 0)
+                self._say(f"{timedelta(seconds=round(left))} left")
+
+    def finish(self) -> None:
+        self._say(f"{time.monotonic() - self._start:.1f} s")
+
+    def _say(self, timing: str) -> None:
+        self._write(f"{self._title}: {self._done:,}/{self._total:,}, {timing}")
+
+
+def silent() -> Progress:
+    return Progress(verbose=False)
+
+
+def no_advance() -> None:
+    """Stands in where nobody watches a stage."""

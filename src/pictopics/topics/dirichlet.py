@@ -1,0 +1,45 @@
+"""The Dirichlet-multinomial: its likelihood, and Minka's fixed point for its prior.
+
+`counts` is a sparse matrix with one row for each draw from the prior: documents x topics for
+alpha, topics x words for beta and eta.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import digamma, gammaln
+
+from pictopics.arrays import Array
+
+SMALLEST_PRIOR = 1e-5
+STEPS = 5
+
+
+def log_likelihood(counts: sparse.csr_array, prior: Array | float) -> float:
+    """ln p of a sequence of tokens with these counts, summed over rows."""
+    prior = np.broadcast_to(prior, counts.shape[1])
+    cells = prior[counts.indices]
+    by_cell = gammaln(counts.data + cells) - gammaln(cells)
+    by_row = gammaln(prior.sum()) - gammaln(counts.sum(axis=1) + prior.sum())
+    return float(by_cell.sum() + by_row.sum())
+
+
+def learn_asymmetric(counts: sparse.csr_array, prior: Array) -> Array:
+    """Move one prior for each column toward its maximum-likelihood value."""
+    for _ in range(STEPS):
+        prior = np.maximum(prior * _minka_ratio(counts, prior), SMALLEST_PRIOR)
+    return prior
+
+
+def learn_symmetric(counts: sparse.csr_array, prior: float) -> float:
+    """Move a prior that all columns share toward its maximum-likelihood value."""
+    for _ in range(STEPS):
+        ratio = _minka_ratio(counts, np.full(counts.shape[1], prior)).mean()
+        prior = max(prior * float(ratio), SMALLEST_PRIOR)
+    return prior
+
+
+def _minka_ratio(counts: sparse.csr_array, prior: Array) -> Array:
+    cells = prior[counts.indices]
+    above = np.bincount(counts.indices, digamma(counts.data + cells) - digamma(cells), len(prior))
+    below = (digamma(counts.sum(axis=1) + prior.sum()) - digamma(prior.sum())).sum()
+    return above / below if below > 0 else np.ones_like(prior)

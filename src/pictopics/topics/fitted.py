@@ -1,0 +1,101 @@
+"""Fitted topics, frozen, and what they predict for a new document."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from pictopics.arrays import Array
+from pictopics.topics.gaussian import Gaussians
+from pictopics.topics.kernels.fold_in import fold_in
+from pictopics.topics.spec import TopicSpec
+
+
+@dataclass(frozen=True)
+class FittedTopics:
+    """`spec.beta` and `spec.eta` are the priors after any learning, as is `alpha`, (T,).
+
+    `sizes` counts each topic's regions, or under GM-Mixture its documents. `word_counts` is
+    (T, V) and `tag_counts` is (T, W). With `gaussians`, a document is a regions x features
+    array; otherwise it is an array of word ids. Its tags are always hidden.
+    """
+
+    spec: TopicSpec
+    alpha: Array
+    sizes: Array
+    word_counts: sparse.csr_array
+    tag_counts: sparse.csr_array
+    gaussians: Gaussians | None = None
+
+    @cached_property
+    def topic_word(self) -> Array:
+        """Phi, (T, V). It is stored by word, since fold-in reads it so."""
+        return _smoothed(self.word_counts, self.spec.beta, order="F")
+
+    @cached_property
+    def topic_tag(self) -> Array:
+        """Psi, (T, W)."""
+        return _smoothed(self.tag_counts, self.spec.eta, order="C")
+
+    def region_topics(self, document: Array) -> Array:
+        """Each region's distribution over topics, (regions, T)."""
+        if self.spec.kind == "gm-mixture":
+            return np.tile(self._component(document), (len(document), 1))
+        if self.gaussians is not None:
+            # Sorted, so that the order of the regions does not matter.
+            vectors, where, repeats = np.unique(
+                document, axis=0, return_inverse=True, return_counts=True
+            )
+            likelihood = softmax(self.gaussians.log_density(vectors), axis=1)
+        else:
+            words, where, repeats = np.unique(document, return_inverse=True, return_counts=True)
+            likelihood = self.topic_word.T[words]
+        return fold_in(likelihood, repeats, self.alpha)[where.ravel()]
+
+    def document_topics(self, document: Array) -> Array:
+        """Theta, (T,)."""
+        if self.spec.kind == "gm-mixture":
+            return self._component(document)
+        weights = self._expected_counts(document) + self.alpha
+        return weights / weights.sum()
+
+    def tag_probabilities(self, document: Array) -> Array:
+        """p(tag | the document's regions), (W,)."""
+        if self.spec.kind in ("corr-lda", "gaussian-corr-lda") and len(document):
+            weights = self._expected_counts(document) + self.spec.smoothing
+            return weights / weights.sum() @ self.topic_tag
+        return self.document_topics(document) @ self.topic_tag
+
+    def region_tag_probabilities(self, document: Array) -> Array:
+        """p(tag | one region, given the others), (regions, W)."""
+        return self.region_topics(document) @ self.topic_tag
+
+    def reordered(self, order: Array) -> Self:
+        """The same model with topic `order[k]` renumbered to k."""
+        old = self.gaussians
+        return replace(
+            self,
+            alpha=self.alpha[order],
+            sizes=self.sizes[order],
+            word_counts=self.word_counts[order],
+            tag_counts=self.tag_counts[order],
+            gaussians=old and Gaussians(old.means[order], old.variances[order]),
+        )
+
+    def _expected_counts(self, document: Array) -> Array:
+        ordered = np.sort(document) if document.ndim == 1 else document
+        return self.region_topics(ordered).sum(axis=0)
+
+    def _component(self, words: Array) -> Array:
+        evidence = np.log(self.topic_word.T[np.sort(words)]).sum(axis=0)
+        return softmax(np.log(self.sizes + self.alpha) + evidence)
+
+
+def _smoothed(counts: sparse.csr_array, prior: float, order: str) -> Array:
+    table = counts.astype(np.float64).toarray(order=order)
+    table += prior
+    table /= (counts.sum(axis=1) + counts.shape[1] * prior)[:, None]
+    return table

@@ -1,0 +1,47 @@
+"""Topics of one new document, with the topics themselves frozen."""
+
+import numpy as np
+
+from pictopics.arrays import Array
+from pictopics.jit import vector_kernel
+
+MAX_ROUNDS = 100
+TOLERANCE = 1e-4
+
+
+@vector_kernel
+def fold_in(likelihood: Array, repeats: Array, alpha: Array) -> Array:
+    """Each region's distribution over topics, (regions, T).
+
+    Region i has `likelihood[i, k]` under topic k and occurs `repeats[i]` times. This iterates
+    the Gibbs conditional with expected counts in place of drawn ones (CVB0), so the result needs
+    no random numbers and a small change in the document makes a small change in it.
+    """
+    n_regions, n_topics = likelihood.shape
+    shares = np.zeros((n_regions, n_topics))
+    expected = np.zeros(n_topics)
+    fresh = np.empty(n_topics)
+    for i in range(n_regions):
+        total = 0.0
+        for k in range(n_topics):
+            total += alpha[k] * likelihood[i, k]
+        for k in range(n_topics):
+            shares[i, k] = alpha[k] * likelihood[i, k] / total
+            expected[k] += repeats[i] * shares[i, k]
+
+    for _ in range(MAX_ROUNDS):
+        moved = 0.0
+        for i in range(n_regions):
+            total = 0.0
+            for k in range(n_topics):
+                fresh[k] = (max(expected[k] - shares[i, k], 0.0) + alpha[k]) * likelihood[i, k]
+                total += fresh[k]
+            scale = 1.0 / total
+            for k in range(n_topics):
+                step = fresh[k] * scale - shares[i, k]
+                moved += abs(step)
+                expected[k] += repeats[i] * step
+                shares[i, k] = fresh[k] * scale
+        if moved <= TOLERANCE * n_regions:
+            break
+    return shares

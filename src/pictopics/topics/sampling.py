@@ -1,0 +1,105 @@
+"""Starting a chain and running it."""
+
+import numpy as np
+
+from pictopics.arrays import Array
+from pictopics.corpus import Corpus
+from pictopics.errors import PictopicsError
+from pictopics.progress import Advance, no_advance
+from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
+from pictopics.topics.gaussian import GaussianRegions, VectorCorpus
+from pictopics.topics.seeding import Seeds, match_start
+from pictopics.topics.spec import TopicSpec
+from pictopics.topics.tokens import Assigned, Tokens
+
+SWEEPS_BETWEEN_CHECKS = 10
+TRACE_POINTS = 50
+
+
+def start_chain(
+    spec: TopicSpec,
+    regions: Corpus | VectorCorpus,
+    tags: Corpus | None,
+    rng: np.random.Generator,
+    start: Array | None = None,
+    seeds: Seeds | None = None,
+) -> Chain:
+    """A chain whose regions are in the topics `start`, or in random ones."""
+    if tags is None or spec.kind == "lda":
+        tags = Corpus.empty(len(regions))
+    _check(spec, regions, tags, seeds)
+    n_topics = spec.n_topics
+    if start is None:
+        start = rng.integers(n_topics, size=regions.offsets[-1])
+    by_document = Assigned(regions.offsets, start, n_topics).by_document()
+    if seeds:
+        start = match_start(seeds.present_in(tags), by_document)[start]
+
+    if isinstance(regions, VectorCorpus):
+        vectors = GaussianRegions(regions, start, n_topics)
+        return CorrLdaChain(spec, vectors, _start_tags(spec, tags, vectors, rng), rng, seeds)
+    if spec.kind == "gm-mixture":
+        components = by_document.argmax(axis=1).ravel()
+        words = Tokens(regions, components[regions.owners], n_topics, spec.beta)
+        tag_tokens = Tokens(tags, components[tags.owners], n_topics, spec.eta)
+        return GmMixtureChain(spec, words, tag_tokens, rng, components)
+    words = Tokens(regions, start, n_topics, spec.beta)
+    kinds: dict[str, type[LdaChain | CorrLdaChain | GmLdaChain]] = {
+        "lda": LdaChain,
+        "corr-lda": CorrLdaChain,
+        "gm-lda": GmLdaChain,
+    }
+    return kinds[spec.kind](spec, words, _start_tags(spec, tags, words, rng), rng, seeds)
+
+
+def run_chain(chain: Chain, advance: Advance = no_advance, *, trace: bool = True) -> Array:
+    """Run all the sweeps, and return rows of (sweep, log-likelihood)."""
+    n_sweeps = chain.spec.n_sweeps
+    burn_in = n_sweeps // 4
+    trace_every = max(SWEEPS_BETWEEN_CHECKS, n_sweeps // TRACE_POINTS)
+    points = []
+    for done in range(1, n_sweeps + 1):
+        chain.sweep()
+        if chain.spec.learn_priors and done > burn_in and done % SWEEPS_BETWEEN_CHECKS == 0:
+            chain.learn_priors()
+        if trace and (done in (1, n_sweeps) or done % trace_every == 0):
+            points.append((done, chain.log_likelihood()))
+        advance()
+    return np.array(points, np.float64).reshape(-1, 2)
+
+
+def _start_tags(
+    spec: TopicSpec, tags: Corpus, regions: Assigned, rng: np.random.Generator
+) -> Tokens:
+    """Each tag starts in the topic of one of its document's regions, if it has any."""
+    owners = tags.owners
+    lengths = np.diff(regions.offsets)[owners]
+    topics = rng.integers(spec.n_topics, size=len(owners))
+    has = lengths > 0
+    topics[has] = regions.topics[regions.offsets[owners[has]] + rng.integers(lengths[has])]
+    return Tokens(tags, topics, spec.n_topics, spec.eta)
+
+
+def _check(
+    spec: TopicSpec, regions: Corpus | VectorCorpus, tags: Corpus, seeds: Seeds | None
+) -> None:
+    if len(tags) != len(regions):
+        raise PictopicsError(
+            f"There are {len(regions):,} documents but {len(tags):,} rows of tags; "
+            "give one row for each, empty where it has no tags."
+        )
+    if regions.offsets[-1] == 0:
+        raise PictopicsError("Every document is empty, so there is nothing to fit.")
+    if isinstance(regions, VectorCorpus) != (spec.kind == "gaussian-corr-lda"):
+        raise PictopicsError("gaussian-corr-lda takes region features, and the others take counts.")
+    if spec.kind.endswith("corr-lda") and spec.smoothing == 0:
+        bare = np.flatnonzero((np.diff(regions.offsets) == 0) & (tags.lengths > 0))
+        if len(bare):
+            raise PictopicsError(
+                f"Document {bare[0]} has tags but no regions for them to describe; "
+                "remove its tags or set smoothing above 0."
+            )
+    if seeds:
+        if spec.kind in ("lda", "gm-mixture"):
+            raise PictopicsError(f"{spec.kind} takes no seed words; use corr-lda.")
+        seeds.check(spec.n_topics, tags.n_words)

@@ -1,0 +1,80 @@
+"""Seed words: tags that anchor the first topics (after Jagarlamudi, Daume and Udupa, 2012)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import linear_sum_assignment
+from scipy.special import gammaln
+
+from pictopics.arrays import Array
+from pictopics.checks import check_positive, check_whole
+from pictopics.corpus import Corpus
+from pictopics.errors import PictopicsError
+from pictopics.topics.tokens import DocumentPrior, Tokens
+
+
+@dataclass(frozen=True)
+class Seeds:
+    """Topic k is anchored to the tag ids `groups[k]`, in two ways.
+
+    Its prior on each of those tags rises by `strength`. And a document with seed tags belongs to
+    one of their groups, whose topic gets `bonus` added to its alpha in that document.
+    """
+
+    groups: Sequence[Sequence[int]]
+    strength: int = 50
+    bonus: float = 5.0
+
+    def check(self, n_topics: int, n_tags: int) -> None:
+        check_whole("seed_strength", self.strength, 0, 10**6)
+        check_positive("seed_bonus", self.bonus, or_zero=True)
+        if len(self.groups) > n_topics:
+            raise PictopicsError(
+                f"There are {len(self.groups)} groups of seed words but only {n_topics} topics; "
+                "ask for more topics."
+            )
+        for group in self.groups:
+            for tag in group:
+                check_whole("A seed word's id", tag, 0, n_tags - 1)
+
+    def _membership(self, n_tags: int) -> sparse.csr_array:
+        return (Corpus.from_documents(self.groups, n_tags).to_counts() > 0).astype(np.int32)
+
+    def present_in(self, tags: Corpus) -> sparse.csr_array:
+        """Documents x groups: 1 where the document has one of the group's seeds."""
+        return (tags.to_counts() @ self._membership(tags.n_words).T > 0).astype(np.int32)
+
+    def add_to_prior(self, tags: Tokens) -> None:
+        """A whole number added to a prior is the same as that many tokens that never move."""
+        pseudo = self.strength * self._membership(tags.corpus.n_words).toarray().T
+        tags.counts[:, : len(self.groups)] += pseudo
+        tags.topic_totals[: len(self.groups)] += pseudo.sum(axis=0)
+        tags.word_totals += pseudo.sum(axis=1)
+
+
+def match_start(present: sparse.csr_array, by_document: sparse.csr_array) -> Array:
+    """New numbers for the starting topics, so that each group gets the one that suits it best."""
+    together = (present.T @ by_document).toarray()
+    sizes = by_document.sum(axis=0)
+    _, chosen = linear_sum_assignment(together / np.sqrt(sizes + 1), maximize=True)
+    return np.argsort(np.concatenate([chosen, np.setdiff1d(np.arange(len(sizes)), chosen)]))
+
+
+def draw_groups(
+    present: sparse.csr_array,
+    by_document: sparse.csr_array,
+    prior: DocumentPrior,
+    rng: np.random.Generator,
+) -> None:
+    """Redraw each document's group, in proportion to DirMult(its topic counts | that prior)."""
+    documents, groups = present.nonzero()
+    if not len(documents):
+        return
+    counts, alpha = by_document[documents, groups], prior.alpha[groups]
+    score = gammaln(counts + alpha + prior.bonus) - gammaln(alpha + prior.bonus)
+    score -= gammaln(counts + alpha) - gammaln(alpha)
+    # The largest score after Gumbel noise is a draw; of a document's writes, the last one stays.
+    order = np.argsort(score + rng.gumbel(size=len(score)))
+    prior.favoured[documents[order]] = groups[order]

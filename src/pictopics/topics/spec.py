@@ -1,0 +1,32 @@
+"""Which topic model to fit, and with what priors."""
+
+from dataclasses import dataclass
+
+from pictopics.checks import check_choice, check_positive, check_whole
+from pictopics.limits import MAX_TOPICS
+
+KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TopicSpec:
+    """`alpha`, `beta` and `eta` are the priors on a document's topics, a topic's words and a
+    topic's tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has.
+    """
+
+    kind: str = "lda"
+    n_topics: int
+    alpha: float = 0.05
+    beta: float = 0.005
+    eta: float = 0.01
+    smoothing: float = 0.0
+    n_sweeps: int = 300
+    learn_priors: bool = False
+
+    def __post_init__(self) -> None:
+        check_choice("model", self.kind, KINDS)
+        check_whole("n_topics", self.n_topics, 1, MAX_TOPICS)
+        check_whole("n_sweeps", self.n_sweeps, 1)
+        for name in ("alpha", "beta", "eta"):
+            check_positive(name, getattr(self, name))
+        check_positive("smoothing", self.smoothing, or_zero=True)

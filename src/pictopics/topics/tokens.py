@@ -1,0 +1,94 @@
+"""The state of a sampler for one kind of token: a topic for each, and the counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from pictopics.arrays import Array
+from pictopics.corpus import Corpus
+from pictopics.errors import PictopicsError
+from pictopics.limits import check_table_size
+from pictopics.topics import dirichlet
+from pictopics.topics.kernels import sparse_sweep
+from pictopics.topics.kernels.tally import tally
+
+
+@dataclass
+class DocumentPrior:
+    """The prior on each document's topics: `alpha`, plus `bonus` on the document's favourite."""
+
+    alpha: Array
+    favoured: Array
+    bonus: float = 0.0
+
+    @classmethod
+    def flat(cls, alpha: float, n_topics: int, n_documents: int) -> "DocumentPrior":
+        return cls(np.full(n_topics, float(alpha)), np.full(n_documents, -1, np.int32))
+
+
+class Assigned:
+    """The items of some documents, each with a topic."""
+
+    def __init__(self, offsets: Array, topics: Array, n_topics: int) -> None:
+        if topics.shape != (offsets[-1],) or ((topics < 0) | (topics >= n_topics)).any():
+            raise PictopicsError(f"Starting topics must be from 0 to {n_topics - 1}.")
+        self.offsets = offsets
+        self.topics = topics.astype(np.int32)
+        self.n_topics = n_topics
+
+    def by_document(self) -> sparse.csr_array:
+        """Counts of documents x topics."""
+        parts = tally(self.offsets, self.topics, self.n_topics)
+        return sparse.csr_array(parts, shape=(len(self.offsets) - 1, self.n_topics))
+
+
+class Tokens(Assigned):
+    """Words or tags with their topics; `counts` is (V, T) and `prior` is beta or eta."""
+
+    def __init__(self, corpus: Corpus, topics: Array, n_topics: int, prior: float) -> None:
+        super().__init__(corpus.offsets, topics, n_topics)
+        check_table_size(corpus.n_words, n_topics)
+        self.corpus = corpus
+        self.prior = float(prior)
+        self.counts = np.zeros((corpus.n_words, n_topics), np.int32)
+        np.add.at(self.counts, (corpus.words, self.topics), np.int32(1))
+        self.topic_totals = self.counts.sum(axis=0, dtype=np.int64)
+        self.word_totals = self.counts.sum(axis=1, dtype=np.int64)
+
+    def sweep(
+        self,
+        document_prior: DocumentPrior,
+        state: Array,
+        other: Assigned | None = None,
+        link: int = sparse_sweep.SHARED,
+        smoothing: float = 0.0,
+    ) -> None:
+        sparse_sweep.sweep(
+            self.corpus.words,
+            self.offsets,
+            self.topics,
+            self.counts,
+            self.topic_totals,
+            self.word_totals,
+            self.prior,
+            document_prior.alpha,
+            link,
+            other.offsets if other else np.zeros_like(self.offsets),
+            other.topics if other else self.topics[:0],
+            smoothing,
+            document_prior.favoured,
+            document_prior.bonus,
+            state,
+        )
+
+    def log_likelihood(self) -> float:
+        """ln p(words | topics)."""
+        return dirichlet.log_likelihood(self.by_topic(), self.prior)
+
+    def learn_prior(self) -> None:
+        self.prior = dirichlet.learn_symmetric(self.by_topic(), self.prior)
+
+    def by_topic(self) -> sparse.csr_array:
+        """Counts of topics x words."""
+        return sparse.csr_array(self.counts.T)
