@@ -1,0 +1,117 @@
+"""Features on disk: one checksummed file for each image content and recipe."""
+
+import hashlib
+import io
+import json
+import os
+import re
+import shutil
+import tempfile
+import weakref
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import platformdirs
+
+from pictopics.arrays import Array
+from pictopics.atomic import replacing
+from pictopics.errors import PictopicsError, first_line
+from pictopics.features.spec import FeatureSpec, ImageFeatures
+
+# Raise this when a change to decoding, segmenting or encoding changes the features.
+RECIPE_VERSION = 1
+
+
+def cache_root(chosen: str | os.PathLike[str] | None = None) -> Path:
+    default = os.environ.get("PICTOPICS_CACHE") or platformdirs.user_cache_dir("pictopics")
+    return Path(chosen or default).expanduser()
+
+
+def content_digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]
+
+
+def section_name(kind: str, recipe: object) -> str:
+    """The folder for one recipe. Clearing the cache removes only folders named like this."""
+    return f"{kind}-{content_digest(json.dumps(recipe, sort_keys=True).encode())[:16]}"
+
+
+def cache_sections(root: Path) -> Iterator[Path]:
+    for path in sorted(root.iterdir()) if root.is_dir() else ():
+        if re.fullmatch(r"(features|results)-[0-9a-f]{16}", path.name) and path.is_dir():
+            yield path
+
+
+class FeatureCache:
+    """Any number of threads and processes may share one: an entry appears whole or not at all."""
+
+    def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
+        recipe = asdict(spec) | {"device": device.split(":")[0], "version": RECIPE_VERSION}
+        self._folders = [root / section_name("features", recipe)]
+
+    def is_empty(self) -> bool:
+        return not any(next(folder.glob("*/*.npz"), None) for folder in self._folders)
+
+    def prepare_to_write(self) -> bool:
+        """False if the folder is not writable, and new entries will last only for this run."""
+        try:
+            self._folders[0].mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folders[0]).close()
+        except OSError:
+            self._folders.insert(0, Path(tempfile.mkdtemp(prefix="pictopics-")))
+            weakref.finalize(self, shutil.rmtree, self._folders[0], ignore_errors=True)
+            return False
+        return True
+
+    def get(self, digest: str, layers: set[int]) -> ImageFeatures | None:
+        """None if the entry is absent or damaged, or lacks one of `layers`."""
+        for folder in self._folders:
+            try:
+                return _read(folder / digest[:2] / f"{digest}.npz", layers)
+            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error,
+                    RuntimeError):  # fmt: skip
+                continue
+        return None
+
+    def put(self, digest: str, features: ImageFeatures) -> None:
+        facts = [features.segments.shape, features.size, features.multipage, features.taken]
+        arrays = {
+            "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
+            "segments": np.frombuffer(zlib.compress(features.segments.tobytes(), 1), np.uint8),
+        }
+        for layer, vectors in features.vectors.items():
+            arrays[f"layer_{layer}"] = np.vstack([features.whole[layer], vectors])
+        path = self._folders[0] / digest[:2] / f"{digest}.npz"
+        try:
+            # The checksums catch what a power cut leaves, so there is no need to wait for the disk.
+            with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
+                np.savez(file, allow_pickle=False, **arrays)
+        except OSError as error:
+            raise PictopicsError(
+                f"Cannot write to the cache in {path.parents[2]} ({first_line(error)}); "
+                "free some space or name another folder with --cache."
+            ) from error
+
+
+def _read(path: Path, layers: set[int]) -> ImageFeatures:
+    with zipfile.ZipFile(path) as archive:
+
+        def array(name: str) -> Array:
+            # Reading a member to its end checks its checksum before NumPy sees a byte.
+            return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+
+        shape, size, multipage, taken = json.loads(array("facts").tobytes())
+        segments = np.frombuffer(zlib.decompress(array("segments").tobytes()), np.int16)
+        stacks = {layer: array(f"layer_{layer}") for layer in layers}
+    return ImageFeatures(
+        segments.reshape(shape),
+        {layer: stack[1:] for layer, stack in stacks.items()},
+        {layer: stack[0] for layer, stack in stacks.items()},
+        (size[0], size[1]),
+        multipage,
+        taken,
+    )

@@ -1,0 +1,92 @@
+"""Choosing where torch runs, and loading models onto it."""
+
+import platform
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib import metadata
+from typing import Any
+
+from pictopics.errors import PictopicsError, first_line
+from pictopics.features.hub import Checkpoint
+
+
+def choose_device(device: str) -> str:
+    """Resolve "auto" to CUDA, else Apple's MPS, else the CPU; check any other name."""
+    if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
+        raise PictopicsError(f"device must be auto, cpu, cuda, cuda:N or mps, not {device!r}.")
+    # Importing torch takes seconds, which a fit on cached features can do without.
+    cpu_build = platform.system() != "Darwin" and metadata.version("torch").endswith("+cpu")
+    if device == "cpu" or (device == "auto" and cpu_build):
+        return "cpu"
+    import torch
+
+    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    present = (["cuda", *present] if torch.cuda.is_available() else []) + (
+        ["mps"] if torch.backends.mps.is_available() else []
+    )
+    if device == "auto":
+        return present[0] if present else "cpu"
+    if device not in present:
+        raise PictopicsError(f"The device {device} is not available here; use --device auto.")
+    return device
+
+
+@contextmanager
+def torch_on_one_thread() -> Iterator[None]:
+    """Workers bring the parallelism. Enter this before they start, so that they inherit it."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def load_model(
+    checkpoint: Checkpoint, device: str, precision: str = "float32", auto: str = "AutoModel"
+) -> Any:
+    """Load from the local folder alone, and never run code that came with it."""
+    import torch
+
+    with _loading(checkpoint, auto) as from_pretrained:
+        model, loading = from_pretrained(
+            checkpoint.folder,
+            dtype=getattr(torch, precision),
+            local_files_only=True,
+            output_loading_info=True,
+        )
+        # A classifier's checkpoint has no pooler, which we never use. Other gaps would be random.
+        missing = sorted(key for key in loading["missing_keys"] if "pooler" not in key)
+        if missing:
+            raise ValueError(f"it has no weights for {missing[0]}")
+        return model.to(device).eval()
+
+
+def load_companion(checkpoint: Checkpoint, auto: str, **options: Any) -> Any:
+    """A model's tokenizer or processor, whose files `find_checkpoint` has fetched."""
+    with _loading(checkpoint, auto) as from_pretrained:
+        return from_pretrained(checkpoint.folder, local_files_only=True, **options)
+
+
+@contextmanager
+def _loading(checkpoint: Checkpoint, auto: str) -> Iterator[Callable[..., Any]]:
+    import transformers
+    from transformers.utils import logging
+
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield partial(getattr(transformers, auto).from_pretrained, trust_remote_code=False)
+    except Exception as error:  # Each architecture fails in its own way.
+        raise PictopicsError(
+            f"Cannot load the model {checkpoint.name} ({first_line(error)}); name another."
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()

@@ -1,0 +1,57 @@
+"""A disk cache for other slow results, such as captions, beside the features."""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pictopics.atomic import replacing
+from pictopics.features.cache import cache_root, content_digest, section_name
+from pictopics.features.devices import choose_device
+from pictopics.runtime import Runtime
+
+T = TypeVar("T")
+
+
+class Memo:
+    """Results that JSON can hold, by the digest of their input. `recipe` is all else they need."""
+
+    def __init__(self, recipe: Sequence[str], runtime: Runtime) -> None:
+        self._runtime, self.device = runtime, choose_device(runtime.device)
+        name = section_name("results", [*recipe, self.device.split(":")[0]])
+        self._folder = cache_root(runtime.cache) / name
+
+    def results(
+        self,
+        title: str,
+        inputs: dict[str, T],
+        open_worker: Callable[[], AbstractContextManager[Callable[[T], Any]]],
+    ) -> dict[str, Any]:
+        """The worker, which may load a model, is opened only if some result is not yet cached."""
+        found = {digest: self._get(digest) for digest in inputs}
+        missing = [digest for digest, result in found.items() if result is None]
+        if missing:
+            with open_worker() as work:
+                done = self._runtime.executor.map(lambda d: self._put(d, work(inputs[d])), missing)
+                found |= zip(
+                    missing, self._runtime.progress.track(title, done, len(missing)), strict=True
+                )
+        return found
+
+    def _path(self, digest: str) -> Path:
+        return self._folder / digest[:2] / f"{digest}.json"
+
+    def _get(self, digest: str) -> Any:
+        with suppress(OSError, ValueError):
+            checksum, text = self._path(digest).read_bytes().split(b"\n", 1)
+            if checksum.decode() == content_digest(text):
+                return json.loads(text)
+        return None
+
+    def _put(self, digest: str, result: Any) -> Any:
+        text = json.dumps(result).encode()
+        # The result is in hand, so a cache that cannot be written costs only time on a later run.
+        with suppress(OSError), replacing(self._path(digest), durable=False) as temporary:
+            temporary.write_bytes(content_digest(text).encode() + b"\n" + text)
+        return result

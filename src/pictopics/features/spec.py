@@ -1,0 +1,102 @@
+"""What decides an image's features, and the features themselves."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from pictopics.arrays import Array
+from pictopics.checks import check_choice, check_whole
+from pictopics.errors import PictopicsError
+
+FEATURES = ("pooled", "crop", "sift")
+SEGMENTERS = ("slic", "ace", "sam")
+CROP_MODES = ("resize", "pad", "blackout")
+PRECISIONS = ("float32", "float16", "bfloat16")
+
+# Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
+FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12}
+
+
+def focus_layer(focus: str, n_layers: int) -> int:
+    return max(1, round(FOCUS_DEPTH[focus] * n_layers))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSpec:
+    """All but the device. The encoder has `n_layers`, and `revision` names its exact weights.
+
+    A pooled image gets as many patches as a square of `image_size` pixels; a crop is that square.
+    """
+
+    features: str = "pooled"
+    encoder: str = ""
+    revision: str = ""
+    n_layers: int = 0
+    precision: str = "float32"
+    image_size: int = 224
+    segmenter: str = "slic"
+    n_segments: int = 60
+    crop_mode: str = "resize"
+    sam_model: str = ""
+    sam_revision: str = ""
+
+    def __post_init__(self) -> None:
+        check_choice("features", self.features, FEATURES)
+        check_choice("segmenter", self.segmenter, SEGMENTERS)
+        check_choice("crop_mode", self.crop_mode, CROP_MODES)
+        check_choice("precision", self.precision, PRECISIONS)
+        check_whole("image_size", self.image_size, 14, 1024)
+        check_whole("n_segments", self.n_segments, 1, 1000)
+        check_whole("n_layers", self.n_layers, 0, 1000)
+        for text in (self.encoder, self.revision, self.sam_model, self.sam_revision):
+            if not isinstance(text, str):
+                raise PictopicsError(f"A model's name must be text, not {text!r}.")
+
+    @property
+    def longest_side(self) -> int:
+        """No image is needed any larger."""
+        return max(448, 2 * self.image_size) if self.features == "pooled" else 448
+
+    def layers_on_the_way_to(self, layers: set[int]) -> set[int]:
+        """A pass costs the same if it also keeps the focus layers that it goes through."""
+        if self.features != "pooled":
+            return layers
+        focuses = {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
+        return layers | {layer for layer in focuses if layer < max(layers)}
+
+
+@dataclass(frozen=True)
+class ImageFeatures:
+    """One image's segments, and by layer a vector for each, (n, d), and for the whole, (d,).
+
+    `segments` is a stack of small maps of segment numbers, with -1 where a map has none. Segments
+    that overlap lie in different maps. `size` is the upright width and height of the original.
+    """
+
+    segments: Array
+    vectors: dict[int, Array]
+    whole: dict[int, Array]
+    size: tuple[int, int] = (0, 0)
+    multipage: bool = False
+    taken: str = ""
+
+    def __len__(self) -> int:
+        return int(self.segments.max()) + 1
+
+    @cached_property
+    def places(self) -> Array:
+        """Each segment's centre as (x, y), from 0 to 1."""
+        _, ys, xs = np.nonzero(self.segments >= 0)
+        numbers, (_, height, width) = self.segments[self.segments >= 0], self.segments.shape
+        sums = [np.bincount(numbers, (xs + 0.5) / width), np.bincount(numbers, (ys + 0.5) / height)]
+        return np.column_stack(sums) / np.bincount(numbers)[:, None]
+
+    def halved(self) -> "ImageFeatures":
+        """In half precision, as cached, so that fresh and cached features are equal."""
+        top = np.finfo(np.float16).max
+        vectors, whole = (
+            {layer: values.clip(-top, top).astype(np.float16) for layer, values in part.items()}
+            for part in (self.vectors, self.whole)
+        )
+        return replace(self, vectors=vectors, whole=whole)

@@ -1,0 +1,1 @@
+"""Where images and their descriptions come from, and the one image decoder."""

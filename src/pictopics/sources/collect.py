@@ -1,0 +1,106 @@
+"""From whatever the user names to a collection of items."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pictopics.errors import PictopicsError
+from pictopics.sources.folder import add_folder, id_of
+from pictopics.sources.items import Collection, FileItem, MemoryItem
+
+# In order of preference, and compared without regard to case, spaces or underscores.
+IMAGE_COLUMNS = (
+    "filename", "image", "path", "file", "filepath", "imagepath", "imagename", "imagefile",
+    "imageid", "img", "photo",
+)  # fmt: skip
+
+
+def column_key(name: object) -> str:
+    return "".join(letter for letter in str(name).casefold() if letter.isalnum())
+
+
+def find_column(columns: Iterable[Any], keys: Iterable[str]) -> Any | None:
+    by_key = {column_key(column): column for column in reversed(list(columns))}
+    return next((by_key[key] for key in keys if key in by_key), None)
+
+
+def collect(source: Any) -> Collection:
+    """Take a folder, a file, a PIL image or an array; a list of any of these; or a DataFrame.
+
+    Images in memory get their position as id.
+    """
+    parts = _parts(source)
+    paths = [Path(part).expanduser() for part in parts if _is_path(part)]
+    # In a list of files, one that is missing is skipped like any other unreadable image.
+    missing = [path for path in paths if not os.path.lexists(path)]
+    if missing and (len(missing) == len(parts) or any(path.is_dir() for path in paths)):
+        raise PictopicsError(f"{missing[0]} does not exist; check the path.")
+    names = iter(_names(paths))
+    collection = Collection()
+    for position, part in enumerate(parts):
+        if _is_path(part):
+            path, name = Path(part).expanduser(), next(names)
+            if path.is_dir():
+                add_folder(collection, path, f"{name}/" if len(parts) > 1 else "")
+            else:
+                collection.items.append(FileItem(name, path))
+        elif isinstance(part, Image.Image | np.ndarray | bytes):
+            collection.items.append(MemoryItem(str(position), part))
+        else:
+            raise PictopicsError(
+                f"Item {position} is a {type(part).__name__}; give paths, PIL images or arrays."
+            )
+    if not collection.items:
+        where = ", ".join(map(str, paths)) or "the list"
+        raise PictopicsError(
+            " ".join([f"No images found in {where}; name a folder of images.", *collection.notices])
+        )
+    repeated = [id_ for id_, n in Counter(item.id for item in collection.items).items() if n > 1]
+    if repeated:
+        raise PictopicsError(f"{repeated[0]} is named twice; name each image or folder once.")
+    if isinstance(source, pd.DataFrame):
+        if collection.roots:
+            raise PictopicsError("Each row of the DataFrame must be one image, not a folder.")
+        collection.table = source
+    return collection
+
+
+def _is_path(part: object) -> bool:
+    return isinstance(part, str | os.PathLike)
+
+
+def _parts(source: Any) -> list[Any]:
+    if isinstance(source, pd.DataFrame):
+        column = find_column(source.columns, IMAGE_COLUMNS)
+        if column is None:
+            raise PictopicsError("The DataFrame needs a column named image, path or file_name.")
+        return list(source[column])
+    if isinstance(source, np.ndarray) and source.dtype.kind in "biuf":
+        one_image = source.ndim == 2 or (source.ndim == 3 and source.shape[2] <= 4)
+        return [source] if one_image else list(source)
+    if _is_path(source) or isinstance(source, Image.Image | bytes):
+        return [source]
+    if isinstance(source, set | frozenset):
+        return sorted(source, key=str)
+    if not isinstance(source, Iterable):
+        raise PictopicsError(f"Cannot read images from a {type(source).__name__}; give a folder.")
+    return list(source)
+
+
+def _names(paths: list[Path]) -> list[str]:
+    """Folders go by their own names if those differ. Else paths start below the common folder."""
+    absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links' names)
+    names = [path.name for path in absolute]
+    if len(set(names)) < len(names) or not any(path.is_dir() for path in paths):
+        try:
+            common = os.path.commonpath([path.parent for path in absolute])
+            names = [path.relative_to(common).as_posix() for path in absolute]
+        except ValueError:  # No paths, or paths on different drives.
+            names = [path.as_posix().replace(":", "") for path in absolute]
+    return [id_of(name) for name in names]

@@ -1,0 +1,79 @@
+"""From any of Pillow's modes to 8-bit sRGB on white."""
+
+import io
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from pictopics.arrays import Array
+
+DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
+ROWS_AT_ONCE = 512
+
+
+def rescale_samples(samples: Array) -> Array:
+    """Map samples of any depth to uint8.
+
+    Whole numbers are taken to have the fewest of 8, 10, 12, 14 or 16 bits that hold the largest.
+    Floats from 0 to 1 span black to white. Anything else is stretched from its least to its
+    greatest finite value, and NaN is black.
+    """
+    if samples.dtype == np.uint8:
+        return samples
+    floating = samples.dtype.kind in "fb"
+    finite = samples[np.isfinite(samples)] if floating else samples
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    if floating and low >= 0 and high <= 1:
+        low, high = 0, 1
+    elif not floating and low >= 0 and high < 2**16:
+        low, high = 0, next(2**bits - 1 for bits in (8, 10, 12, 14, 16) if high < 2**bits)
+    result = np.empty(samples.shape, np.uint8)
+    for first in range(0, len(samples), ROWS_AT_ONCE):
+        rows = samples[first : first + ROWS_AT_ONCE].astype(np.float64)
+        scaled = np.nan_to_num((rows - low) * (255 / ((high - low) or 1)))
+        result[first : first + ROWS_AT_ONCE] = np.rint(scaled.clip(0, 255))
+    return result
+
+
+def to_srgb(image: Image.Image) -> Image.Image:
+    """An RGB image; `image` itself if it is one already. It is never changed."""
+    profile = image.info.get("icc_profile")
+    alpha = None
+    if image.mode in DEEP_MODES:
+        samples, key = np.asarray(image), image.info.get("transparency")
+        if isinstance(key, int):
+            alpha = Image.fromarray(samples != key).convert("L")
+        image = Image.fromarray(rescale_samples(samples))
+    elif image.has_transparency_data:
+        grey = image.mode in ("1", "L", "LA", "La")
+        image = image.convert("LA" if grey else "RGBA")
+        alpha = image.getchannel("A")
+        image = image.convert("L" if grey else "RGB")
+    elif image.mode not in ("L", "RGB", "CMYK", "LAB"):
+        image = image.convert("RGB")
+
+    transform = _profile_transform(profile, image.mode) if isinstance(profile, bytes) else None
+    if transform:
+        image = transform.apply(image)
+    elif image.mode != "RGB":
+        image = image.convert("RGB")
+    if alpha:
+        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
+    return image
+
+
+@lru_cache(maxsize=16)
+def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
+    """None for a profile that is broken or for another mode: plain conversion is the fallback."""
+    try:
+        return ImageCms.buildTransform(
+            ImageCms.ImageCmsProfile(io.BytesIO(profile)),
+            ImageCms.createProfile("sRGB"),
+            mode,
+            "RGB",
+            # Without its one-pixel cache, a transform may be shared among threads.
+            flags=ImageCms.Flags.NOCACHE,
+        )
+    except (ImageCms.PyCMSError, OSError, ValueError):
+        return None

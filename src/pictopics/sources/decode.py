@@ -1,0 +1,169 @@
+"""The one image decoder: bytes in, an upright sRGB picture out."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, partial
+
+import pillow_heif
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+
+from pictopics.errors import UnreadableImageError, first_line
+from pictopics.limits import MAX_PIXELS
+from pictopics.sources.colour import to_srgb
+from pictopics.sources.deep_colour import is_deep_rgb, open_wide_tiff, restore_low_bytes
+
+# Never EPS, which Pillow would hand to Ghostscript. MPO opens as JPEG.
+FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
+
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`image` may be shrunk; `size` is the upright width and height of the original.
+
+    `taken` is the EXIF date as written, or empty.
+    """
+
+    image: Image.Image
+    size: tuple[int, int]
+    multipage: bool = False
+    taken: str = ""
+
+
+@cache
+def readable_formats() -> tuple[str, ...]:
+    pillow_heif.register_heif_opener()
+    Image.init()
+    return tuple(name for name in FORMATS if name in Image.OPEN)
+
+
+def open_image(data: bytes) -> ImageFile.ImageFile:
+    """Read the header alone."""
+    return Image.open(io.BytesIO(data), formats=readable_formats())
+
+
+@contextmanager
+def decoding(max_pixels: int) -> Iterator[None]:
+    """Let our pixel limit rule, and quieten Pillow's remarks on files, for a run of `decode`.
+
+    Both are settings of the whole process, so enter this once, outside the worker threads.
+    """
+    before = Image.MAX_IMAGE_PIXELS
+    if before is not None:
+        Image.MAX_IMAGE_PIXELS = max(before, max_pixels)
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module=r"PIL\.")
+            yield
+    finally:
+        Image.MAX_IMAGE_PIXELS = before
+
+
+def decode(data: bytes, longest_side: int | None, max_pixels: int = MAX_PIXELS) -> Picture:
+    """Decode the first frame, shrunk to fit `longest_side`, or raise `UnreadableImageError`."""
+    if not data:
+        raise UnreadableImageError("the file is empty")
+    try:
+        return _decode(data, longest_side, max_pixels)
+    except UnreadableImageError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise too_large(max_pixels) from error
+    except UnidentifiedImageError as error:
+        raise UnreadableImageError("not an image in a supported format") from error
+    except Exception as error:  # Decoders answer damage with errors of nearly every class.
+        raise UnreadableImageError(f"damaged image: {first_line(error)}") from error
+
+
+def upright(image: Image.Image, original: Image.Image) -> Image.Image:
+    """Turn `image` as the EXIF data of `original` says."""
+    turn = _TURNS.get(_orientation(original))
+    return image if turn is None else image.transpose(turn)
+
+
+def shrunk(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
+    return scaled(size, min(longest_side, max(size)))
+
+
+def scaled(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
+    width, height = (max(1, round(side * longest_side / max(size))) for side in size)
+    return width, height
+
+
+def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
+    def check_size(width: int, height: int) -> None:
+        if width * height > max_pixels:
+            raise too_large(max_pixels)
+
+    try:
+        file = open_image(data)
+    except UnidentifiedImageError:
+        wide = open_wide_tiff(data, check_size)
+        if wide is None:
+            raise
+        return Picture(_fit(to_srgb(wide), wide.size, longest_side), wide.size)
+
+    with file:
+        check_size(*file.size)
+        size, deep = file.size, is_deep_rgb(file)
+        # Only JPEG is drafted. HEIF would offer its thumbnail, which can show an older edit.
+        drafted = longest_side and file.format in ("JPEG", "MPO")
+        if longest_side and drafted:
+            file.draft(None, shrunk(size, longest_side))
+        file.load()
+        if not drafted:
+            size = file.size
+        image = restore_low_bytes(file, partial(open_image, data)) if deep else file
+        image = upright(_fit(to_srgb(image), size, longest_side), file)
+        if _orientation(file) >= 5:
+            size = size[1], size[0]
+        taken = _date_taken(file)
+        return Picture(image, size, _has_more_pages(file), taken)
+
+
+def _fit(image: Image.Image, size: tuple[int, int], longest_side: int | None) -> Image.Image:
+    """A new image with pixels only, so that no metadata travels into thumbnails."""
+    target = shrunk(size, longest_side) if longest_side else size
+    image = image.resize(target, Image.Resampling.BICUBIC, reducing_gap=3)
+    image.info = {}
+    return image
+
+
+def too_large(max_pixels: int) -> UnreadableImageError:
+    return UnreadableImageError(f"more than {max_pixels:,} pixels; --max-pixels raises the limit")
+
+
+# Damaged metadata, or a damaged later page, is no reason to lose a picture that decodes.
+
+
+def _orientation(image: Image.Image) -> int:
+    with suppress(Exception):
+        orientation = int(image.getexif().get(ExifTags.Base.Orientation, 1))
+        return orientation if orientation in _TURNS else 1
+    return 1
+
+
+def _date_taken(image: Image.Image) -> str:
+    with suppress(Exception):
+        value = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
+        return value.strip("\0 ")[:19] if isinstance(value, str) else ""
+    return ""
+
+
+def _has_more_pages(image: Image.Image) -> bool:
+    with suppress(Exception):
+        # An MPO's further frames are previews or depth maps of the same photograph.
+        return image.format != "MPO" and bool(getattr(image, "is_animated", False))
+    return False
