@@ -1,0 +1,111 @@
+"""Which image each row of a table speaks of."""
+
+import os
+import posixpath
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pictopics.sources.folder import IMAGE_SUFFIXES, id_of
+
+UNMATCHED, AMBIGUOUS = -1, -2
+
+
+def normal(name: str) -> str:
+    return posixpath.normpath(unicodedata.normalize("NFC", name.strip()).replace("\\", "/"))
+
+
+def location(path: Path) -> str:
+    return normal(id_of(os.path.abspath(path)))  # noqa: PTH100 (keeps links' names)
+
+
+@dataclass(frozen=True)
+class Matches:
+    """For each name in the table, the image's position, `UNMATCHED` or `AMBIGUOUS`."""
+
+    names: Sequence[str]
+    images: list[int]
+
+    @property
+    def n_matched(self) -> int:
+        return sum(image >= 0 for image in self.images)
+
+    def summary(self) -> str:
+        text = f"{self.n_matched:,} of {len(self.images):,} rows matched an image"
+        for code, what in ((UNMATCHED, "not found"), (AMBIGUOUS, "ambiguous, so add the folder")):
+            names = [
+                name for name, image in zip(self.names, self.images, strict=True) if image == code
+            ]
+            if names:
+                examples = ", ".join(repr(name[:80]) for name in list(dict.fromkeys(names))[:3])
+                text += f"; {len(names):,} {what} ({examples})"
+        return text
+
+
+class ImageIndex:
+    """Finds images by id or, where `paths` has one, by their place on disk."""
+
+    def __init__(self, ids: Sequence[str], paths: Sequence[Path | None]) -> None:
+        self._ids = [normal(id_) for id_ in ids]
+        self._places = [
+            location(path) if path else id_ for id_, path in zip(self._ids, paths, strict=True)
+        ]
+        self._exact: dict[str, list[int]] = defaultdict(list)
+        self._loose: dict[str, list[int]] = defaultdict(list)
+        self._by_base: dict[str, list[int]] = defaultdict(list)
+        for image, names in enumerate(zip(self._ids, self._places, strict=True)):
+            for name in set(names):
+                self._exact[name].append(image)
+                for form in _loose_forms(name):
+                    self._loose[form].append(image)
+            for form in _loose_forms(posixpath.basename(names[0])):
+                self._by_base[form].append(image)
+
+    def match(self, names: Sequence[str], folder: Path | None) -> Matches:
+        """`folder` is the table's: names are first taken as relative to it."""
+        base = location(folder) if folder else None
+        found = {name: self._find(normal(name), base) for name in set(names) if name}
+        # A path from another machine ends in an id. That is trusted only where nothing else fits.
+        taken = {images[0] for images in found.values() if len(images) == 1}
+        claims: dict[int, list[str]] = defaultdict(list)
+        for name, images in found.items():
+            if not images and not (base and os.path.lexists(posixpath.join(base, normal(name)))):
+                found[name] = [image for image in self._by_tail(normal(name)) if image not in taken]
+                for image in found[name]:
+                    claims[image].append(name)
+        contested = {name for rivals in claims.values() if len(rivals) > 1 for name in rivals}
+
+        def verdict(name: str) -> int:
+            images = found.get(name, [])
+            if len(images) > 1 or name in contested:
+                return AMBIGUOUS
+            return images[0] if images else UNMATCHED
+
+        return Matches(names, [verdict(name) for name in names])
+
+    def _find(self, name: str, base: str | None) -> list[int]:
+        wholes = [posixpath.normpath(posixpath.join(base, name)), name] if base else [name]
+        for index, keys in ((self._exact, wholes), (self._loose, map(str.casefold, wholes))):
+            for key in keys:
+                if key in index:
+                    return index[key]
+        ending = "/" + name.casefold()
+        return [
+            image
+            for image in self._by_base.get(posixpath.basename(ending), [])
+            if any(f"/{form}".endswith(ending) for form in _loose_forms(self._places[image]))
+        ]
+
+    def _by_tail(self, name: str) -> list[int]:
+        parts = name.casefold().split("/")
+        tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
+        return next((self._loose[tail] for tail in tails if tail in self._loose), [])
+
+
+def _loose_forms(name: str) -> set[str]:
+    """Without regard to case, and with and without the extension."""
+    name = name.casefold()
+    stem, suffix = posixpath.splitext(name)
+    return {name, stem} if suffix in IMAGE_SUFFIXES else {name}

@@ -1,0 +1,97 @@
+"""One row of facts for each image: from its folders, its EXIF date and the user's tables."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from pictopics.descriptions.tags import require_column
+from pictopics.progress import Progress
+from pictopics.sources.collect import column_key, find_column
+
+LABEL_COLUMNS = ("label", "class", "category", "labels", "folder")
+# A model folder gets passed around, so it holds no positions.
+POSITION_COLUMN = re.compile(
+    r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates"
+)
+
+
+@dataclass(frozen=True)
+class Metadata:
+    """Every cell is text, and empty where nothing is known.
+
+    `label` names the class column. Analyses weight the images by the column `weights` and let
+    those that share a value of `cluster` be correlated. The report regresses on `covariates`.
+    """
+
+    table: pd.DataFrame
+    label: str = ""
+    date_format: str = ""
+    weights: str = ""
+    cluster: str = ""
+    covariates: tuple[str, ...] = ()
+
+    def select(self, positions: Sequence[int]) -> "Metadata":
+        return replace(self, table=self.table.iloc[list(positions)].reset_index(drop=True))
+
+    def adding(self, columns: pd.DataFrame) -> "Metadata":
+        """New columns replace old ones of the same name; those with nothing in them are dropped."""
+        filled = {name: columns[name].to_numpy() for name in columns if any(columns[name])}
+        table = self.table.copy()
+        for name, values in filled.items():
+            table[name] = pd.Series(values, dtype=object)
+        return replace(self, table=table)
+
+    def labelled(self, named: str | None) -> "Metadata":
+        """Take the column `named` as the label, or else one named like a label."""
+        if named:
+            return replace(self, label=require_column(self.table, named))
+        if self.label not in ("", "folder"):
+            return self
+        return replace(self, label=find_column(self.table.columns, LABEL_COLUMNS) or "")
+
+    def surveyed(self, weights: str | None, cluster: str | None) -> "Metadata":
+        """None keeps the present column, and an empty name drops it."""
+        named = {"weights": weights, "cluster": cluster}
+        columns: dict[str, Any] = {
+            role: name and require_column(self.table, name)
+            for role, name in named.items()
+            if name is not None
+        }
+        return replace(self, **columns)
+
+    @property
+    def labels(self) -> pd.Series | None:
+        """None unless there are two classes or more."""
+        if not self.label or self.table[self.label].replace("", None).nunique() < 2:
+            return None
+        return self.table[self.label]
+
+
+def from_folders(ids: Sequence[str], several_sources: bool) -> pd.DataFrame:
+    """`source`, `folder` (the innermost) and `top_folder` (the outermost), where they vary."""
+    folders = [id_.split("/")[:-1] for id_ in ids]
+    columns = {}
+    if several_sources:
+        columns["source"] = [parts[0] if parts else "" for parts in folders]
+        folders = [parts[1:] for parts in folders]
+    columns["folder"] = [parts[-1] if parts else "" for parts in folders]
+    columns["top_folder"] = [parts[0] if len(parts) > 1 else "" for parts in folders]
+    varying = {name: values for name, values in columns.items() if len(set(values)) > 1}
+    return pd.DataFrame(varying, index=range(len(ids)), dtype=object)
+
+
+def one_row_each(rows: pd.DataFrame, n_images: int, progress: Progress) -> pd.DataFrame:
+    """Where an image has several rows, its distinct values are joined with semicolons."""
+    columns = {}
+    for name in rows:
+        if POSITION_COLUMN.fullmatch(column_key(name)):
+            progress.notice(f"The column {name!r} is left out: a model holds no GPS data.")
+            continue
+        values: list[dict[str, None]] = [{} for _ in range(n_images)]
+        for position, cell in rows[name].items():
+            values[position] |= dict.fromkeys([cell] if isinstance(cell, str) else cell)
+        columns[name] = ["; ".join(filter(None, each)) for each in values]
+    return pd.DataFrame(columns, index=range(n_images), dtype=object)

@@ -1,0 +1,175 @@
+"""Any table of metadata, tags or captions, as a DataFrame whose cells are text or lists of text."""
+
+import datetime
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pictopics.descriptions.delimited import Row, find_header, split_rows
+from pictopics.descriptions.text_files import decode_text, lines_of, read_bytes
+from pictopics.errors import PictopicsError, first_line
+from pictopics.limits import MAX_TABLE_BYTES
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
+FLICKR_LINE = re.compile(r"([^\t]+)#\d+\s*\t(.*)")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """The form is told by content. Nothing is guessed to be a number or missing."""
+    data = read_bytes(path)
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise PictopicsError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
+    try:
+        if data.startswith(b"PAR1"):
+            table = _from_parquet(data)
+        elif data.startswith(b"PK\x03\x04"):
+            table = _from_rows(_workbook_rows(data), str(path))
+        else:
+            table = _from_text(decode_text(data), path)
+    except PictopicsError:
+        raise
+    except Exception as error:  # Each parser has its own errors for a damaged file.
+        raise PictopicsError(
+            f"Cannot read {path} as a table ({first_line(error)}); save it again as CSV."
+        ) from error
+    if table.empty:
+        raise PictopicsError(f"{path} has no rows below its header; add some or remove the file.")
+    return as_text(table)
+
+
+def as_text(table: pd.DataFrame) -> pd.DataFrame:
+    columns: dict[str, list[Any]] = {}
+    for position, name in enumerate(table.columns):
+        name = str(name).strip() or f"column_{position + 1}"
+        while name in columns:
+            name += "_2"
+        columns[name] = [_cell(value) for value in table.iloc[:, position]]
+    return pd.DataFrame(columns, dtype=object)
+
+
+def _cell(value: Any) -> str | list[str]:
+    if isinstance(value, str):
+        # JSON can hold half of a surrogate pair, which no file that we write could.
+        return value.strip().encode("utf-8", "replace").decode()
+    if isinstance(value, list | tuple | set | np.ndarray):
+        return [text for item in value if isinstance(text := _cell(item), str) and text]
+    if isinstance(value, Mapping):
+        return _cell(value.get("path") or value.get("name"))
+    if isinstance(value, bytes) or pd.isna(value):
+        return ""
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
+
+
+def _from_text(text: str, path: Path) -> pd.DataFrame:
+    if text.lstrip().startswith(("{", "[")) and path.suffix.lower() not in (".csv", ".tsv"):
+        return _from_json(text, path)
+    lines = [line for line in lines_of(text[:20_000]) if line.strip()]
+    if 2 * sum(bool(FLICKR_LINE.match(line)) for line in lines) >= max(len(lines), 1):
+        return _from_flickr(text, path)
+    return _from_rows(split_rows(text, str(path)), str(path))
+
+
+def _from_flickr(text: str, path: Path) -> pd.DataFrame:
+    rows = []
+    for number, line in enumerate(lines_of(text), 1):
+        if found := FLICKR_LINE.match(line):
+            rows.append(found.groups())
+        elif rows and line.strip() and not line.startswith("#"):
+            raise PictopicsError(
+                f"{path}, line {number}: expected a file name, #0, a tab and the caption."
+            )
+    return pd.DataFrame(rows, columns=["file_name", "caption"])
+
+
+def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
+    if not rows:
+        return pd.DataFrame()
+    first = find_header(rows)
+    header = rows[first][1]
+    body = [(line, cells) for line, cells in rows[first + 1 :] if cells != header]
+    for line, cells in body:
+        if any(cell != "" for cell in cells[len(header) :]):
+            raise PictopicsError(
+                f"{name}, line {line}: {len(cells)} cells under a header of {len(header)}; "
+                "put quotes around a cell that holds the separator."
+            )
+    padded = [(cells + [""] * len(header))[: len(header)] for _, cells in body]
+    table = pd.DataFrame(padded, columns=header, dtype=object)
+    return table.loc[:, (table.columns != "") | (table != "").any()]
+
+
+def _workbook_rows(data: bytes) -> list[Row]:
+    """The rows of the sheet that has the most."""
+    from openpyxl import load_workbook
+
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_BYTES:
+            raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
+    sheets = []
+    for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # Some programs write wrong ones.
+        rows = ([_cell(value) for value in row] for row in sheet.iter_rows(values_only=True))
+        sheets.append([(line, cells) for line, cells in enumerate(rows, 1) if any(cells)])
+    return max(sheets, key=len)
+
+
+def _from_parquet(data: bytes) -> pd.DataFrame:
+    from pyarrow import parquet
+
+    file = parquet.ParquetFile(io.BytesIO(data))
+    groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
+    if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
+    return pd.DataFrame(file.read().to_pydict(), dtype=object)
+
+
+def _from_json(text: str, path: Path) -> pd.DataFrame:
+    """JSON Lines, a list of records, COCO, or a mapping from file names."""
+    values, place, decoder = [], 0, json.JSONDecoder()
+    gap = re.compile(r"[\s,]*")
+    while (found := gap.match(text, place)) and found.end() < len(text):
+        try:
+            value, place = decoder.raw_decode(text, found.end())
+        except json.JSONDecodeError as error:
+            raise PictopicsError(
+                f"{path}, line {error.lineno}: {error.msg}; mend the JSON there."
+            ) from error
+        values.append(value)
+    only = values[0] if len(values) == 1 else None
+    if isinstance(only, dict) and "images" in only and "annotations" in only:
+        values = list(_coco_records(only))
+    elif isinstance(only, list):
+        values = only
+    elif isinstance(only, dict) and path.suffix.lower() == ".json":
+        values = [
+            {"file_name": name} | (value if isinstance(value, dict) else {"annotation": value})
+            for name, value in only.items()
+        ]
+    if not all(isinstance(value, dict) for value in values):
+        raise PictopicsError(f"{path} must hold one JSON object for each image.")
+    return pd.DataFrame(values, dtype=object)
+
+
+def _coco_records(document: dict[str, Any]) -> Iterable[dict[str, Any]]:
+    records = {str(image["id"]): {"file_name": image["file_name"]} for image in document["images"]}
+    categories = {str(each["id"]): each["name"] for each in document.get("categories") or ()}
+    for annotation in document["annotations"]:
+        key = str(annotation["image_id"])
+        # An annotation of an unlisted image stays, to be reported as a row that did not match.
+        record = records.setdefault(key, {"file_name": f"image_id {key}"})
+        if "caption" in annotation:
+            record.setdefault("caption", []).append(annotation["caption"])
+        elif str(annotation.get("category_id")) in categories:
+            record.setdefault("tags", []).append(categories[str(annotation["category_id"])])
+    return records.values()

@@ -1,0 +1,140 @@
+"""A collection's tags, from whichever form it has them in."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from pictopics.corpus import Corpus
+from pictopics.descriptions.beside import BesideReader
+from pictopics.descriptions.words import (
+    look_like_sentences,
+    pieces_of,
+    split_tags,
+    stop_words_for,
+    tokenise,
+)
+from pictopics.errors import PictopicsError
+from pictopics.limits import MAX_TAGS
+from pictopics.runtime import Runtime
+from pictopics.sources.collect import column_key, find_column
+from pictopics.sources.decode import decoding
+
+TAG_COLUMNS = ("tags", "keywords", "tag", "keyword", "annotation")
+SENTENCE_COLUMNS = ("caption", "captions", "text", "description")
+MANY_CAPTIONS = 2000
+
+
+@dataclass(frozen=True)
+class Tags:
+    """Each image's tags, as ids of `names`. `column` is the metadata column they came from."""
+
+    names: list[str]
+    corpus: Corpus
+    sentences: bool = False
+    column: str = ""
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Each image's distinct terms, before they are numbered. `origin` is for messages."""
+
+    documents: list[list[str]]
+    sentences: bool
+    origin: str
+    column: str = ""
+
+    def select(self, positions: Sequence[int]) -> "Terms":
+        return replace(self, documents=[self.documents[position] for position in positions])
+
+    def numbered(self, min_count: int | None = None) -> Tags:
+        """Keep the commonest terms that are on `min_count` images or more."""
+        counts = Counter(term for document in self.documents for term in document)
+        if min_count is None:
+            many = sum(map(bool, self.documents)) >= MANY_CAPTIONS
+            min_count = (5 if many else 2) if self.sentences else 1
+        common = sorted(counts, key=lambda term: (-counts[term], term))[:MAX_TAGS]
+        names = sorted(term for term in common if counts[term] >= min_count)
+        if not names:
+            raise PictopicsError(
+                f"No tag in {self.origin} is on {min_count} or more readable images; "
+                "lower --min-count, or fit with --no-tags."
+            )
+        return Tags(names, self.in_vocabulary(names), self.sentences, self.column)
+
+    def in_vocabulary(self, names: Sequence[str]) -> Corpus:
+        ids = {name: number for number, name in enumerate(names)}
+        known = [[ids[term] for term in terms if term in ids] for terms in self.documents]
+        return Corpus.from_documents(known, len(names))
+
+
+def terms_of(
+    cells: Sequence[Sequence[str | list[str]]],
+    sentences: bool | None,
+    origin: str,
+    column: str = "",
+) -> Terms:
+    """`cells` has a list for each image. With `sentences` None, their looks decide."""
+    if sentences is None:
+        sentences = look_like_sentences([cell for each in cells[:5000] for cell in each])
+    if sentences:
+        texts = (" ".join(piece for cell in each for piece in pieces_of(cell)) for each in cells)
+        documents = [tokenise(text) for text in texts]
+        stop = stop_words_for(documents)
+        documents = [[token for token in tokens if token not in stop] for tokens in documents]
+    else:
+        documents = [[tag for cell in each for tag in split_tags(cell)] for each in cells]
+    return Terms([sorted(set(terms)) for terms in documents], sentences, origin, column)
+
+
+def require_column(table: pd.DataFrame, name: str) -> str:
+    column = name if name in table else find_column(table.columns, [column_key(name)])
+    if column is None:
+        known = ", ".join(map(str, table.columns[:20]))
+        cure = f"choose one of {known}" if known else "give a table with --metadata"
+        raise PictopicsError(f"There is no column {name!r}; {cure}.")
+    return str(column)
+
+
+def terms_in_table(
+    rows: pd.DataFrame, n_images: int, named: str | None, sentences: bool | None
+) -> Terms | None:
+    """From the column `named`, or else the first filled one named like tags or captions."""
+    filled = [column for column in rows if any(rows[column])]
+    column = (
+        require_column(rows, named)
+        if named
+        else find_column(filled, TAG_COLUMNS + SENTENCE_COLUMNS)
+    )
+    if column is None:
+        return None
+    if sentences is None and column_key(column) in TAG_COLUMNS[:-1] + SENTENCE_COLUMNS:
+        sentences = column_key(column) in SENTENCE_COLUMNS
+    cells: list[list[str | list[str]]] = [[] for _ in range(n_images)]
+    for position, cell in rows[column].items():
+        cells[position].append(cell)
+    return terms_of(cells, sentences, f"the column {column!r}", column)
+
+
+def terms_beside(
+    paths: Sequence[Path | None], sentences: bool | None, runtime: Runtime
+) -> Terms | None:
+    """From sidecar files and embedded keywords."""
+    read = BesideReader()
+    with decoding(runtime.max_pixels):
+        looked = runtime.progress.track("Looking for tags", paths, len(paths))
+        found = [read(path) if path else None for path in looked]
+    broken = [path for each in found if each for path in each.broken]
+    if broken:
+        runtime.progress.notice(f"{len(broken):,} XMP file(s) are damaged, such as {broken[0]}.")
+    texts = [[each.text] if each and each.text else [] for each in found]
+    keywords = [split_tags(each.keywords) if each else [] for each in found]
+    kinds = [("sidecar text files", texts), ("XMP and IPTC keywords", keywords)]
+    origin = " and ".join(name for name, values in kinds if any(values))
+    if not origin:
+        return None
+    terms = terms_of(texts, sentences if any(texts) else False, origin)
+    merged = [sorted({*a, *b}) for a, b in zip(terms.documents, keywords, strict=True)]
+    return replace(terms, documents=merged)

@@ -1,0 +1,92 @@
+"""From cells of tags or sentences to terms."""
+
+import ast
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import regex
+import stop_words
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from pictopics.errors import PictopicsError
+from pictopics.limits import MAX_CAPTION_CHARACTERS
+
+# Scripts written without spaces. Their runs are cut into overlapping pairs of characters.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+TOKEN = regex.compile(
+    rf"(?V1)(?P<unspaced>[[{UNSPACED}]&&[\p{{L}}\p{{M}}]]+)"
+    rf"|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
+)
+TAG_SEPARATOR = regex.compile(r"[,;|\r\n\t\uff0c\uff1b\u3001]")
+# In scikit-learn's list, but things that a picture can show.
+VISIBLE = frozenset("bill empty fire front mill system thick thin".split())
+LONGEST_TAG_IN_WORDS = 3
+
+
+def fold(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+
+
+def pieces_of(cell: str | list[str]) -> list[str]:
+    """A cell's list, also where pandas has saved one as text: "['sky', 'sea']"."""
+    if isinstance(cell, str):
+        if len(cell) > MAX_CAPTION_CHARACTERS:
+            raise PictopicsError(
+                f"The text that starts {cell[:40]!r} is over the limit of "
+                f"{MAX_CAPTION_CHARACTERS:,} characters; shorten it."
+            )
+        return _printed_list(cell) if cell.startswith("[") and cell.endswith("]") else [cell]
+    return cell
+
+
+def split_tags(cell: str | list[str]) -> list[str]:
+    """An item of a list is one tag, whatever it holds; plain text is split."""
+    pieces = pieces_of(cell)
+    if pieces == [cell]:
+        pieces = TAG_SEPARATOR.split(pieces[0])
+    return [tag for piece in pieces if (tag := fold(piece))]
+
+
+def tokenise(text: str) -> list[str]:
+    tokens = []
+    for found in TOKEN.finditer(fold(text)):
+        if found["unspaced"]:
+            letters = regex.findall(r"\X", found[0])
+            tokens += ["".join(letters[i : i + 2]) for i in range(max(1, len(letters) - 1))]
+        elif len(found[0]) > 1 or not found[0].isascii():
+            tokens.append(found[0])
+    return [token for token in tokens if not token.isnumeric()]
+
+
+def look_like_sentences(cells: Iterable[str | list[str]]) -> bool:
+    lengths = [len(tokenise(tag)) for cell in cells for tag in split_tags(cell)]
+    return 3 * sum(length > LONGEST_TAG_IN_WORDS for length in lengths) > len(lengths)
+
+
+def stop_words_for(documents: Sequence[Sequence[str]]) -> frozenset[str]:
+    """The list of the language that the tokens are in, told by which list covers most."""
+    counts = Counter(token for document in documents for token in document)
+    return max(_stop_lists(), key=lambda words: sum(counts[word] for word in words))
+
+
+def is_stop_word(word: str, any_language: bool) -> bool:
+    return any(word in words for words in _stop_lists()[: None if any_language else 1])
+
+
+@cache
+def _stop_lists() -> list[frozenset[str]]:
+    # That package's English list has over a thousand words, "man" and "room" among them.
+    others = [name for name in stop_words.AVAILABLE_LANGUAGES if name != "english"]
+    lists = [frozenset(map(fold, stop_words.get_stop_words(name))) for name in sorted(others)]
+    return [ENGLISH_STOP_WORDS - VISIBLE, *lists]
+
+
+def _printed_list(cell: str) -> list[str]:
+    try:
+        # NumPy prints its arrays without commas.
+        items = ast.literal_eval(regex.sub(r"(?<=\S')\s+(?='\S)", ", ", cell))
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        return TAG_SEPARATOR.split(cell[1:-1])
+    return [str(item) for item in items if item is not None]

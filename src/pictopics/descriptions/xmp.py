@@ -1,0 +1,40 @@
+"""Keywords in XMP's `dc:subject`, read and written."""
+
+from collections.abc import Sequence
+from xml.sax.saxutils import escape
+
+import regex
+from defusedxml import DefusedXmlException, ElementTree
+
+DC = "http://purl.org/dc/elements/1.1/"
+RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+NOT_IN_XML = regex.compile(r"[\x00-\x1f\ufffe\uffff]")
+
+
+def read_keywords(packet: bytes | str) -> list[str] | None:
+    """None if the packet is not well-formed XML."""
+    try:
+        root = ElementTree.fromstring(packet.rstrip(b"\0") if isinstance(packet, bytes) else packet)
+    except (ElementTree.ParseError, DefusedXmlException, ValueError, LookupError):
+        return None
+    items = (item for subject in root.iter(f"{{{DC}}}subject") for item in subject.iter())
+    return [item.text.strip() for item in items if item.text and item.text.strip()]
+
+
+def sidecar(keywords: Sequence[str]) -> bytes:
+    items = [f"     <rdf:li>{escape(NOT_IN_XML.sub(' ', word))}</rdf:li>" for word in keywords]
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictopics">',
+        f' <rdf:RDF xmlns:rdf="{RDF}">',
+        f'  <rdf:Description rdf:about="" xmlns:dc="{DC}">',
+        "   <dc:subject>",
+        "    <rdf:Bag>",
+        *items,
+        "    </rdf:Bag>",
+        "   </dc:subject>",
+        "  </rdf:Description>",
+        " </rdf:RDF>",
+        "</x:xmpmeta>",
+    ]
+    return "\n".join([*lines, ""]).encode()
