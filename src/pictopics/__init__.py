@@ -1,0 +1,47 @@
+"""Find the themes in a collection of images.
+
+Names load on first use, so that importing the package is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from pictopics.errors import PictopicsError
+from pictopics.version import __version__
+
+if TYPE_CHECKING:
+    from pictopics.model import VisualTopicModel, load
+    from pictopics.topics.lda import LDA
+    from pictopics.topics.tagged import GMLDA, CorrLDA, GaussianCorrLDA, GMMixture
+
+_MODULES = {
+    "VisualTopicModel": "model",
+    "load": "model",
+    "LDA": "topics.lda",
+    "CorrLDA": "topics.tagged",
+    "GaussianCorrLDA": "topics.tagged",
+    "GMLDA": "topics.tagged",
+    "GMMixture": "topics.tagged",
+}
+
+__all__ = [
+    "GMLDA",
+    "LDA",
+    "CorrLDA",
+    "GMMixture",
+    "GaussianCorrLDA",
+    "PictopicsError",
+    "VisualTopicModel",
+    "__version__",
+    "load",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'pictopics' has no attribute {name!r}")
+    return getattr(import_module(f"pictopics.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

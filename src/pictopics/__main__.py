@@ -1,0 +1,6 @@
+"""`python -m pictopics`."""
+
+from pictopics.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+"""Weighted means and regressions of topic shares, with 95% intervals that allow for clusters.
+
+`shares` is (n, T), `weights` is (n,) and positive, and `clusters` is (n,) integer codes.
+The intervals treat the images as a sample and the topics as given.
+"""
+
+import numpy as np
+from scipy import sparse, stats
+
+from pictopics.arrays import Array
+
+LEVEL = 0.95
+
+
+def dispersion(shares: Array) -> Array:
+    """Each topic's variance as a fraction of the most that a share with its mean can have."""
+    mean = shares.mean(axis=0)
+    return shares.var(axis=0) / np.maximum(mean * (1 - mean), 1e-300)
+
+
+def mean_share(
+    shares: Array, weights: Array, clusters: Array, overall_dispersion: Array
+) -> tuple[Array, Array, Array]:
+    """The mean, and the ends of its interval.
+
+    Shares are mostly near 0 with a few near 1, so mean ± error covers too seldom. This is
+    Wilson's interval at the sample size that the cluster-robust variance implies. A group that
+    happens to hold none of a topic shows no variance, so each group borrows half an image's worth
+    from the whole collection.
+    """
+    weights = weights / weights.sum()
+    mean = weights @ shares
+    members = _members(clusters)
+    sizes = members @ weights
+    if len(sizes) < 2:
+        return mean, np.zeros_like(mean), np.ones_like(mean)
+    scores = members @ (weights[:, None] * (shares - mean))
+    variance = (scores**2 / np.maximum(1 - sizes, 1e-12)[:, None]).sum(axis=0)
+    one_image = (weights**2).sum()
+    borrowed = one_image / 2
+    size = (mean * (1 - mean) + borrowed) / np.maximum(
+        variance + borrowed * overall_dispersion * one_image, 1e-300
+    )
+    width = _t_value(1 / (sizes**2).sum() - 1) ** 2 / size
+    centre = (mean + width / 2) / (1 + width)
+    half = np.sqrt(width * (mean * (1 - mean)).clip(min=0) + width**2 / 4) / (1 + width)
+    return mean, (centre - half).clip(0, mean), (centre + half).clip(mean, 1)
+
+
+def regress(
+    shares: Array, design: Array, weights: Array, clusters: Array
+) -> tuple[Array, Array, Array]:
+    """Weighted least squares: coefficients, their errors and half their intervals, each (p, T).
+
+    The errors are the jackknife's over clusters (CR3, which without clusters is HC3).
+    """
+    root = np.sqrt(weights / weights.mean())[:, None]
+    x, y = design * root, shares * root
+    gram = x.T @ x
+    inverse = np.linalg.inv(gram)
+    estimate = inverse @ (x.T @ y)
+    residuals = y - x @ estimate
+    members = _members(clusters)
+    n_clusters = members.shape[0]
+
+    influence = x @ inverse
+    leverage = (influence * x).sum(axis=1)
+    alone = (members.T @ members.sum(axis=1) == 1) & (leverage < 1 - 1e-8)
+    squares = (influence[alone] ** 2).T @ (residuals[alone] / (1 - leverage[alone, None])) ** 2
+    for cluster in np.flatnonzero(members @ ~alone):
+        rows = members.indices[members.indptr[cluster] : members.indptr[cluster + 1]]
+        # The pseudo-inverse gives a wide interval to what rests on this cluster alone.
+        rest = np.linalg.pinv(gram - x[rows].T @ x[rows], rcond=1e-10, hermitian=True)
+        squares += (rest @ (gram @ estimate - x[rows].T @ y[rows]) - estimate) ** 2
+    errors = np.sqrt(squares * (n_clusters - 1) / n_clusters)
+    return estimate, errors, _t_value(n_clusters - 1) * errors
+
+
+def _members(clusters: Array) -> sparse.csr_array:
+    _, codes = np.unique(clusters, return_inverse=True)
+    return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+
+
+def _t_value(degrees_of_freedom: float) -> float:
+    return float(stats.t.ppf((1 + LEVEL) / 2, max(degrees_of_freedom, 1)))

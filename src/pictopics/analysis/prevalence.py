@@ -1,0 +1,171 @@
+"""How topics' shares differ by group, change over time, and vary with several covariates."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pictopics.analysis.dates import parse_dates, periods_of
+from pictopics.analysis.intervals import dispersion, mean_share, regress
+from pictopics.arrays import Array
+from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.tags import require_column
+from pictopics.errors import PictopicsError
+from pictopics.sources.collect import column_key
+from pictopics.view import TopicView
+
+DATE_ENDINGS = ("date", "datetime", "timestamp", "year", "time", "taken", "published", "created")
+MOST_GROUPS = 5000
+MOST_TERMS = 500
+
+
+def survey_design(metadata: Metadata) -> tuple[Array, Array]:
+    """Each image's weight, and its cluster's code. An image with no cluster is one by itself."""
+    table = metadata.table
+    weights, clusters = np.ones(len(table)), np.arange(len(table))
+    if metadata.weights:
+        numbers = _numbers(table[metadata.weights])
+        if numbers is None or (numbers < 0).any():
+            raise PictopicsError(
+                f"The column {metadata.weights!r} must hold plain numbers of 0 or more, with a "
+                "point for decimals, to serve as weights."
+            )
+        weights = np.nan_to_num(numbers)
+    if metadata.cluster:
+        cells = table[metadata.cluster]
+        clusters = np.where(cells != "", len(table) + pd.factorize(cells)[0], clusters)
+    return weights, clusters
+
+
+def date_columns(metadata: Metadata) -> list[str]:
+    """The user's columns come before the EXIF date, which is often only that of a scan."""
+    named = [name for name in metadata.table if column_key(name).endswith(DATE_ENDINGS)]
+    named += [name for name in metadata.table if column_key(name).startswith("date")]
+    return sorted(dict.fromkeys(named), key=lambda name: name == "exif_date")
+
+
+def by_group(view: TopicView, column: str) -> pd.DataFrame:
+    table = view.state.metadata.table
+    return _shares(view, table[require_column(table, column)], "group")
+
+
+def over_time(view: TopicView, column: str | None, period: str | None) -> pd.DataFrame:
+    metadata = view.state.metadata
+    column = column or next(iter(date_columns(metadata)), None)
+    if column is None:
+        raise PictopicsError("No image has a date; give a table with a date column by --metadata.")
+    cells = metadata.table[require_column(metadata.table, column)]
+    dates = parse_dates(cells, metadata.date_format)
+    return _shares(view, periods_of(dates, period).rename(cells.name), "period")
+
+
+def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
+    """The change in a topic's share with each term, the others held fixed.
+
+    A column of numbers is one term, and a column of dates one in years. Any other has a term for
+    each value but its commonest. Images that lack a covariate are left out.
+    """
+    metadata = view.state.metadata
+    if not covariates:
+        raise PictopicsError("Name one or more columns to regress on.")
+    terms = pd.concat([_terms(metadata, name) for name in covariates], axis=1)
+    weights, clusters = survey_design(metadata)
+    rows = terms.notna().all(axis=1).to_numpy() & (weights > 0)
+    values = terms[rows].to_numpy(np.float64)
+    if rows.sum() <= terms.shape[1] + 1 or len(set(clusters[rows])) < 2:
+        raise PictopicsError("Too few images or clusters have all those columns; name fewer.")
+    # Standardised, so that years and yes-or-no terms are solved with equal care.
+    spread = np.where(values.std(axis=0) > 0, values.std(axis=0), np.inf)
+    design = np.column_stack([np.ones(len(values)), (values - values.mean(axis=0)) / spread])
+    if np.linalg.matrix_rank(design) < design.shape[1]:
+        raise PictopicsError(
+            f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
+        )
+    fit = regress(view.image_topics[rows], design, weights[rows], clusters[rows])
+    estimate, error, half = (part[1:] / spread[:, None] for part in fit)
+    columns = {
+        "estimate": estimate,
+        "std_error": error,
+        "low": estimate - half,
+        "high": estimate + half,
+    }
+    return _long(view, "term", list(terms), columns).assign(n_images=int(rows.sum()))
+
+
+def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
+    weights, clusters = survey_design(view.state.metadata)
+    usable = groups[(groups != "").to_numpy() & (weights > 0)]
+    members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: _order(item[0])))
+    if not 0 < len(members) <= MOST_GROUPS:
+        raise PictopicsError(
+            f"The column {groups.name!r} has {len(members):,} different values; choose one with "
+            f"1 to {MOST_GROUPS:,}."
+        )
+    shares = view.image_topics
+    overall = dispersion(shares)
+    fits = [
+        mean_share(shares[rows], weights[rows], clusters[rows], overall)
+        for rows in members.values()
+    ]
+    mean, low, high = np.stack(fits, axis=1)
+    sizes = np.broadcast_to([[len(rows)] for rows in members.values()], mean.shape)
+    columns = {"share": mean, "low": low, "high": high, "n_images": sizes}
+    return _long(view, heading, list(members), columns)
+
+
+def _order(group: str) -> tuple[float, str]:
+    return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
+
+
+def _long(
+    view: TopicView, heading: str, keys: list[str], columns: dict[str, Array]
+) -> pd.DataFrame:
+    """From arrays of keys x topics to a row for each topic and key."""
+    return pd.DataFrame(
+        {
+            "topic": np.repeat(view.numbers, len(keys)),
+            "name": [name for name, _ in view.names for _ in keys],
+            heading: keys * len(view),
+        }
+        | {name: values.T.ravel() for name, values in columns.items()}
+    )
+
+
+def _numbers(cells: pd.Series) -> Array | None:
+    """NaN where a cell is empty, and None unless all the others are numbers."""
+    filled = ~cells.str.casefold().isin(["", "na", "n/a", "nan"])
+    # A comma is a decimal mark unless three digits follow it, which could be either.
+    plain = cells.str.replace(
+        r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^([-+]?0),(\d+)$", r"\1\3.\2\4", regex=True
+    )
+    numbers = pd.to_numeric(plain.where(filled), errors="coerce").to_numpy(np.float64)
+    return numbers if np.isfinite(numbers[filled]).all() else None
+
+
+def _terms(metadata: Metadata, name: str) -> pd.DataFrame:
+    """`C(name)` takes a column of numbers as categories, as in R's and statsmodels' formulas."""
+    categorical = name.startswith("C(") and name.endswith(")")
+    cells = metadata.table[require_column(metadata.table, name[2:-1] if categorical else name)]
+    if not categorical:
+        numbers = _numbers(cells)
+        if cells.name in date_columns(metadata) and (numbers is None or np.nanmax(numbers) > 9999):
+            dates = parse_dates(cells, metadata.date_format)
+            return (dates.dt.year + dates.dt.dayofyear / 365.25).to_frame(
+                f"{cells.name} (per year)"
+            )
+        if numbers is not None:
+            return pd.DataFrame({cells.name: numbers})
+    values = cells[cells != ""].value_counts().index
+    if not 1 < len(values) <= MOST_TERMS:
+        raise PictopicsError(
+            f"The column {cells.name!r} has {len(values):,} different value(s); a covariate needs "
+            f"2 to {MOST_TERMS}."
+        )
+    return pd.DataFrame(
+        {
+            f"{cells.name}: {value} (against {values[0]})": (cells == value)
+            .astype(float)
+            .where(cells != "")
+            for value in sorted(values[1:], key=_order)
+        }
+    )

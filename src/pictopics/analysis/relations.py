@@ -1,0 +1,69 @@
+"""How topics relate: which look alike, which could be merged, and a map of them."""
+
+import numpy as np
+import pandas as pd
+from scipy.cluster import hierarchy
+from scipy.optimize import linear_sum_assignment
+from scipy.spatial.distance import cdist, squareform
+
+from pictopics.arrays import Array
+from pictopics.view import TopicView
+from pictopics.vocabulary import unit_rows
+
+MAP_CELLS_PER_TOPIC = 1.9
+MAP_ASPECT = 1.5
+NEAR_TOPICS = 6
+
+
+def likeness(view: TopicView) -> Array:
+    """Cosines between topics, (T, T): of their mean features, or without those of their words."""
+    vision = view.state.vision
+    if vision is None:
+        vectors = np.sqrt(view.word_counts)
+    else:
+        vectors = view.topic_word @ vision.word_vectors
+        vectors -= view.word_counts.sum(axis=0) @ vision.word_vectors / view.word_counts.sum()
+    vectors = unit_rows(vectors)
+    return (vectors @ vectors.T).clip(-1, 1)
+
+
+def companionship(view: TopicView) -> Array:
+    """Correlations between topics' shares over the images, (T, T)."""
+    centred = unit_rows((view.image_topics - view.image_topics.mean(axis=0)).T)
+    return centred @ centred.T
+
+
+def merge_steps(view: TopicView) -> pd.DataFrame:
+    """The hierarchy of topics by average linkage: each row joins two branches, most alike first."""
+    branches = [[number] for number in view.numbers]
+    rows = []
+    if len(view) > 1:
+        tree = hierarchy.linkage(squareform(1 - likeness(view), checks=False), "average")
+        for first, second, distance, _ in tree:
+            left, right = branches[int(first)], branches[int(second)]
+            branches.append(left + right)
+            rows.append((left, right, 1 - distance))
+    return pd.DataFrame(rows, columns=["left", "right", "likeness"])
+
+
+def map_cells(view: TopicView) -> Array:
+    """A (column, row) of a grid for each topic, with like topics near each other."""
+    n = len(view)
+    rows = int(np.ceil(np.sqrt(MAP_CELLS_PER_TOPIC * n / MAP_ASPECT)))
+    columns = int(np.ceil(MAP_CELLS_PER_TOPIC * n / rows))
+    grid = np.argwhere(np.ones((columns, rows)))
+    if n <= NEAR_TOPICS or n > 1000:
+        return grid[np.lexsort(grid.T)][:n]
+    from sklearn.manifold import TSNE
+
+    embedding = TSNE(
+        perplexity=min(NEAR_TOPICS, n / 3),
+        metric="precomputed",
+        init="random",
+        method="exact",
+        max_iter=500,
+        random_state=0,
+    )
+    points = embedding.fit_transform(np.sqrt(1 - likeness(view)))
+    points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    return grid[linear_sum_assignment(cdist(points * grid.max(axis=0), grid, "sqeuclidean"))[1]]

@@ -1,0 +1,94 @@
+"""The commands that apply a model to new images."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from pictopics.atomic import check_writable
+from pictopics.cli import options as o
+from pictopics.cli.printing import say, write_result
+
+
+def transform(
+    context: Context,
+    folder: o.ModelFolder,
+    sources: o.Sources,
+    output: o.Output,
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    strict: o.Strict = False,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Write the topics of new images, with the columns of image_topics.csv."""
+    check_writable(output)
+    write_result(o.open_model(context, folder).transform(o.one_or_all(sources)), output)
+
+
+def annotate(
+    context: Context,
+    folder: o.ModelFolder,
+    sources: o.Sources,
+    output: o.OptionalOutput = None,
+    top: Annotated[int, Option(help="Tags for each image; 0 lists every tag.")] = 5,
+    method: o.Method = "blend",
+    xmp: Annotated[Path | None, Option(help="Also write XMP sidecars into this folder.")] = None,
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    strict: o.Strict = False,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Tag new images."""
+    if output:
+        check_writable(output)
+    model = o.open_model(context, folder)
+    write_result(model.annotate(o.one_or_all(sources), top=top, method=method, xmp=xmp), output)
+
+
+def search(
+    context: Context,
+    folder: o.ModelFolder,
+    query: Annotated[list[str], Argument(metavar="QUERY", help="Words, or an example image.")],
+    sources: Annotated[
+        list[Path] | None, Option("--in", help="Search these images, not the fitted ones.")
+    ] = None,
+    output: o.OptionalOutput = None,
+    top: Annotated[int, Option(help="How many images; 0 ranks them all.")] = 20,
+    method: o.Method = "blend",
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    strict: o.Strict = False,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Rank images for words, or by likeness to an example image."""
+    if output:
+        check_writable(output)
+    model = o.open_model(context, folder)
+    write_result(
+        model.search(" ".join(query), o.one_or_all(sources), top=top, method=method), output
+    )
+
+
+def regions(
+    context: Context,
+    folder: o.ModelFolder,
+    sources: o.Sources,
+    output: o.Output,
+    method: o.Method = "blend",
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    strict: o.Strict = False,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Label each part of each image, with an overlay and a map of tag indices."""
+    table = o.open_model(context, folder).regions(sources, output, method=method)
+    write_result(table, output / "regions.csv")
+    say(f"Overlays and label maps of {table['image'].nunique():,} image(s) are in {output}.")

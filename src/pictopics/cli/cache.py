@@ -1,0 +1,24 @@
+"""`cache`."""
+
+import shutil
+from typing import Annotated
+
+from typer import Option
+
+from pictopics.cli import options as o
+from pictopics.cli.printing import say
+
+
+def cache(
+    cache: o.Cache = None,
+    clear: Annotated[bool, Option("--clear", help="Delete what it holds.")] = False,
+) -> None:
+    """Show where the feature cache is and how large, or clear it. Models are not affected."""
+    from pictopics.features.cache import cache_root, cache_sections
+
+    root = cache_root(cache)
+    sections = list(cache_sections(root))
+    sizes = [path.stat().st_size for each in sections for path in each.rglob("*") if path.is_file()]
+    for section in sections if clear else ():
+        shutil.rmtree(section)
+    say(f"{root}: {'deleted ' * clear}{len(sizes):,} entries, {sum(sizes) / 1e6:,.1f} MB")

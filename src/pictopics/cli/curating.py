@@ -1,0 +1,72 @@
+"""`name` and `edit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from pictopics.cli import options as o
+from pictopics.cli.printing import print_table, say
+from pictopics.errors import PictopicsError
+
+SUGGESTIONS = 15
+
+
+def name(
+    context: Context,
+    folder: o.ModelFolder,
+    words: Annotated[Path | None, Option(help="Your own candidate names, one to a line.")] = None,
+    namer: Annotated[str | None, Option(help="An image-text model. Default: SigLIP.")] = None,
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Name the topics by matching their lit regions to words."""
+    with o.changing(context, folder) as model:
+        model.name_topics(words, **o.given(context, "namer"))
+    print_table(model.topics_[["topic", "share", "name", "name_source"]])
+
+
+def edit(
+    context: Context,
+    folder: o.ModelFolder,
+    rename: Annotated[list[str] | None, Option(help="As 3=Beaches; may be repeated.")] = None,
+    merge: Annotated[list[str] | None, Option(help="As 3,7; may be repeated.")] = None,
+    hide: Annotated[list[str] | None, Option(help="Topics to hide, as 3,7.")] = None,
+    show: Annotated[list[str] | None, Option(help="Hidden topics to show again.")] = None,
+    apply: Annotated[Path | None, Option(help="A file of edits, as the report saves.")] = None,
+    undo: Annotated[bool, Option("--undo", help="Take back the last edit.")] = False,
+    reset: Annotated[bool, Option("--reset", help="Take back every edit.")] = False,
+    suggest: Annotated[bool, Option("--suggest", help="List topics that could merge.")] = False,
+    quiet: o.Quiet = False,
+) -> None:
+    """Rename, merge and hide topics. With no option, list the edits so far."""
+    if any((rename, merge, hide, show, apply, undo, reset)):
+        with o.changing(context, folder) as model:
+            if undo or reset:
+                model.undo(len(model.edits_) if reset else 1)
+            if apply:
+                model.apply_edits(apply)
+            for text in rename or ():
+                number, equals, new_name = text.partition("=")
+                if not (equals and number.strip().isdecimal()):
+                    raise PictopicsError(f"--rename takes NUMBER=NAME, not {text!r}.")
+                model.rename(int(number), new_name)
+            for text in merge or ():
+                model.merge(o.listed(text, int, "--merge"))
+            for text in show or ():
+                model.show(*o.listed(text, int, "--show"))
+            for text in hide or ():
+                model.hide(*o.listed(text, int, "--hide"))
+    else:
+        model = o.open_model(context, folder)
+    if suggest:
+        names = model.topics_.set_index("topic")["name"]
+        steps = model.hierarchy()[:SUGGESTIONS]
+        for side in ("left", "right"):
+            steps[side] = [" + ".join(f"{k} ({names[k]})" for k in each) for each in steps[side]]
+        print_table(steps)
+        return
+    for line in [f"{n}. {text}" for n, text in enumerate(model.edits_, 1)] or ["No edits."]:
+        say(line)

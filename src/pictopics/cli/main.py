@@ -1,0 +1,73 @@
+"""The list of commands, and how errors end a run."""
+
+import os
+import sys
+from typing import Annotated, NoReturn
+
+import typer
+
+from pictopics.cli import analysing, applying, cache, curating, evaluating, fitting, sharing
+from pictopics.errors import PictopicsError, first_line
+from pictopics.progress import printable
+from pictopics.version import __version__
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+for command in (
+    fitting.demo,
+    fitting.fit,
+    applying.transform,
+    applying.annotate,
+    applying.search,
+    applying.regions,
+    sharing.report,
+    sharing.export,
+    analysing.audit,
+    analysing.shares,
+    curating.name,
+    curating.edit,
+    evaluating.evaluate,
+    evaluating.compare,
+    evaluating.intrusion,
+    evaluating.sweep,
+    cache.cache,
+):
+    app.command(context_settings={"help_option_names": ["-h", "--help"]})(command)
+
+
+@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Find the themes in a collection of images. To see it work: pictopics demo -o demo"""
+    if version or context.invoked_subcommand is None:
+        print(f"pictopics {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Exit with 0 on success, 2 for a wrong call or unusable input, and 1 otherwise."""
+    if hasattr(sys.stdout, "reconfigure"):  # A name that the console cannot show is no error.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        status = app(arguments, prog_name="pictopics", standalone_mode=False)
+    except PictopicsError as error:
+        _stop(2, str(error))
+    except typer.TyperException as error:
+        _stop(2, f"{error.format_message().rstrip('.')}. See --help.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _stop(1, f"{error.filename or 'A file'} could not be used: {first_line(error)}.")
+    except MemoryError:
+        _stop(1, "Out of memory; use fewer --workers, topics or words.")
+    if status == 130:  # Typer's word for Ctrl-C.
+        _stop(1, "Stopped. The same command goes on from where it was.")
+    sys.exit(status or 0)
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    print(f"pictopics: {printable(message)}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,81 @@
+"""`report` and `export`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Option
+
+from pictopics.cli import options as o
+from pictopics.cli.printing import say
+
+if TYPE_CHECKING:
+    from pictopics.model import VisualTopicModel
+
+
+def report(
+    context: Context,
+    folder: o.ModelFolder,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write here, and leave DIR as it is.")
+    ] = None,
+    images: o.Images = None,
+    no_images: Annotated[bool, Option("--no-images", help="Hold no pictures.")] = False,
+    metadata: o.Metadata = None,
+    label_column: o.LabelColumn = None,
+    date_format: o.DateFormat = None,
+    weights: o.Weights = None,
+    cluster: o.Cluster = None,
+    covariates: Annotated[str | None, Option(help="Columns to regress on, as a,b.")] = None,
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Write report.html again. Metadata and the choices about it stay with the model."""
+
+    def prepare(model: "VisualTopicModel") -> None:
+        choices = o.given(context, "metadata", "label_column", "date_format", "weights", "cluster")
+        if covariates is not None:
+            choices["covariates"] = o.listed(covariates, str, "--covariates")
+        model.add_metadata(**choices)
+        if images:
+            model.redraw(images)
+
+    if output:
+        model = o.open_model(context, folder)
+        prepare(model)
+        model.report(output, pictures=not no_images)
+    else:
+        with o.changing(context, folder, pictures=not no_images) as model:
+            prepare(model)
+    say(f"Report: {(output or folder / 'report.html').absolute()}")
+
+
+def export(
+    context: Context,
+    folder: o.ModelFolder,
+    to: Annotated[
+        str,
+        Option(
+            help="The documents as lda-c, uci, hvecs or csv; the results as npz, parquet or xlsx; "
+            "or topics' files, masks or figure."
+        ),
+    ],
+    output: o.Output,
+    tags: Annotated[bool, Option("--tags", help="The documents' tags, not their words.")] = False,
+    topic: Annotated[str | None, Option(help="Which topics, as 3,7. Default: all.")] = None,
+    min_share: Annotated[float, Option(help="The share that puts a file in a topic.")] = 0.1,
+    images: o.Images = None,
+    n_jobs: o.Workers = None,
+    device: o.Device = "auto",
+    cache: o.Cache = None,
+    max_pixels: o.MaxPixels = None,
+    quiet: o.Quiet = False,
+) -> None:
+    """Write the model's contents for other tools."""
+    topics = o.listed(topic, int, "--topic")
+    o.open_model(context, folder).export(
+        to, output, tags=tags, topics=topics, min_share=min_share, images=o.one_or_all(images)
+    )
+    say(output)

@@ -1,0 +1,64 @@
+"""Enlarging a small segment map so that its outlines are smooth and follow the picture's edges."""
+
+import numpy as np
+from PIL import Image
+
+from pictopics.arrays import Array
+from pictopics.jit import kernel
+
+# In cells of the small map, and in steps of 8-bit colour summed over the channels.
+REACH = 2
+DISTANCE_SPREAD = 1.1
+COLOUR_SPREAD = 70.0
+
+
+def enlarge(labels: Array, image: Image.Image) -> Array:
+    """A map of labels, (h, w), at the size of `image`."""
+    small = image.resize(labels.shape[::-1], Image.Resampling.BOX)
+    likeness = np.exp(-((np.arange(3 * 255 + 1) / COLOUR_SPREAD) ** 2) / 2) + 0.02
+    return _vote(
+        labels.astype(np.int16), np.array(small, np.int16), np.array(image, np.int16), likeness
+    )
+
+
+@kernel
+def _vote(labels: Array, small: Array, large: Array, likeness: Array) -> Array:
+    """Each pixel takes the label of the cells that are near it and like it in colour."""
+    rows, columns = labels.shape
+    height, width = large.shape[:2]
+    result = np.empty((height, width), np.int16)
+    votes = np.zeros(labels.max() + 2)
+    across, down = _nearness(width, columns), _nearness(height, rows)
+    for y in range(height):
+        row = int((y + 0.5) * rows / height)
+        top, bottom = max(row - REACH, 0), min(row + REACH + 1, rows)
+        for x in range(width):
+            column = int((x + 0.5) * columns / width)
+            left, right = max(column - REACH, 0), min(column + REACH + 1, columns)
+            best = labels[row, column]
+            for r in range(top, bottom):
+                for c in range(left, right):
+                    gap = 0
+                    for channel in range(3):
+                        gap += abs(small[r, c, channel] - large[y, x, channel])
+                    near = down[y, r - row + REACH] * across[x, c - column + REACH]
+                    votes[labels[r, c] + 1] += near * likeness[gap]
+                    if votes[labels[r, c] + 1] > votes[best + 1]:
+                        best = labels[r, c]
+            result[y, x] = best
+            for r in range(top, bottom):
+                for c in range(left, right):
+                    votes[labels[r, c] + 1] = 0.0
+    return result
+
+
+@kernel
+def _nearness(pixels: int, cells: int) -> Array:
+    """Along one side: each pixel's weight for the cells within reach of its own."""
+    weights = np.empty((pixels, 2 * REACH + 1))
+    for pixel in range(pixels):
+        place = (pixel + 0.5) * cells / pixels
+        for step in range(2 * REACH + 1):
+            distance = int(place) + step - REACH + 0.5 - place
+            weights[pixel, step] = np.exp(-((distance / DISTANCE_SPREAD) ** 2) / 2)
+    return weights

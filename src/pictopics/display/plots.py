@@ -1,0 +1,72 @@
+"""Figures for print, drawn without touching Matplotlib's global state."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from PIL import Image
+
+from pictopics.atomic import replacing
+from pictopics.display.overlay import COLOURS
+from pictopics.errors import PictopicsError
+from pictopics.evaluation.quality import MIXED_ENTROPY
+
+SUFFIXES = (".pdf", ".png", ".svg")
+DPI = 300
+PAGE_WIDTH = 7.0
+LINE_COLOURS = [tuple(colour) for colour in COLOURS / 255]
+
+
+def check_figure_path(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise PictopicsError(f"{path} must end in one of {', '.join(SUFFIXES)}.")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with replacing(path) as temporary:
+        figure.savefig(temporary, format=path.suffix.lower()[1:], dpi=DPI)
+
+
+def topic_figure(strips: Sequence[tuple[str, Sequence[Image.Image]]], path: Path) -> None:
+    """A titled row of pictures for each topic, all of one height and in their own proportions."""
+    title_height, gap, tallest = 0.26, 0.03, 1.2
+    ratios = [np.array([image.width / image.height for image in images]) for _, images in strips]
+    heights = [min(tallest, (PAGE_WIDTH - gap * len(r)) / max(r.sum(), 1)) for r in ratios]
+    page = np.array([PAGE_WIDTH, sum(heights) + title_height * len(strips)])
+    figure, top = Figure(figsize=tuple(page)), page[1]
+    for (title, images), row, height in zip(strips, ratios, heights, strict=True):
+        # Dollar signs in a name must not start a formula.
+        figure.text(0.003, (top - title_height + 0.06) / page[1], title, size=9, parse_math=False)
+        top, left = top - title_height - height, 0.0
+        for image, ratio in zip(images, row, strict=True):
+            box = np.array([left, top, ratio * height, height]) / np.tile(page, 2)
+            axes = figure.add_axes(tuple(box))
+            axes.imshow(image, interpolation="lanczos" if path.suffix == ".png" else "none")
+            axes.set_axis_off()
+            left += ratio * height + gap
+    save_figure(figure, path)
+
+
+def entropy_plot(entropies: pd.Series, path: Path) -> None:
+    figure = Figure(figsize=(4.5, 3), layout="constrained")
+    axes = figure.subplots()
+    axes.hist(entropies, bins=np.linspace(0, 1, 25), color=LINE_COLOURS[0], edgecolor="white")
+    axes.axvline(MIXED_ENTROPY, color=LINE_COLOURS[5], linestyle="--", label=f"{MIXED_ENTROPY}")
+    axes.set(xlabel="Class entropy of a topic's top 50 images", ylabel="Topics")
+    axes.legend(frameon=False)
+    save_figure(figure, path)
+
+
+def perplexity_plot(table: pd.DataFrame, varied: str, path: Path) -> None:
+    """Perplexity against topics, a line for each value of `varied` at the best of the rest."""
+    figure = Figure(figsize=(5, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.set_prop_cycle(color=LINE_COLOURS, marker=list("osD^v<>p"))
+    for value, rows in table.groupby(varied):
+        best = rows.groupby("n_topics")["perplexity"].min()
+        axes.plot(best.index, best.to_numpy(), label=f"{varied} = {value:g}")
+    axes.set(xlabel="Topics", ylabel="Caption perplexity")
+    axes.legend(frameon=False)
+    save_figure(figure, path)

@@ -1,0 +1,77 @@
+"""Small copies of images with their segments, kept so that reports survive moved files."""
+
+import io
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image, ImageFilter
+
+from pictopics.arrays import Array
+from pictopics.display.outlines import enlarge
+from pictopics.sources.decode import scaled
+
+QUALITIES = (72, 55, 35, 15, 0)
+# Not black, so that a lit black border still shows.
+DIM_COLOUR = (40, 45, 62)
+DIM_STRENGTH = 0.8
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    """`webp` holds pixels and no metadata. `words` and `topics` have one entry a segment.
+
+    `packed_segments` is a stack of segment maps of `shape`, as zlib-compressed little-endian int16.
+    """
+
+    webp: bytes
+    packed_segments: bytes
+    shape: tuple[int, int, int]
+    words: Array
+    topics: Array
+
+    @property
+    def image(self) -> Image.Image:
+        return Image.open(io.BytesIO(self.webp), formats=["WEBP"]).convert("RGB")
+
+    @property
+    def segments(self) -> Array:
+        size = 2 * int(np.prod(self.shape))
+        data = zlib.decompressobj().decompress(self.packed_segments, size)
+        return np.frombuffer(data, "<i2").reshape(self.shape)
+
+
+def make_thumbnail(
+    image: Image.Image, segments: Array, words: Array, topics: Array, side: int, most_bytes: int
+) -> Thumbnail:
+    """Lower the quality, and then the size, until pixels and maps fit in `most_bytes`."""
+    # A small image is enlarged a little, so that its outlines are smooth too.
+    side = min(side, max(max(image.size), 256))
+    while True:
+        resized = image.resize(scaled(image.size, side), Image.Resampling.BICUBIC)
+        maps = np.stack([enlarge(labels, resized) for labels in segments])
+        packed = zlib.compress(maps.astype("<i2").tobytes(), 7)
+        for quality in QUALITIES[:3] if side > 64 else QUALITIES:
+            webp = as_webp(resized, quality)
+            if len(webp) + len(packed) <= most_bytes or quality == 0:
+                return Thumbnail(webp, packed, (len(maps), *resized.size[::-1]), words, topics)
+        side = side * 3 // 4
+
+
+def as_webp(image: Image.Image, quality: int = QUALITIES[0]) -> bytes:
+    buffer = io.BytesIO()
+    image.save(buffer, "WEBP", quality=quality, method=2)
+    return buffer.getvalue()
+
+
+def mask_of(segments: Array, chosen: Array) -> Array:
+    """The pixels that lie in any of the `chosen` segments, a boolean for each."""
+    return np.append(chosen, False)[segments].any(axis=0)
+
+
+def lit(image: Image.Image, mask: Array) -> Image.Image:
+    """The image with all but `mask` dimmed."""
+    grey = image.convert("L").convert("RGB")
+    dim = Image.blend(grey, Image.new("RGB", image.size, DIM_COLOUR), DIM_STRENGTH)
+    soft = Image.fromarray(mask).convert("L").filter(ImageFilter.GaussianBlur(0.7))
+    return Image.composite(image, dim, soft)

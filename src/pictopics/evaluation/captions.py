@@ -1,0 +1,128 @@
+"""The text baseline: caption each image with a model, and run LDA on the captions."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pictopics.arrays import Array
+from pictopics.descriptions.tags import terms_of
+from pictopics.errors import PictopicsError
+from pictopics.evaluation.quality import word_quality
+from pictopics.evaluation.refits import Refitter
+from pictopics.features.devices import load_companion, load_model, torch_on_one_thread
+from pictopics.features.extraction import FeatureSet
+from pictopics.features.hub import PREPROCESSOR, TOKENIZER, find_checkpoint
+from pictopics.features.memo import Memo
+from pictopics.originals import find_originals
+from pictopics.runtime import Runtime
+from pictopics.sources.decode import decoding
+from pictopics.topics.spec import TopicSpec
+from pictopics.view import TopicView
+
+CAPTION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
+WORD_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+PROCESSOR_FILES = (PREPROCESSOR, *TOKENIZER, "processor_config.json", "chat_template.json")
+INSTRUCTION = "Describe this image in one sentence."
+MOST_TOKENS = 28
+SIDE = 512
+# The paper's priors and sweeps for its text baseline.
+TEXT_ALPHA, TEXT_BETA, TEXT_SWEEPS = 0.1, 0.01, 2000
+# Words that captioners use of every picture.
+FRAMING = frozenset("image picture photo photograph shows depicts features contains".split())
+
+
+def compare_with_captions(
+    view: TopicView, source: Any, captioner: str, runtime: Runtime
+) -> pd.DataFrame:
+    """A column of measures for the visual topics, and one for as many topics of captions.
+
+    The two coherences use different embeddings, so only their margins over shuffled compare.
+    """
+    state, vision = view.state, view.state.require_vision()
+    images, rows = find_originals(state, source, range(len(state.ids)), runtime)
+    terms = terms_of([[text] for text in caption_images(images, captioner)], True, "the captions")
+    for document in terms.documents:
+        document[:] = [word for word in document if word not in FRAMING]
+    words = terms.numbered(min_count=1)
+    spec = TopicSpec(n_topics=len(view), alpha=TEXT_ALPHA, beta=TEXT_BETA, n_sweeps=TEXT_SWEEPS)
+    with runtime.progress.stage("Topics of captions", TEXT_SWEEPS) as advance:
+        topics = Refitter(words.corpus).fit(spec, state.recipe.random_state, advance)
+    columns = {
+        "visual": word_quality(
+            view.word_counts, state.corpus.select(rows), vision.word_vectors
+        ).overall,
+        "text": word_quality(
+            topics.word_counts.toarray(), words.corpus, embed_words(words.names)
+        ).overall,
+    }
+    return pd.DataFrame(columns).rename_axis("measure")
+
+
+def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[str]:
+    """One sentence for each image, cached by its content."""
+    checkpoint = find_checkpoint(captioner, files=PROCESSOR_FILES)
+    memo = Memo(["caption", checkpoint.revision, INSTRUCTION, str(MOST_TOKENS)], images.runtime)
+    device, turn = "cpu" if memo.device == "mps" else memo.device, Lock()
+
+    @contextmanager
+    def open_captioner() -> Iterator[Callable[[int], str]]:
+        import torch
+
+        model = load_model(checkpoint, device, auto="AutoModelForImageTextToText")
+        processor = load_companion(checkpoint, "AutoProcessor")
+        if hasattr(processor.image_processor, "do_image_splitting"):
+            # Tiles would cost seventeen passes an image.
+            processor.image_processor.do_image_splitting = False
+        content = [{"type": "image"}, {"type": "text", "text": INSTRUCTION}]
+        prompt = None
+        if getattr(processor, "chat_template", None):
+            prompt = processor.apply_chat_template(
+                [{"role": "user", "content": content}], add_generation_prompt=True
+            )
+
+        def caption(index: int) -> str:
+            picture = images.picture(index, SIDE)
+            if picture is None:
+                raise PictopicsError(f"{images.ids[index]} changed during this run; run it again.")
+            with turn:
+                inputs = processor(text=prompt, images=[picture], return_tensors="pt").to(device)
+            with torch.inference_mode():
+                tokens = model.generate(
+                    **inputs,
+                    max_new_tokens=MOST_TOKENS,
+                    do_sample=False,
+                    pad_token_id=processor.tokenizer.pad_token_id,
+                )[0]
+            answer = tokens[inputs["input_ids"].shape[1] :] if prompt else tokens
+            with turn:
+                return str(processor.decode(answer, skip_special_tokens=True)).strip()
+
+        with torch_on_one_thread(), decoding(images.runtime.max_pixels):
+            yield caption
+
+    digests = [record.digest for record in images.records]
+    captions = memo.results("Captioning", {d: i for i, d in enumerate(digests)}, open_captioner)
+    return [captions[digest] for digest in digests]
+
+
+def embed_words(words: list[str]) -> Array:
+    """The mean token vector of each word, from a sentence encoder."""
+    import torch
+
+    checkpoint = find_checkpoint(WORD_MODEL, files=TOKENIZER)
+    model, tokenizer = load_model(checkpoint, "cpu"), load_companion(checkpoint, "AutoTokenizer")
+    vectors = []
+    with torch.inference_mode():
+        for first in range(0, len(words), 256):
+            tokens = tokenizer(
+                words[first : first + 256], padding=True, truncation=True, return_tensors="pt"
+            )
+            mask = tokens["attention_mask"][:, :, None]
+            vectors.append(
+                ((model(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
+            )
+    return np.concatenate(vectors)

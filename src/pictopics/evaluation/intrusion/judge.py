@@ -1,0 +1,72 @@
+"""An automatic judge: another encoder sees the same five pictures and picks the least alike."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pictopics.api.base import ModelBase
+from pictopics.errors import PictopicsError
+from pictopics.evaluation.intrusion.questions import Panel, draw_questions, panel_picture
+from pictopics.evaluation.intrusion.scoring import StudyResult
+from pictopics.features.cache import content_digest
+from pictopics.features.devices import torch_on_one_thread
+from pictopics.features.hub import find_checkpoint
+from pictopics.features.memo import Memo
+from pictopics.vocabulary import unit_rows
+
+# The first of these that is not the model's own encoder.
+JUDGES = ("google/vit-base-patch16-224", "facebook/dinov2-small")
+IMAGE_SIZE = 160
+
+
+def judge_study(
+    model: ModelBase,
+    *,
+    members: bool = False,
+    rounds: int = 20,
+    encoder: str | None = None,
+    random_state: int = 0,
+) -> StudyResult:
+    """A picture is its class token and its mean patch token, each centred over all the pictures."""
+    view, own = model.view_, model.view_.state.require_vision().features
+    questions = draw_questions(view, members, rounds, random_state)
+    checkpoint = find_checkpoint(encoder or next(name for name in JUDGES if name != own.encoder))
+    if checkpoint.revision == own.revision:
+        raise PictopicsError("The judge must not be the model's own encoder; name another.")
+    memo = Memo(["judge", checkpoint.revision, str(IMAGE_SIZE)], model.runtime)
+
+    @contextmanager
+    def open_judge() -> Iterator[Callable[[Panel], list[list[float]]]]:
+        from pictopics.features.vit import VisionTransformer
+
+        last = checkpoint.n_layers
+        with torch_on_one_thread():
+            transformer = VisionTransformer(checkpoint, {last}, memo.device)
+
+            def embed(panel: Panel) -> list[list[float]]:
+                image = panel_picture(view, panel)
+                size = transformer.input_size(image.size, IMAGE_SIZE)
+                whole, patches = transformer([image.resize(size, Image.Resampling.BICUBIC)])[last]
+                return list(
+                    np.array([whole[0], patches[0].mean(axis=(0, 1))], float).round(3).tolist()
+                )
+
+            yield embed
+
+    panels = sorted({panel for question in questions for panel in question.panels})
+    digests = [content_digest(panel_picture(view, panel).tobytes()) for panel in panels]
+    found = memo.results("Judging", dict(zip(digests, panels, strict=True)), open_judge)
+    tokens = np.array([found[digest] for digest in digests])
+    vectors = dict(
+        zip(panels, unit_rows(tokens - tokens.mean(axis=0)).reshape(len(panels), -1), strict=True)
+    )
+    rows = []
+    for question in questions:
+        five = np.stack([vectors[panel] for panel in question.panels])
+        rows.append((question.topic, (five @ five.sum(axis=0)).argmin() == question.answer))
+    answers = pd.DataFrame(rows, columns=["topic", "right"])
+    form = "random members" if members else "exemplars"
+    return StudyResult.of(answers, "topic", f"model-judged by {checkpoint.name}", form)

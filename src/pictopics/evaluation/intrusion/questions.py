@@ -1,0 +1,67 @@
+"""Drawing the study's questions from a model's thumbnails."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from pictopics.checks import check_whole
+from pictopics.display.members import MEMBER_SHARE
+from pictopics.display.showcase import visible_showcases
+from pictopics.display.thumbnails import lit, mask_of
+from pictopics.errors import PictopicsError
+from pictopics.view import TopicView
+
+CHOICES = 5
+LIT_QUANTILE = 0.75
+
+# An image's row, and the column of the topic that it is lit for.
+Panel = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Question:
+    topic: int
+    panels: list[Panel]
+    answer: int
+
+
+def draw_questions(view: TopicView, members: bool, rounds: int, seed: int) -> list[Question]:
+    """`rounds` for each topic with four images to show.
+
+    The intruder is another topic's exemplar (or member) in which this topic is not a member.
+    """
+    check_whole("rounds", rounds, 1, 1000)
+    check_whole("The seed", seed, 0)
+    view.state.require_vision()
+    rng = np.random.default_rng(seed)
+    pools = [
+        [
+            int(row)
+            for row in (case.members if members else case.exemplars[: CHOICES - 1])
+            if row in view.state.gallery
+        ]
+        for case in visible_showcases(view)
+    ]
+    questions = []
+    for column, pool in enumerate(pools):
+        apart = view.image_topics[:, column] < MEMBER_SHARE
+        outsiders = [(row, other) for other, rows in enumerate(pools) for row in rows if apart[row]]
+        for _ in range(rounds if len(pool) >= CHOICES - 1 and outsiders else 0):
+            panels = [(int(row), column) for row in rng.choice(pool, CHOICES - 1, replace=False)]
+            answer = int(rng.integers(CHOICES))
+            panels.insert(answer, outsiders[rng.integers(len(outsiders))])
+            questions.append(Question(view.numbers[column], panels, answer))
+    if not questions:
+        raise PictopicsError(
+            "A study needs two or more topics with four images each; fit more images."
+        )
+    return questions
+
+
+def panel_picture(view: TopicView, panel: Panel) -> Image.Image:
+    """Lit as in the paper: the segments whose words are in the top quartile of the topic."""
+    row, column = panel
+    thumbnail, counts = view.state.gallery[row], view.word_counts[column]
+    likely = (counts >= np.quantile(counts, LIT_QUANTILE)) & (counts > 0)
+    return lit(thumbnail.image, mask_of(thumbnail.segments, likely[thumbnail.words]))

@@ -1,0 +1,183 @@
+"""All that `evaluate` reports."""
+
+import os
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pictopics.applying import observe, observe_images
+from pictopics.corpus import Corpus
+from pictopics.csv_files import write_csv
+from pictopics.descriptions.describe import DescriptionOptions, describe
+from pictopics.errors import PictopicsError
+from pictopics.evaluation.quality import topic_quality
+from pictopics.evaluation.refits import Refitter, agreement, completion_perplexity
+from pictopics.evaluation.tagging import Masks, score_regions, score_tags
+from pictopics.features.extraction import FeatureSet
+from pictopics.observations import DocumentSet, Observations
+from pictopics.ownership import claim_folder
+from pictopics.progress import silent
+from pictopics.runtime import Runtime
+from pictopics.sources.collect import collect
+from pictopics.state import NO_TAGS, ModelState
+from pictopics.training.counts import read_tags
+from pictopics.view import TopicView
+
+BASELINES = ("_shuffled", "_random", "_frequency")
+
+
+@dataclass
+class Evaluation:
+    """`overall` and `topics` measure the topics; `tagging` and `regions` have a row a method."""
+
+    overall: dict[str, float]
+    topics: pd.DataFrame
+    tagging: pd.DataFrame = field(default_factory=pd.DataFrame)
+    regions: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def to_dict(self) -> dict[str, Any]:
+        result: dict[str, Any] = {"overall": self.overall, "topics": self.topics.to_dict("records")}
+        for name, table in (("tagging", self.tagging), ("regions", self.regions)):
+            if len(table):
+                result[name] = table.set_index("method").to_dict("index")
+        return result
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Those that have rows, with `overall` as one of each measure beside its baseline."""
+        baselines = {
+            name.rpartition("_")[0]: name for name in self.overall if name.endswith(BASELINES)
+        }
+        rows = [
+            (
+                name,
+                value,
+                self.overall.get(baselines.get(name, "")),
+                baselines.get(name, "")[len(name) + 1 :],
+            )
+            for name, value in self.overall.items()
+            if not name.endswith(BASELINES)
+        ]
+        overall = pd.DataFrame(rows, columns=["measure", "value", "baseline", "baseline_kind"])
+        tables = {
+            "topics": self.topics,
+            "overall": overall,
+            "tagging": self.tagging,
+            "regions": self.regions,
+        }
+        return {name: table for name, table in tables.items() if len(table)}
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the tables as CSV and, where there are classes, the entropy plot."""
+        from pictopics.display.plots import entropy_plot
+
+        claim_folder(Path(folder))
+        for name, table in self.tables().items():
+            write_csv(table, Path(folder, f"evaluation_{name}.csv"), for_spreadsheet=True)
+        if "class_entropy" in self.topics:
+            entropy_plot(self.topics["class_entropy"], Path(folder, "class_entropy.png"))
+
+
+@dataclass(frozen=True)
+class TestSet:
+    """New images with their true tags, or new counts with theirs, and perhaps masks."""
+
+    source: Any
+    options: DescriptionOptions
+    tag_counts: Any = None
+    masks: Path | None = None
+    classes: Path | None = None
+
+
+def evaluate(view: TopicView, test: TestSet | None, n_seeds: int, runtime: Runtime) -> Evaluation:
+    state, quality = view.state, topic_quality(view)
+    result = Evaluation(quality.overall, quality.by_topic)
+    with threadpool_limits(1):
+        if test:
+            _add_test_scores(result, state, test, runtime)
+        if n_seeds and state.topics.gaussians:
+            runtime.progress.notice("Gaussian topics cannot be refitted from the saved words.")
+        elif n_seeds:
+            _add_refits(result, view, n_seeds, runtime)
+    return result
+
+
+def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runtime) -> None:
+    state, recipe = view.state, view.state.recipe
+    centroids = (
+        state.vision.vocabulary.centroids if state.vision and recipe.start == "words" else None
+    )
+    refitter = Refitter(state.corpus, state.tags.corpus if state.tags else None, centroids)
+    jobs = [(refitter, run + 1) for run in range(n_seeds)]
+    most, held_out = refitter.split()
+    if "held_out_perplexity" not in result.overall and len(most.corpus.words):
+        jobs.append((most, 0))
+    spec = recipe.topic_spec(state.n_topics)
+    with runtime.progress.stage("Refitting", len(jobs) * spec.n_sweeps) as advance:
+        fits = runtime.executor.map_steps(
+            lambda job, step: job[0].fit(spec, (recipe.random_state + job[1]) % 2**32, step),
+            jobs,
+            advance,
+        )
+    if len(fits) > n_seeds:
+        result.overall |= completion_perplexity(fits.pop(), held_out)
+    counts = state.topics.word_counts.toarray()
+    stability = np.mean([agreement(counts, fit.word_counts.toarray()) for fit in fits], axis=0)
+    result.topics["stability"] = [stability[parts].mean() for parts in view.parts]
+    result.overall["stability"] = float(result.topics["stability"].mean())
+
+
+def _add_test_scores(
+    result: Evaluation, state: ModelState, test: TestSet, runtime: Runtime
+) -> None:
+    if test.masks or test.tag_counts is not None or test.options.tags_column:
+        state.require_tagger()
+    masks = Masks(test.masks, test.classes) if test.masks else None
+    images, truth = observe_with_tags(state, test, runtime)
+    documents = images.map("Spelling images", state.reader.words)
+    result.overall |= completion_perplexity(state.topics, documents)
+    if state.tagger is None or state.tags is None:
+        runtime.progress.notice(NO_TAGS)
+        return
+    if truth is not None:
+        result.tagging = score_tags(state.tagger, images, truth)
+    elif masks is None:
+        runtime.progress.notice("No true tags were found for those, so tagging is not scored.")
+    if masks and isinstance(images, FeatureSet):
+        result.regions = score_regions(state.tagger, state.tags.names, images, masks)
+
+
+def observe_with_tags(
+    state: ModelState, test: TestSet, runtime: Runtime
+) -> tuple[Observations, Corpus | None]:
+    tags = state.tags
+    if state.vision is None:
+        if test.masks:
+            raise PictopicsError("A model fitted on counts has no regions to score with --masks.")
+        documents = observe(state, test.source, runtime)
+        if tags is None or test.tag_counts is None or not isinstance(documents, DocumentSet):
+            return documents, None
+        return documents, read_tags(test.tag_counts, tags.names, documents).corpus
+    collection, terms = collect(test.source), None
+    if tags:
+        form = "sentences" if tags.sentences else "tags"
+        metadata, terms = describe(collection, replace(test.options, tags_as=form), runtime)
+        if (
+            not test.options.tags_column
+            and tags.column in metadata.table
+            and (terms is None or terms.column != tags.column)
+        ):
+            options = replace(test.options, tags_as=form, tags_column=tags.column)
+            terms = describe(collection, options, replace(runtime, progress=silent()))[1]
+    images = observe_images(state, collection, runtime)
+    if tags is None or terms is None:
+        return images, None
+    terms = terms.select(images.positions_in(collection))
+    truth = terms.in_vocabulary(tags.names)
+    unknown = sum(map(len, terms.documents)) - len(truth.words)
+    if unknown:
+        runtime.progress.notice(f"{unknown:,} true tag(s) are unknown to the model and not scored.")
+    return images, truth

@@ -1,0 +1,1 @@
+"""A model's contents in forms for other tools."""

@@ -1,0 +1,86 @@
+"""`export`: choosing the writer for each form."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pictopics.atomic import check_writable, replacing
+from pictopics.checks import check_choice, check_positive
+from pictopics.count_files import WRITABLE, Counts, write_counts
+from pictopics.display.members import MEMBER_SHARE
+from pictopics.errors import PictopicsError
+from pictopics.exports.pictures import write_figure, write_masks
+from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
+from pictopics.runtime import Runtime
+from pictopics.view import TopicView
+
+FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "files", "masks", "figure")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportOptions:
+    tags: bool = False
+    topics: Sequence[int] = ()
+    min_share: float = MEMBER_SHARE
+    images: Any = None
+
+
+def export(
+    view: TopicView, form: str, path: Path, options: ExportOptions, runtime: Runtime
+) -> None:
+    check_choice("The form to export", form, FORMS)
+    check_positive("min_share", options.min_share, or_zero=True)
+    check_writable(path, folder=form == "masks")
+    if options.tags and form not in WRITABLE:
+        raise PictopicsError(f"--tags goes with one of {', '.join(WRITABLE)}.")
+    state = view.state
+    columns = [view.column(number) for number in options.topics] or list(range(len(view)))
+    if form in WRITABLE:
+        _write_documents(view, form, path, options.tags)
+    elif form == "npz":
+        _write_arrays(view, path)
+    elif form == "parquet":
+        with replacing(path) as temporary:
+            view.image_table(state.ids, view.image_topics).to_parquet(temporary, index=False)
+    elif form == "xlsx":
+        write_workbook(view, path)
+    elif form == "files":
+        write_file_list(topic_files(view, columns, options.min_share), path)
+    elif form == "masks":
+        write_masks(
+            view, topic_files(view, columns, options.min_share), options.images, path, runtime
+        )
+    else:
+        write_figure(view, columns, options.images, path, runtime)
+
+
+def _write_documents(view: TopicView, form: str, path: Path, of_tags: bool) -> None:
+    state = view.state
+    if of_tags:
+        tags = state.require_tagger()[1]
+        corpus, names = tags.corpus, tags.names
+    else:
+        corpus, names = state.corpus, [f"word_{word}" for word in range(state.corpus.n_words)]
+    write_counts(Counts(corpus.to_counts(), state.ids, names), form, path)
+    if of_tags and form != "csv":
+        with replacing(path.with_name(f"{path.name}.vocab")) as temporary:
+            temporary.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+
+
+def _write_arrays(view: TopicView, path: Path) -> None:
+    state = view.state
+    arrays = {
+        "topic_word": view.topic_word,
+        "topics": np.array(view.numbers),
+        "image_topics": view.image_topics,
+        "images": np.array(state.ids),
+    }
+    if state.vision:
+        arrays["word_vectors"] = state.vision.word_vectors
+    if state.tags:
+        arrays |= {"topic_tag": view.topic_tag, "tags": np.array(state.tags.names)}
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)

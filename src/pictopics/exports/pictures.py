@@ -1,0 +1,100 @@
+"""Exports that are pictures: topics' masks, and figures for print."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pictopics.arrays import Array
+from pictopics.atomic import replacing
+from pictopics.display.outlines import enlarge
+from pictopics.display.showcase import lit_thumbnail, visible_showcases
+from pictopics.display.thumbnails import lit, mask_of
+from pictopics.errors import PictopicsError
+from pictopics.features.extraction import FeatureSet
+from pictopics.originals import find_originals
+from pictopics.ownership import check_output_folder, claim_folder, path_below
+from pictopics.runtime import Runtime
+from pictopics.sources.decode import decoding
+from pictopics.view import TopicView
+
+OUTLINE_SIDE = 768
+FIGURE_IMAGES, FIGURE_TOPICS = 6, 50
+
+
+def write_masks(
+    view: TopicView, members: pd.DataFrame, source: Any, folder: Path, runtime: Runtime
+) -> None:
+    """`topic_N/a/b.jpg.mask.png`: white where the topic is, at the size of the upright image."""
+    if source is None:
+        raise PictopicsError("Masks need the pictures; give --images the folder that was fitted.")
+    if members.empty:
+        raise PictopicsError("No image has that much of those topics; lower --min-share.")
+    check_output_folder(folder)
+    features, rows = find_originals(view.state, source, list(members.index.unique()), runtime)
+    claim_folder(folder)
+
+    def write(index: int) -> None:
+        numbers = members.loc[[rows[index]], "topic"]
+        _, masks = _masks(view, features, index, [view.column(number) for number in numbers])
+        for number, mask in zip(numbers, masks, strict=True):
+            path = path_below(folder, f"topic_{number}/{view.state.ids[rows[index]]}.mask.png")
+            with replacing(path, durable=False) as temporary:
+                full = Image.fromarray(mask).convert("L")
+                full.resize(features[index].size, Image.Resampling.NEAREST).save(temporary, "PNG")
+
+    with decoding(runtime.max_pixels):
+        written = runtime.executor.map(write, range(len(rows)))
+        list(runtime.progress.track("Writing masks", written, len(rows)))
+
+
+def write_figure(
+    view: TopicView, columns: Sequence[int], source: Any, path: Path, runtime: Runtime
+) -> None:
+    """A row of lit exemplars for each topic: from the originals if given, else from thumbnails."""
+    from pictopics.display.plots import check_figure_path, topic_figure  # Slow to import.
+
+    check_figure_path(path)
+    view.state.require_vision()
+    if len(columns) > FIGURE_TOPICS:
+        raise PictopicsError(
+            f"A figure holds up to {FIGURE_TOPICS} topics; choose some with --topic."
+        )
+    cases, gallery = visible_showcases(view), view.state.gallery
+    wanted = {column: cases[column].exemplars[:FIGURE_IMAGES].tolist() for column in columns}
+    originals: dict[int, int] = {}
+    if source is not None:
+        rows = sorted({row for rows in wanted.values() for row in rows})
+        features, rows = find_originals(view.state, source, rows, runtime)
+        originals = {row: index for index, row in enumerate(rows)}
+
+    def picture(row: int, column: int) -> Image.Image:
+        if row not in originals:
+            return lit_thumbnail(view, row, column)
+        image, masks = _masks(view, features, originals[row], [column])
+        return lit(image, masks[0])
+
+    shares = view.image_topics.mean(axis=0)
+    with decoding(runtime.max_pixels):
+        strips = [
+            (
+                f"{view.title(column)} ({shares[column]:.1%})",
+                [picture(row, column) for row in rows if row in originals or row in gallery],
+            )
+            for column, rows in wanted.items()
+        ]
+    topic_figure(strips, path)
+
+
+def _masks(
+    view: TopicView, features: FeatureSet, index: int, columns: Sequence[int]
+) -> tuple[Image.Image, list[Array]]:
+    image, picture = features[index], features.picture(index, OUTLINE_SIDE)
+    if picture is None:
+        raise PictopicsError(f"{features.ids[index]} changed during this run; run it again.")
+    segments = np.stack([enlarge(labels, picture) for labels in image.segments])
+    topics = view.column_of[view.state.reader.segment_topics(image).argmax(axis=1)]
+    return picture, [mask_of(segments, topics == column) for column in columns]

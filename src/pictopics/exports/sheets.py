@@ -1,0 +1,67 @@
+"""Exports meant for spreadsheets, in which no user's text may become a formula."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from pictopics.atomic import replacing
+from pictopics.csv_files import write_csv
+from pictopics.errors import PictopicsError
+from pictopics.view import TopicView
+
+MOST_ROWS = 1_048_575
+
+
+def topic_files(view: TopicView, columns: Sequence[int], min_share: float) -> pd.DataFrame:
+    """The images in which each topic has `min_share` or more, indexed by their rows."""
+    parts = []
+    for column in columns:
+        shares = view.image_topics[:, column]
+        rows = np.argsort(-shares, kind="stable")[: int((shares >= min_share).sum())]
+        cells = {
+            "topic": view.numbers[column],
+            "name": view.names[column][0],
+            "image": [view.state.ids[row] for row in rows],
+            "share": shares[rows],
+        }
+        parts.append(pd.DataFrame(cells, index=rows))
+    return pd.concat(parts)
+
+
+def write_file_list(table: pd.DataFrame, path: Path) -> None:
+    """CSV for a spreadsheet or, in a `.txt` file, one unaltered id to a line for scripts."""
+    if path.suffix.lower() != ".txt":
+        write_csv(table, path, for_spreadsheet=True)
+        return
+    ids = list(table["image"].unique())
+    if any("\n" in id_ or "\r" in id_ for id_ in ids):
+        raise PictopicsError("An image's name holds a line break; export the list as .csv.")
+    with replacing(path) as temporary:
+        temporary.write_text("".join(f"{id_}\n" for id_ in ids), encoding="utf-8")
+
+
+def write_workbook(view: TopicView, path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+
+    state = view.state
+    if len(state.ids) > MOST_ROWS:
+        raise PictopicsError("There are more images than a sheet has rows; export as parquet.")
+    images = view.image_table(state.ids, view.image_topics)
+    book = Workbook(write_only=True)
+    for title, table in (
+        ("topics", view.topic_table()),
+        ("images", images.join(state.metadata.table, rsuffix="_metadata")),
+    ):
+        sheet = book.create_sheet(title)
+        for values in [table.columns, *table.itertuples(index=False)]:
+            row = list(values)
+            for place, value in enumerate(row):
+                if isinstance(value, str):
+                    row[place] = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
+                    row[place].data_type = "s"
+            sheet.append(row)
+    with replacing(path) as temporary:
+        book.save(temporary)

@@ -1,0 +1,49 @@
+"""Finding a model's training images again, for the jobs that need more than its thumbnails."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pictopics.applying import observe_images
+from pictopics.descriptions.matching import normal
+from pictopics.display.gallery import make_gallery
+from pictopics.display.showcase import rows_to_keep
+from pictopics.errors import PictopicsError
+from pictopics.features.extraction import FeatureSet
+from pictopics.runtime import Runtime
+from pictopics.sources.collect import collect
+from pictopics.sources.items import Collection
+from pictopics.state import ModelState
+
+
+def find_originals(
+    state: ModelState, source: Any, rows: Sequence[int], runtime: Runtime
+) -> tuple[FeatureSet, list[int]]:
+    """Those of `rows` that `source` has under the same id and with the same content."""
+    digests = state.require_vision().digests
+    items = {normal(item.id): item for item in collect(source).items}
+    found = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
+    if not found:
+        raise PictopicsError(
+            f"The model's images, such as {state.ids[rows[0]]}, are not there; give --images "
+            "the folder that was fitted."
+        )
+    features = observe_images(state, Collection([items[normal(id_)] for id_ in found]), runtime)
+    same = [
+        i for i, each in enumerate(features.records) if each.digest == digests[found[each.item.id]]
+    ]
+    if len(same) < len(rows):
+        runtime.progress.notice(
+            f"{len(rows) - len(same):,} of the {len(rows):,} images needed are missing or have "
+            "changed since the fit, and are left out."
+        )
+    features = features.select(same)
+    return features, [found[id_] for id_ in features.ids]
+
+
+def refresh_gallery(state: ModelState, source: Any, runtime: Runtime) -> ModelState:
+    """Draw the thumbnails that the report now needs. One whose file is gone stays as it was."""
+    wanted = rows_to_keep(state)
+    features, rows = find_originals(state, source, wanted, runtime)
+    kept = {row: state.gallery[row] for row in wanted if row in state.gallery}
+    return replace(state, gallery=kept | make_gallery(state.reader, features, rows, len(wanted)))

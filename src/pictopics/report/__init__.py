@@ -1,0 +1,1 @@
+"""The report: data for the page, its template, and its scripts."""

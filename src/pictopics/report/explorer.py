@@ -1,0 +1,113 @@
+"""Gathering the data of `report.html`."""
+
+from dataclasses import asdict
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+
+from pictopics.analysis.audit import Audit, audit
+from pictopics.analysis.footprints import footprints
+from pictopics.analysis.relations import merge_steps
+from pictopics.display.showcase import AUDIT_ROWS, shown_duplicates
+from pictopics.evaluation.quality import topic_quality
+from pictopics.progress import Progress
+from pictopics.report.groups import GroupCharts
+from pictopics.report.images import list_images, shown
+from pictopics.report.page import write_page
+from pictopics.report.topics import describe_topics
+from pictopics.view import TopicView
+
+SKIPPED_LISTED = 500
+
+
+def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool = True) -> None:
+    state = view.state
+    with progress.stage("Writing the report", 5) as advance:
+        quality, prints = topic_quality(view), footprints(view)
+        _add_saved_measures(view, quality.by_topic, quality.overall)
+        advance()
+        topics = describe_topics(view, quality.by_topic, prints)
+        advance()
+        charts, findings = GroupCharts(view), audit(view, None, prints)
+        advance()
+        audited, needed = _audit_data(findings)
+        needed += [row for topic in topics for row in (*topic["exemplars"], *topic["members"])]
+        images = list_images(view, needed, charts.groups, pictures)
+        advance()
+        data = {
+            "fit": state.fingerprint,
+            "nImages": len(state.ids),
+            "nWords": state.corpus.n_words,
+            "settings": _settings(view),
+            "topics": topics,
+            "hidden": sorted(view.curation.hidden),
+            "images": images,
+            "tags": list(map(shown, state.tags.names)) if state.tags else [],
+            "groups": charts.groups,
+            "times": charts.times,
+            "regression": charts.regression,
+            "survey": {"weights": state.metadata.weights, "cluster": state.metadata.cluster},
+            "notes": charts.notes,
+            "audit": audited,
+            "quality": quality.overall,
+            "merges": merge_steps(view).round(3).to_dict("records"),
+            "topicCounts": state.findings.get("topic_counts", []),
+            "trace": state.trace,
+            "nSkipped": len(state.skipped),
+            "skipped": [[image, shown(reason)] for image, reason in state.skipped[:SKIPPED_LISTED]],
+        }
+        write_page(path, "explorer.html", data=data)
+        advance()
+    for note in [*charts.notes, *filter(None, [findings.warning])]:
+        progress.notice(note)
+
+
+def _add_saved_measures(view: TopicView, by_topic: pd.DataFrame, overall: dict[str, float]) -> None:
+    """Those that `evaluate --report` stored, since they take refits."""
+    for record in view.state.findings.get("measures", []):
+        overall |= {name: float(value) for name, value in record.items()}
+    stability = {row["topic"]: row["stability"] for row in view.state.findings.get("stability", [])}
+    if all(parts[0] in stability for parts in view.parts):
+        by_topic["stability"] = [stability[parts[0]] for parts in view.parts]
+
+
+def _settings(view: TopicView) -> dict[str, Any]:
+    state = view.state
+    settings = asdict(state.recipe)
+    if state.vision is None:
+        settings = {"model": state.recipe.model} | asdict(state.topics.spec)
+        del settings["kind"]
+    elif state.vision.features.revision.startswith("sha256:"):  # A local folder.
+        settings["encoder"] = PureWindowsPath(state.vision.features.encoder).name
+    return {name: value for name, value in settings.items() if value is not None}
+
+
+def _audit_data(findings: Audit) -> tuple[dict[str, Any], list[int]]:
+    """The audit for the page, and the rows of the images that it names."""
+
+    def records(table: pd.DataFrame) -> list[dict[str, Any]]:
+        table = table.drop(columns=["image", "other", "name"], errors="ignore").round(3)
+        return [
+            {
+                key: shown(value) if isinstance(value, str) else value
+                for key, value in record.items()
+            }
+            for record in table.to_dict("records")
+        ]
+
+    worst, doubtful = (
+        t[:AUDIT_ROWS].reset_index(names="row") for t in (findings.outliers, findings.disagreements)
+    )
+    pairs = shown_duplicates(findings.duplicates)
+    data = {
+        "column": findings.column,
+        "warning": findings.warning,
+        "shortcuts": records(findings.shortcuts),
+        "outliers": records(worst),
+        "disagreements": records(doubtful),
+        "duplicates": records(pairs),
+        "nDuplicates": len(findings.duplicates),
+        "nAcross": int(findings.duplicates["across"].sum()),
+    }
+    return data, [*worst["row"], *doubtful["row"], *pairs["row"], *pairs["other_row"]]

@@ -1,0 +1,73 @@
+"""The images that the page lists, within a bound on the page's size."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from pictopics.display.thumbnails import Thumbnail
+from pictopics.evaluation.topic_metrics import top_indices
+from pictopics.report.page import as_base64
+from pictopics.view import TopicView
+
+LISTING_BYTES = 3_500_000
+TOPICS_LISTED, TOPICS_LISTED_WITH_PICTURE = 4, 10
+TAGS_LISTED = 15
+SMALLEST_SHARE = 0.02
+LONGEST_TEXT = 300
+ABSOLUTE_FOLDER = re.compile(r"^(?:/|~/|[A-Za-z]:[\\/]|\\\\|file:).*[\\/](?=[^\\/])")
+
+
+def shown(text: str) -> str:
+    """A user's text for the page: not too long, and with no absolute path."""
+    text = ABSOLUTE_FOLDER.sub("", text)
+    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
+
+
+def list_images(
+    view: TopicView, needed: Iterable[int], groupings: list[dict[str, Any]], pictures: bool
+) -> dict[int, dict[str, Any]]:
+    """By row: the images `needed`, those with thumbnails, and as many random others as fit."""
+    state = view.state
+    table, tags = state.metadata.table, state.tags
+    columns = [
+        (table[each["column"]].to_numpy(), {value: i for i, value in enumerate(each.pop("raw"))})
+        for each in groupings
+    ]
+
+    def entry(row: int) -> dict[str, Any]:
+        shares = view.image_topics[row]
+        n = TOPICS_LISTED_WITH_PICTURE if row in state.gallery else TOPICS_LISTED
+        best = top_indices(shares[None], n)[0]
+        best = best[: max(1, int((shares[best] >= SMALLEST_SHARE).sum()))]
+        return {
+            "id": state.ids[row],
+            "topics": [[int(k), round(float(shares[k]), 3)] for k in best],
+            "tags": tags.corpus[row][:TAGS_LISTED].tolist() if tags else [],
+            "groups": [codes.get(cells[row], -1) for cells, codes in columns],
+        }
+
+    listed = {int(row): entry(row) for row in [*needed, *state.gallery]}
+    used = sum(len(str(each).encode()) for each in listed.values())
+    for row in np.random.default_rng(0).permutation(len(state.ids)).tolist():
+        if used >= LISTING_BYTES:
+            break
+        if row not in listed:
+            listed[row] = entry(row)
+            used += len(str(listed[row]).encode())
+    for row, thumbnail in state.gallery.items() if pictures else ():
+        listed[row]["picture"] = _picture(thumbnail, view)
+        if tags and tags.sentences and tags.column in table:
+            listed[row]["caption"] = shown(table[tags.column][row])
+    return listed
+
+
+def _picture(thumbnail: Thumbnail, view: TopicView) -> dict[str, Any]:
+    return {
+        "webp": as_base64(thumbnail.webp),
+        "maps": as_base64(thumbnail.packed_segments),
+        "shape": thumbnail.shape,
+        "words": thumbnail.words,
+        "topics": view.column_of[thumbnail.topics],
+    }

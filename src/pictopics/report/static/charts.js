@@ -1,0 +1,73 @@
+// Two kinds of chart: rows of estimates with intervals, and lines.
+
+const svg = (tag, attributes, ...children) =>
+  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// Each row is {label, value, low, high}. The scale includes zero, which is ruled if values lie below it.
+function intervalRows(rows, format = percent) {
+  const least = Math.min(0, ...rows.map((row) => row.low ?? row.value));
+  const span = Math.max(0, ...rows.map((row) => row.high ?? row.value)) - least || 1;
+  const at = (value) => percent((value - least) / span, 2);
+  return el(".rows", {}, rows.map(({ label, value, low, high }) => {
+    const title = low == null ? format(value) : `${format(value)} (95% interval ${format(low)} to ${format(high)})`;
+    const [from, to] = low == null ? [Math.min(0, value), Math.max(0, value)] : [low, high];
+    return [
+      el("span", { title: label.textContent ?? label }, label),
+      el(".range", { title, role: "img", "aria-label": title },
+        least < 0 && el("u", { style: `left:${at(0)}` }),
+        el("i", { style: `left:${at(from)};width:${percent((to - from) / span, 2)}` }),
+        el("b", { style: `left:${at(value)}` })),
+      el("span.figure", { title }, format(value)),
+    ];
+  }));
+}
+
+function roundTicks(least, most) {
+  const rough = (most - least || Math.abs(most) || 1) / 3, power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= rough);
+  const first = Math.floor(least / step), last = Math.max(Math.ceil(most / step), first + 1);
+  return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
+}
+
+// Each point is {x, label, value} with an optional {low, high}, in order of x.
+function lineChart(points, description, { format = percent, fromZero = true } = {}) {
+  const [width, height, left, right, top, bottom] = [340, 170, 46, 26, 8, 22];
+  const ticks = roundTicks(
+    Math.min(...(fromZero ? [0] : []), ...points.map((p) => p.low ?? p.value)),
+    Math.max(...points.map((p) => p.high ?? p.value)));
+  const span = points.at(-1).x - points[0].x || 1;
+  const x = (p) => left + (p.x - points[0].x) / span * (width - left - right);
+  const y = (value) => top + (ticks.at(-1) - value) / (ticks.at(-1) - ticks[0]) * (height - top - bottom);
+  const trace = (some, key) => some.map((p) => `${x(p)},${y(p[key])}`).join(" ");
+  let free = -Infinity;
+  const labelled = points.filter((p) => x(p) >= free && (free = x(p) + 22 + 6.5 * String(p.label).length));
+  return svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": description },
+    ticks.map((tick) => [
+      svg("line", { class: "rule", x1: left, x2: width - right, y1: y(tick), y2: y(tick) }),
+      svg("text", { x: left - 5, y: y(tick) + 4, "text-anchor": "end" }, format(tick).replace(".0%", "%"))]),
+    labelled.map((p) => svg("text", { x: x(p), y: height - 5, "text-anchor": "middle" }, String(p.label))),
+    points[0].low != null && svg("polygon", {
+      class: "band", points: `${trace(points, "high")} ${trace([...points].reverse(), "low")}` }),
+    svg("polyline", { class: "line", points: trace(points, "value") }),
+    points.length <= 60 && points.map((p) => svg("circle", { class: "mark", cx: x(p), cy: y(p.value), r: p.chosen ? 6 : 2.5 },
+      svg("title", {}, `${p.label}: ${format(p.value)}` + (p.low == null ? "" : ` (${format(p.low)} to ${format(p.high)})`)))));
+}
+
+// One topic's row of a grouping, a time series or the regression.
+const estimates = (chart, topic) => chart.keys.map((label, i) => ({
+  label, value: chart.value[topic.column][i], low: chart.low[topic.column][i], high: chart.high[topic.column][i],
+}));
+
+// Few groups keep their order; of many, those with most of the topic are shown.
+function groupChart(grouping, topic, most) {
+  const rows = estimates(grouping, topic);
+  return intervalRows(rows.length > most ? rows.sort((a, b) => b.value - a.value).slice(0, most) : rows);
+}
+
+function timeChart(series, topic) {
+  const points = estimates(series, topic).map((point) => ({ ...point, x: Date.parse(point.label.replace(/^\d+/, (year) => year.padStart(4, "0"))) }));
+  return lineChart(points, `Share of ${titleOf(topic)} by ${series.column}`);
+}
+
+const regressionChart = (topic) => intervalRows(estimates(data.regression, topic),
+  (change) => `${change > 0 ? "+" : ""}${(100 * change).toFixed(2)}`);

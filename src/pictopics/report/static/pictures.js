@@ -1,0 +1,147 @@
+// Drawing thumbnails: lit, tinted by topic, or cut into segments.
+
+const DIM = [40, 45, 62, 204];
+const OUTLINE = [255, 224, 130, 235];
+// Okabe and Ito's colours, which colour-blind readers can tell apart.
+const PALETTE = [[0, 114, 178], [230, 159, 0], [0, 158, 115], [204, 121, 167], [86, 180, 233],
+  [213, 94, 0], [240, 228, 66]];
+const GREY = [140, 144, 156];
+const DECODED_KEPT = 200;
+
+const decoded = new Map();
+const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+
+function decode(picture) {
+  if (!decoded.has(picture)) {
+    if (decoded.size >= DECODED_KEPT) decoded.delete(decoded.keys().next().value);
+    const maps = new Blob([bytesOf(picture.maps)]).stream().pipeThrough(new DecompressionStream("deflate"));
+    decoded.set(picture, Promise.all([
+      createImageBitmap(new Blob([bytesOf(picture.webp)], { type: "image/webp" })),
+      new Response(maps).arrayBuffer().then((buffer) => new Int16Array(buffer)),
+    ]));
+  }
+  return decoded.get(picture);
+}
+
+// Canvases are painted in the order made, a few at a time, so the top of a view shows at once.
+let waiting = [];
+let painters = 0;
+
+function paintSoon(canvas, picture, paint) {
+  waiting.push(async () => paint(canvas, ...await decode(picture)));
+  document.body.setAttribute("aria-busy", "true");
+  if (painters < 6) startPainter();
+  return canvas;
+}
+
+async function startPainter() {
+  painters += 1;
+  await null;
+  try {
+    while (waiting.length) await waiting.shift()();
+  } finally {
+    painters -= 1;
+    if (!painters) document.body.removeAttribute("aria-busy");
+  }
+}
+
+// 1 for the pixels of the segments that `chosen` picks, in any of the picture's maps.
+function maskOf(picture, maps, chosen) {
+  const size = picture.shape[1] * picture.shape[2];
+  const picked = picture.words.map((_, segment) => chosen(segment));
+  const mask = new Uint8Array(size);
+  for (let i = 0; i < maps.length; i++) if (picked[maps[i]]) mask[i % size] = 1;
+  return mask;
+}
+
+// A canvas with a colour for each pixel, given its number and the count of set pixels in its 3 x 3.
+function layer(picture, mask, colourOf) {
+  const [, height, width] = picture.shape;
+  const pixels = new ImageData(width, height), out = pixels.data;
+  for (let y = 0, i = 0; y < height; y++) {
+    const up = y ? -width : 0, down = y < height - 1 ? width : 0;
+    const column = (at) => mask[at + up] + mask[at] + mask[at + down];
+    let left = column(i), middle = left;
+    for (let x = 0; x < width; x++, i++) {
+      const right = x < width - 1 ? column(i + 1) : middle;
+      const colour = colourOf(left + middle + right, i);
+      out[4 * i] = colour[0]; out[4 * i + 1] = colour[1]; out[4 * i + 2] = colour[2]; out[4 * i + 3] = colour[3];
+      left = middle; middle = right;
+    }
+  }
+  const canvas = el("canvas", { width, height });
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  return canvas;
+}
+
+// From dimmed, through the outline, to clear, as more of a pixel's neighbours are lit.
+const LIT_RAMP = Array.from({ length: 10 }, (_, n) => {
+  const edge = 0.8 * (1 - Math.abs(n - 4.5) / 4.5) ** 1.5;
+  const dim = (1 - n / 9) * (1 - edge) * DIM[3], line = edge * OUTLINE[3];
+  return [0, 1, 2].map((c) => (dim * DIM[c] + line * OUTLINE[c]) / (dim + line || 1)).concat(dim + line);
+});
+
+function paintLayers(canvas, ...layers) {
+  const pen = canvas.getContext("2d");
+  pen.imageSmoothingQuality = "high";
+  for (const each of layers) if (each) pen.drawImage(each, 0, 0, canvas.width, canvas.height);
+}
+
+function litLayer(picture, maps, chosen) {
+  return layer(picture, maskOf(picture, maps, chosen), (n) => LIT_RAMP[n]);
+}
+
+function canvasFor(image, side) {
+  const [, height, width] = image.picture.shape;
+  const scale = Math.min(1, side * devicePixelRatio / Math.max(width, height));
+  return el("canvas", {
+    width: Math.ceil(width * scale), height: Math.ceil(height * scale), role: "img", "aria-label": image.id,
+  });
+}
+
+// An image in a dark frame, with the segments of `topic` lit if one is given.
+function well(image, topic, side = 320) {
+  const picture = image.picture;
+  if (!picture) return el(".well", {}, el("span", {}, image.id));
+  return el(".well", { title: image.id }, paintSoon(canvasFor(image, side), picture, (canvas, bitmap, maps) =>
+    paintLayers(canvas, bitmap, topic && litLayer(picture, maps, (s) => picture.topics[s] === topic.column))));
+}
+
+function tile(image, topic, ...caption) {
+  return el("a.tile", { href: link(`image/${image.row}`) }, well(image, topic),
+    caption.length > 0 && el("div", {}, el("b", {}, caption)), image.picture && image.id);
+}
+
+// One segment alone, on a clear ground.
+function cutout(picture, segment) {
+  const canvas = el("canvas.cutout", { width: 1, height: 1, role: "img", "aria-label": `word ${picture.words[segment]}` });
+  return paintSoon(canvas, picture, (_, bitmap, maps) => {
+    const [, height, width] = picture.shape;
+    let left = width, right = 0, top = height, bottom = 0;
+    for (let i = maps.indexOf(segment); i >= 0; i = maps.indexOf(segment, i + 1)) {
+      const x = i % width, y = Math.floor(i / width) % height;
+      left = Math.min(left, x); right = Math.max(right, x); top = Math.min(top, y); bottom = Math.max(bottom, y);
+    }
+    if (left > right) return;
+    const w = canvas.width = right - left + 1, h = canvas.height = bottom - top + 1;
+    const start = maps.indexOf(segment) - maps.indexOf(segment) % (width * height);
+    const mask = Uint8Array.from({ length: w * h }, (_, i) =>
+      maps[start + (top + Math.floor(i / w)) * width + left + i % w] === segment);
+    const pen = canvas.getContext("2d");
+    pen.drawImage(layer({ shape: [1, h, w] }, mask, (n) => [0, 0, 0, (n - 3) * 43]), 0, 0);
+    pen.globalCompositeOperation = "source-in";
+    pen.drawImage(bitmap, -left, -top);
+  });
+}
+
+const sampleCutout = ([row, segment]) => data.images[row].picture && cutout(data.images[row].picture, segment);
+
+// Where in the frame a topic tends to lie: the darker, the more often.
+function heatMap(topic) {
+  const side = Math.sqrt(topic.heat.length), pixels = new ImageData(side, side);
+  [...topic.heat].forEach((level, i) => pixels.data.set([...PALETTE[0], 28 * level], 4 * i));
+  const label = "Where in the frame the topic lies";
+  const canvas = el("canvas.heat", { width: side, height: side, role: "img", "aria-label": label, title: label });
+  canvas.getContext("2d").putImageData(pixels, 0, 0);
+  return canvas;
+}

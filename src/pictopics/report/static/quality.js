@@ -1,0 +1,53 @@
+// How good the topics are, and how the fit went.
+
+const MEASURES = {
+  npmi: ["Relatedness (NPMI)", "How much more often than chance a topic's top words share an image, from -1 to 1."],
+  coherence: ["Coherence", "How alike a topic's top words look. Only the margin over the baseline counts."],
+  diversity: ["Diversity", "The share of top words that belong to one topic alone."],
+  distinct_words: ["Distinct words", "The number of different top words, as a share of all."],
+  class_entropy: ["Class entropy", "0 if a topic's top images are all of one class, 1 if spread over all."],
+  class_entropy_reachable: ["Class entropy, of its most", "The same, as a share of what 50 images can reach."],
+  stability: ["Stability", "How closely a topic comes back with another seed, from 0 to 1."],
+  topics_per_image: ["Topics an image", "How many topics have 5% or more of an image."],
+  held_out_perplexity: ["Held-out perplexity", "How many words the model wavers between in an unseen image. Lower is better."],
+};
+
+function qualityView() {
+  const overall = data.quality, perTopic = Object.keys(topics[0].quality);
+  const baseline = (key) => ["shuffled", "random", "frequency"].filter((kind) => `${key}_${kind}` in overall)
+    .map((kind) => `${overall[`${key}_${kind}`].toFixed(2)} (${kind})`);
+  const chart = (title, hint, points, options) => points.length > 0
+    && section(title, hint, el(".panel", {}, lineChart(points, title, options)));
+  const plain = { format: (value) => value.toFixed(2) };
+  const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
+  const entropies = topics.flatMap((topic) => topic.quality.class_entropy ?? []).sort((a, b) => a - b);
+  return [
+    el("h1", {}, "Quality of the topics"),
+    table(["Measure", "Value", "Baseline", "Meaning"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
+      ([key, [name, meaning]]) => [name, el("b.figure", {}, overall[key].toFixed(2)), el("span.figure", {}, baseline(key)), el(".soft", { style: "min-width:260px" }, meaning)])),
+    !("stability" in overall) && soft("`pictopics evaluate DIR --report` adds stability and held-out perplexity."),
+    el(".columns", {},
+      chart("Convergence", "Log-likelihood by sweep. It should level off.",
+        data.trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),
+      chart("Class entropy", `Topics from least to most mixed; ${percent(overall.mixed_topics ?? 0, 0)} reach 0.125.`,
+        entropies.map((value, x) => ({ x, value, label: x + 1 })), plain),
+      chart("Choice of the number of topics", "The score of each number tried. The large dot was chosen.",
+        data.topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
+    section("By topic", null, table(["Topic", "Share", ...perTopic.map((key) => MEASURES[key][0])], topics.map(
+      (topic) => [topicLink(topic), percent(topic.share), ...perTopic.map((key) => topic.quality[key].toFixed(2))]))),
+  ];
+}
+
+function aboutView() {
+  return [
+    el("h1", {}, "About this fit"),
+    soft(`${count(data.nImages)} images, ${count(data.nWords)} visual words and ${topics.length} topics. `, samplingNote()),
+    data.hidden.length > 0 && soft(`Hidden topics: ${data.hidden.join(", ")}. Shares are of what is left.`),
+    data.notes.map((note) => el("p.warning", {}, note)),
+    el(".columns", {},
+      section("Skipped files", `${count(data.nSkipped)} file(s) could not be used.`
+        + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
+      data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),
+      section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, String(value)])))),
+  ];
+}

@@ -1,0 +1,77 @@
+"""What the page shows of each topic."""
+
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pictopics.analysis.footprints import SIDE, Footprints
+from pictopics.analysis.relations import companionship, likeness, map_cells
+from pictopics.arrays import Array
+from pictopics.display.showcase import WORDS_SHOWN, visible_showcases
+from pictopics.evaluation.topic_metrics import top_indices
+from pictopics.report.images import shown
+from pictopics.view import TopicView
+
+SAMPLES_PER_WORD = 3
+RELATED = 4
+HEAT_SIDE = 12
+
+
+def describe_topics(
+    view: TopicView, quality: pd.DataFrame, prints: Footprints
+) -> list[dict[str, Any]]:
+    table, cells = view.topic_table(), map_cells(view)
+    alike, together = likeness(view), companionship(view)
+    samples, places = _word_samples(view), prints.places
+    step = SIDE // HEAT_SIDE
+    heat = prints.heat.reshape(-1, HEAT_SIDE, step, HEAT_SIDE, step).sum(axis=(2, 4))
+    heat = np.rint(9 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), 1)).astype(int)
+    figures = quality.drop(columns=["topic", "name", "share"]).round(3).to_dict("records")
+    words = top_indices(view.word_counts, WORDS_SHOWN)
+    return [
+        {
+            "number": view.numbers[k],
+            "name": shown(view.names[k][0]),
+            "source": view.names[k][1],
+            "parts": view.parts[k],
+            "share": round(table["share"][k], 5),
+            "nImages": table["n_images"][k],
+            "exemplars": case.exemplars,
+            "members": case.members,
+            "words": [
+                {"word": word, "p": round(view.topic_word[k, word], 4), "samples": samples[k, word]}
+                for word in words[k].tolist()
+                if view.word_counts[k, word]
+            ],
+            "tags": [[shown(tag), round(p, 3)] for tag, p in view.tags[k]],
+            "labels": [[shown(label), round(p, 3)] for label, p in view.labels[k] if p >= 0.02],
+            "quality": figures[k],
+            "alike": _related(alike[k], k),
+            "together": _related(together[k], k),
+            "place": places[k],
+            "heat": "".join(map(str, heat[k].flat)),
+            "cell": cells[k],
+        }
+        for k, case in enumerate(visible_showcases(view))
+    ]
+
+
+def _related(scores: Array, own: int) -> list[tuple[int, float]]:
+    best = top_indices(scores[None], RELATED + 1)[0]
+    return [(k, round(scores[k], 2)) for k in best if k != own and scores[k] > 0][:RELATED]
+
+
+def _word_samples(view: TopicView) -> dict[tuple[int, int], list[tuple[int, int]]]:
+    """For a topic and word, (row, segment) from different images, where it is in that topic first."""
+    in_topic, anywhere = defaultdict(list), defaultdict(list)
+    for row, thumbnail in view.state.gallery.items():
+        for word, segment in zip(*np.unique(thumbnail.words, return_index=True), strict=True):
+            in_topic[view.column_of[thumbnail.topics[segment]], word].append((row, segment))
+            anywhere[word].append((row, segment))
+    return {
+        (k, word): list(dict.fromkeys(in_topic[k, word] + anywhere[word]))[:SAMPLES_PER_WORD]
+        for k, words in enumerate(top_indices(view.word_counts, WORDS_SHOWN).tolist())
+        for word in words
+    }

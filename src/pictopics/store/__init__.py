@@ -1,0 +1,1 @@
+"""The model folder. docs/model-folder.md describes it."""

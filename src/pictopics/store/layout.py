@@ -1,0 +1,109 @@
+"""A model's state as a manifest and named arrays, and back.
+
+Every released format must keep opening. A change that older releases would misread raises
+`FORMAT_VERSION`, and `unpack` goes on reading the older layouts; tests/saved holds one of each.
+"""
+
+from collections.abc import Mapping
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from pictopics.arrays import Array
+from pictopics.features.spec import FeatureSpec
+from pictopics.ownership import FORMAT_NAME
+from pictopics.settings import Recipe
+from pictopics.sources.items import Skipped
+from pictopics.state import ModelState, Vision
+from pictopics.store import parts, tagging
+from pictopics.store.packing import Packer, Unpacker
+from pictopics.version import __version__
+
+FORMAT_VERSION = 1
+
+
+def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
+    vision = state.vision
+    manifest = {
+        "format": FORMAT_NAME,
+        "format_version": FORMAT_VERSION,
+        "written_by": f"pictopics {__version__}",
+        "n_images": len(state.ids),
+        "settings": asdict(state.recipe),
+        "features": asdict(vision.features) if vision else None,
+    }
+    out = Packer()
+    parts.pack_topics(out.part("topics"), state.topics)
+    out.array("trace", state.trace)
+    out.json("ids", state.ids)
+    out.corpus("corpus", state.corpus)
+    out.array("image_topics", state.image_topics)
+    out.json("skipped", state.skipped)
+    parts.pack_gallery(out.part("gallery"), state.gallery, state.corpus.n_words, state.n_topics)
+    parts.pack_metadata(out.part("metadata"), state.metadata)
+    out.json("seed_names", list(state.seed_names.items()))
+    out.json("generated_names", state.generated_names)
+    out.json("findings", state.findings)
+    if state.tags and state.tagger and state.tag_index:
+        tagging.pack_tags(out.part("tags"), state.tags)
+        tagging.pack_tagger(out.part("tagger"), state.tagger)
+        tagging.pack_index(out.part("tag_index"), state.tag_index)
+    if vision:
+        parts.pack_vocabulary(out.part("vocabulary"), vision.vocabulary)
+        out.array("word_vectors", vision.word_vectors)
+        out.json("digests", vision.digests)
+        out.array("whole", vision.whole)
+        out.array("misfit", vision.misfit)
+    return manifest, out.arrays
+
+
+def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
+    source = Unpacker(arrays)
+    ids = source.texts("ids")
+    source.require("ids", len(ids) > 0, "is empty")
+    vision = None
+    if manifest["features"] is not None:
+        vision = _unpack_vision(source, FeatureSpec(**manifest["features"]), len(ids))
+    topics = parts.unpack_topics(source.part("topics"), vision.vocabulary if vision else None)
+    n_topics, n_words = topics.word_counts.shape
+    source.require("topics", not vision or n_words == len(vision.vocabulary), "has other words")
+    state = ModelState(
+        recipe=Recipe(**manifest["settings"]),
+        topics=topics,
+        trace=source.array("trace", np.float64, None, 2),
+        ids=ids,
+        corpus=source.corpus("corpus", len(ids), n_words),
+        image_topics=source.array("image_topics", np.float64, len(ids), n_topics),
+        vision=vision,
+        skipped=[Skipped(str(image), str(reason)) for image, reason in source.json("skipped")],
+        gallery=parts.unpack_gallery(source.part("gallery"), len(ids), n_words, n_topics),
+        metadata=parts.unpack_metadata(source.part("metadata"), len(ids)),
+        seed_names={int(topic): str(name) for topic, name in source.json("seed_names")},
+        generated_names=[list(map(str, names)) for names in source.json("generated_names")],
+        findings={name: list(map(dict, rows)) for name, rows in source.json("findings").items()},
+    )
+    source.require("generated_names", len(state.generated_names) in (0, n_topics), "is too short")
+    if not source.has("tags"):
+        return state
+    n_tags = topics.tag_counts.shape[1]
+    tags = tagging.unpack_tags(source.part("tags"), len(ids), n_tags)
+    return replace(
+        state,
+        tags=tags,
+        tagger=tagging.unpack_tagger(source.part("tagger"), state, tags),
+        tag_index=tagging.unpack_index(source.part("tag_index"), len(ids), n_tags),
+    )
+
+
+def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vision:
+    vocabulary = parts.unpack_vocabulary(source.part("vocabulary"), features.n_layers)
+    width = len(vocabulary.projection.mean)
+    return Vision(
+        features,
+        vocabulary,
+        source.array("word_vectors", np.float32, len(vocabulary), width),
+        source.texts("digests", n_images),
+        source.array("whole", np.float16, n_images, width),
+        source.array("misfit", np.float64, n_images),
+    )

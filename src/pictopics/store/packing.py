@@ -1,0 +1,97 @@
+"""Named arrays, which is all that a saved model holds, and checked access to them."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pictopics.arrays import Array
+from pictopics.corpus import Corpus, offsets_of
+
+
+class Packer:
+    """Collects arrays under names that start with `prefix`."""
+
+    def __init__(self, arrays: dict[str, Array] | None = None, prefix: str = "") -> None:
+        self.arrays = {} if arrays is None else arrays
+        self._prefix = prefix
+
+    def part(self, name: str) -> "Packer":
+        return Packer(self.arrays, f"{self._prefix}{name}.")
+
+    def array(self, name: str, value: Array) -> None:
+        self.arrays[self._prefix + name] = np.ascontiguousarray(value)
+
+    def json(self, name: str, value: object) -> None:
+        self.array(name, np.frombuffer(json.dumps(value, allow_nan=False).encode(), np.uint8))
+
+    def blobs(self, name: str, values: list[bytes]) -> None:
+        self.array(f"{name}.bytes", np.frombuffer(b"".join(values), np.uint8))
+        self.array(f"{name}.offsets", offsets_of([len(value) for value in values]))
+
+    def corpus(self, name: str, corpus: Corpus) -> None:
+        self.array(f"{name}.words", corpus.words)
+        self.array(f"{name}.offsets", corpus.offsets)
+
+    def counts(self, name: str, matrix: sparse.csr_array) -> None:
+        self.array(f"{name}.data", matrix.data.astype(np.int32))
+        self.array(f"{name}.indices", matrix.indices.astype(np.int32))
+        self.array(f"{name}.indptr", matrix.indptr.astype(np.int64))
+
+
+class Unpacker:
+    """Reads what a `Packer` wrote. The folder may be a stranger's, so every shape and id is checked.
+
+    Anything amiss raises ValueError, KeyError or TypeError.
+    """
+
+    def __init__(self, arrays: Mapping[str, Array], prefix: str = "") -> None:
+        self._arrays, self._prefix = arrays, prefix
+
+    def part(self, name: str) -> "Unpacker":
+        return Unpacker(self._arrays, f"{self._prefix}{name}.")
+
+    def has(self, name: str) -> bool:
+        start = f"{self._prefix}{name}."
+        return any(f"{key}.".startswith(start) for key in self._arrays)
+
+    def array(self, name: str, dtype: type, *shape: int | None, positive: bool = False) -> Array:
+        """A side of None may have any length."""
+        value = self._arrays[self._prefix + name]
+        sides_fit = value.ndim == len(shape) and all(
+            wanted in (None, side) for wanted, side in zip(shape, value.shape, strict=False)
+        )
+        self.require(name, value.dtype == dtype and sides_fit, "has the wrong type or shape")
+        self.require(name, value.dtype.kind != "f" or np.isfinite(value).all(), "is not finite")
+        self.require(name, not positive or (value > 0).all(), "is not positive")
+        return value
+
+    def json(self, name: str) -> Any:
+        return json.loads(self.array(name, np.uint8, None).tobytes())
+
+    def texts(self, name: str, length: int | None = None) -> list[str]:
+        values = self.json(name)
+        is_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
+        self.require(name, is_text and length in (None, len(values)), "is not the right list")
+        return list(values)
+
+    def blobs(self, name: str, length: int) -> list[bytes]:
+        data = self.array(f"{name}.bytes", np.uint8, None)
+        offsets = self.array(f"{name}.offsets", np.int64, length + 1)
+        return [data[offsets[i] : offsets[i + 1]].tobytes() for i in range(length)]
+
+    def corpus(self, name: str, length: int, n_words: int) -> Corpus:
+        words = self.array(f"{name}.words", np.int32, None)
+        return Corpus(words, self.array(f"{name}.offsets", np.int64, length + 1), n_words)
+
+    def counts(self, name: str, n_rows: int, n_columns: int) -> sparse.csr_array:
+        indices = self.array(f"{name}.indices", np.int32, None)
+        rows = Corpus(indices, self.array(f"{name}.indptr", np.int64, n_rows + 1), n_columns)
+        data = self.array(f"{name}.data", np.int32, len(indices), positive=True)
+        return sparse.csr_array((data, rows.words, rows.offsets), shape=(n_rows, n_columns))
+
+    def require(self, name: str, holds: bool | np.bool_, complaint: str) -> None:
+        if not holds:
+            raise ValueError(f"{self._prefix}{name} {complaint}")

@@ -1,0 +1,147 @@
+"""The arrays of each part of a model, written and read side by side."""
+
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from pictopics.checks import check_positive, check_whole
+from pictopics.corpus import Corpus
+from pictopics.descriptions.metadata import Metadata
+from pictopics.display.thumbnails import Thumbnail
+from pictopics.limits import MAX_WORDS, check_table_size
+from pictopics.store.packing import Packer, Unpacker
+from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.gaussian import Gaussians
+from pictopics.topics.spec import TopicSpec
+from pictopics.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
+
+LARGEST_THUMBNAIL_SIDE = 2048
+ROLES = ("label", "weights", "cluster")
+
+
+def pack_topics(out: Packer, topics: FittedTopics) -> None:
+    n_words, n_tags = topics.word_counts.shape[1], topics.tag_counts.shape[1]
+    out.json("facts", {"spec": asdict(topics.spec), "n_words": n_words, "n_tags": n_tags})
+    out.array("alpha", topics.alpha)
+    out.array("sizes", topics.sizes.astype(np.int64))
+    out.counts("word_counts", topics.word_counts)
+    out.counts("tag_counts", topics.tag_counts)
+    if topics.gaussians:
+        out.array("means", topics.gaussians.means)
+        out.array("variances", topics.gaussians.variances)
+
+
+def unpack_topics(source: Unpacker, vocabulary: Vocabulary | None) -> FittedTopics:
+    facts = source.json("facts")
+    spec = TopicSpec(**facts["spec"])
+    for name in ("n_words", "n_tags"):
+        check_whole(name, facts[name], 0, MAX_WORDS)
+        check_table_size(facts[name], spec.n_topics)
+    gaussians = None
+    if spec.kind == "gaussian-corr-lda" and vocabulary is not None:
+        shape = spec.n_topics, vocabulary.centroids.shape[1]
+        variances = source.array("variances", np.float64, *shape, positive=True)
+        gaussians = Gaussians(source.array("means", np.float64, *shape), variances)
+    elif vocabulary is not None:
+        source.require("facts", facts["n_words"] == len(vocabulary), "does not fit the vocabulary")
+    sizes = source.array("sizes", np.int64, spec.n_topics)
+    source.require("sizes", (sizes >= 0).all(), "is negative")
+    return FittedTopics(
+        spec,
+        source.array("alpha", np.float64, spec.n_topics, positive=True),
+        sizes,
+        source.counts("word_counts", spec.n_topics, facts["n_words"]),
+        source.counts("tag_counts", spec.n_topics, facts["n_tags"]),
+        gaussians,
+    )
+
+
+def pack_projection(out: Packer, projection: Projection) -> None:
+    out.array("mean", projection.mean)
+    out.array("axes", projection.axes)
+
+
+def unpack_projection(source: Unpacker, width: int | None = None) -> Projection:
+    mean = source.array("mean", np.float32, width)
+    return Projection(mean, source.array("axes", np.float32, len(mean), None))
+
+
+def pack_vocabulary(out: Packer, vocabulary: Vocabulary) -> None:
+    out.json("facts", {"layer": vocabulary.layer, "context_weight": vocabulary.context_weight})
+    out.array("centroids", vocabulary.centroids)
+    pack_projection(out.part("projection"), vocabulary.projection)
+    if vocabulary.context:
+        pack_projection(out.part("context"), vocabulary.context)
+    if vocabulary.trend:
+        out.array("trend", vocabulary.trend.weights)
+
+
+def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
+    facts = source.json("facts")
+    check_whole("layer", facts["layer"], min(1, n_layers), n_layers)
+    check_positive("context_weight", facts["context_weight"], or_zero=True)
+    projection = unpack_projection(source.part("projection"))
+    context = None
+    if source.has("context"):
+        context = unpack_projection(source.part("context"), len(projection.mean))
+    width = projection.width + (context.width if context else 0)
+    centroids = source.array("centroids", np.float32, None, width)
+    source.require("centroids", len(centroids) > 0, "is empty")
+    trend = None
+    if source.has("trend"):
+        trend = PlaceTrend(source.array("trend", np.float32, WAVES**2, len(projection.mean)))
+    return Vocabulary(
+        facts["layer"], projection, centroids, context, facts["context_weight"], trend
+    )
+
+
+def pack_gallery(out: Packer, gallery: dict[int, Thumbnail], n_words: int, n_topics: int) -> None:
+    thumbnails = list(gallery.values())
+    out.array("rows", np.array(list(gallery), np.int64))
+    out.array("shapes", np.array([each.shape for each in thumbnails], np.int64).reshape(-1, 3))
+    out.blobs("webp", [each.webp for each in thumbnails])
+    out.blobs("segments", [each.packed_segments for each in thumbnails])
+    out.corpus("words", Corpus.from_documents([each.words for each in thumbnails], n_words))
+    out.corpus("topics", Corpus.from_documents([each.topics for each in thumbnails], n_topics))
+
+
+def unpack_gallery(
+    source: Unpacker, n_images: int, n_words: int, n_topics: int
+) -> dict[int, Thumbnail]:
+    rows = source.array("rows", np.int64, None)
+    source.require("rows", ((rows >= 0) & (rows < n_images)).all(), "is out of range")
+    n = len(rows)
+    shapes = source.array("shapes", np.int64, n, 3, positive=True)
+    largest = (8, LARGEST_THUMBNAIL_SIDE, LARGEST_THUMBNAIL_SIDE)
+    source.require("shapes", (shapes <= largest).all(), "is too large")
+    webp, segments = source.blobs("webp", n), source.blobs("segments", n)
+    words, topics = source.corpus("words", n, n_words), source.corpus("topics", n, n_topics)
+    source.require(
+        "topics", np.array_equal(words.offsets, topics.offsets), "does not fit the words"
+    )
+    return {
+        int(row): Thumbnail(webp[i], segments[i], tuple(shapes[i].tolist()), words[i], topics[i])
+        for i, row in enumerate(rows)
+    }
+
+
+def pack_metadata(out: Packer, metadata: Metadata) -> None:
+    out.json("facts", {name: getattr(metadata, name) for name in (*ROLES, "date_format")})
+    out.json("covariates", metadata.covariates)
+    out.json("columns", list(metadata.table))
+    for number, name in enumerate(metadata.table):
+        out.json(f"cells.{number}", list(metadata.table[name]))
+
+
+def unpack_metadata(source: Unpacker, n_images: int) -> Metadata:
+    facts, names = source.json("facts"), source.texts("columns")
+    columns = {name: source.texts(f"cells.{number}", n_images) for number, name in enumerate(names)}
+    source.require("facts", all(facts[role] in ("", *names) for role in ROLES), "names no column")
+    table = pd.DataFrame(columns, index=range(n_images), dtype=object)
+    return Metadata(
+        table,
+        date_format=str(facts["date_format"]),
+        covariates=tuple(source.texts("covariates")),
+        **{role: facts[role] for role in ROLES},
+    )

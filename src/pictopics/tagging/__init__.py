@@ -1,0 +1,1 @@
+"""Tags for new images, search by word, and labels for regions."""

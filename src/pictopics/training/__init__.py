@@ -1,0 +1,1 @@
+"""The stages of a fit, from cached features to a model's state."""

@@ -1,0 +1,74 @@
+"""The steps that a fit on images and a fit on counts share, once there are documents."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from pictopics.arrays import Array
+from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.tags import Tags
+from pictopics.errors import PictopicsError
+from pictopics.observations import Observations
+from pictopics.settings import Recipe
+from pictopics.state import ModelState, Vision
+from pictopics.tagging.index import TagIndex
+from pictopics.topics.seeding import Seeds
+from pictopics.training.readable import TrainingData, fit_readable
+from pictopics.training.tagger import fit_tagger
+
+
+def choose_model(recipe: Recipe, has_tags: bool, n_seeded: int) -> Recipe:
+    """Corr-LDA where there are tags and LDA otherwise, unless the user said. Refuses misfits."""
+    model = recipe.model or ("corr-lda" if has_tags else "lda")
+    if not has_tags and (model != "lda" or n_seeded):
+        needs = "Seed words need" if n_seeded else f"The model {model} needs"
+        raise PictopicsError(
+            f"{needs} tags or captions, and none were found; add them with --metadata "
+            "(or --tag-counts with --counts)."
+        )
+    if n_seeded and model in ("lda", "gm-mixture"):
+        raise PictopicsError(f"The model {model} takes no seed words; use corr-lda.")
+    if isinstance(recipe.n_topics, int) and n_seeded > recipe.n_topics:
+        raise PictopicsError(
+            f"The seed words name {n_seeded} topics, but --topics is {recipe.n_topics}; raise it."
+        )
+    return replace(recipe, model=model)
+
+
+def seeds_of(groups: Mapping[str, list[int]]) -> Seeds | None:
+    return Seeds(list(groups.values())) if groups else None
+
+
+def assemble(
+    images: Observations,
+    data: TrainingData,
+    start: Array | None,
+    recipe: Recipe,
+    metadata: Metadata,
+    tags: Tags | None,
+    seed_names: list[str],
+    vision: Vision | None = None,
+) -> ModelState:
+    """Fit the readable model and, where there are tags, the tagger."""
+    spec = recipe.topic_spec(int(recipe.n_topics or 1))
+    fit = fit_readable(spec, data, start, recipe.rng(1), images.runtime)
+    numbers = np.argsort(fit.order)
+    state = ModelState(
+        recipe,
+        fit.topics,
+        fit.trace,
+        images.ids,
+        data.words,
+        fit.image_topics,
+        metadata,
+        vision,
+        images.skipped,
+        seed_names={int(numbers[group]): name for group, name in enumerate(seed_names)},
+    )
+    if tags is None:
+        return state
+    tagger = fit_tagger(images, tags.corpus, state.reader, recipe, data.seeds)
+    predictions = images.map("Indexing for search", tagger.predict)
+    index = TagIndex.build(predictions, len(images), len(tags.names))
+    return replace(state, tags=tags, tagger=tagger, tag_index=index)

@@ -1,0 +1,65 @@
+"""`--topics auto`: trying a range of topic counts on the documents, and keeping the best."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from pictopics.evaluation import topic_metrics as metrics
+from pictopics.evaluation.refits import Refitter, agreement, completion_perplexity
+from pictopics.runtime import Runtime
+from pictopics.settings import Recipe
+
+FACTORS = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
+SWEEPS = 100
+MOST_DOCUMENTS = 20_000
+# Scores this close are a tie, which goes to the count with the better held-out perplexity.
+TIE = 0.02
+
+
+def pick_topics(
+    refitter: Refitter, usual: int, fewest: int, recipe: Recipe, runtime: Runtime
+) -> tuple[int, list[dict[str, Any]]]:
+    """The best count near `usual`, and the curve. Each count is fitted twice, by LDA.
+
+    The score is the product of NPMI (moved to 0..1), diversity and stability. Too few topics
+    lose on the first, as they glue themes together; too many lose on the others.
+    """
+    n_words = refitter.corpus.n_words
+    counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
+    rows = np.sort(recipe.rng(6).permutation(len(refitter.corpus))[:MOST_DOCUMENTS])
+    training, held_out = Refitter(refitter.corpus.select(rows), None, refitter.centroids).split()
+    documents = training.corpus.to_counts()
+
+    def measure(n_topics: int) -> dict[str, Any]:
+        spec = replace(recipe.topic_spec(n_topics), kind="lda", n_sweeps=SWEEPS)
+        fits = [training.fit(spec, (recipe.random_state + run) % 2**32) for run in range(2)]
+        weights = [fit.word_counts.toarray() for fit in fits]
+        tops = [metrics.top_indices(each, metrics.TOP_WORDS) for each in weights]
+        npmi = np.mean([metrics.Cooccurrence(documents, top).npmi(top) for top in tops])
+        diversity = np.mean([metrics.distinct_words(top) for top in tops])
+        stability = agreement(*weights).mean()
+        return {
+            "n_topics": n_topics,
+            "npmi": float(npmi),
+            "diversity": float(diversity),
+            "stability": float(stability),
+            "perplexity": completion_perplexity(fits[0], held_out).get("held_out_perplexity", 0.0),
+            "score": float((npmi + 1) / 2 * diversity * stability),
+        }
+
+    measured = runtime.executor.map(measure, counts)
+    curve = list(runtime.progress.track("Trying topic counts", measured, len(counts)))
+    best = max(point["score"] for point in curve)
+    tied = [point for point in curve if point["score"] >= (1 - TIE) * best]
+    chosen = min(tied, key=lambda point: point["perplexity"])["n_topics"]
+    runtime.progress.notice("topics   NPMI  diversity  stability  perplexity  score")
+    for point in curve:
+        point["chosen"] = point["n_topics"] == chosen
+        runtime.progress.notice(
+            "{n_topics:6d} {npmi:6.2f} {diversity:10.2f} {stability:10.2f} {perplexity:11.1f} "
+            "{score:6.3f} ".format(**point)
+            + "#" * round(20 * point["score"] / (best or 1))
+            + "  <- chosen" * point["chosen"]
+        )
+    return int(chosen), curve

@@ -1,0 +1,101 @@
+"""A fit on ready-made documents."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pictopics.corpus import Corpus
+from pictopics.count_files import read_counts
+from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.seed_words import read_seed_words, seed_ids
+from pictopics.descriptions.tags import Tags
+from pictopics.descriptions.text_files import lines_of, read_text
+from pictopics.descriptions.words import fold
+from pictopics.errors import PictopicsError
+from pictopics.evaluation.refits import Refitter
+from pictopics.observations import DocumentSet, read_documents, widened
+from pictopics.runtime import Runtime
+from pictopics.settings import Recipe
+from pictopics.state import ModelState
+from pictopics.training.assembly import assemble, choose_model, seeds_of
+from pictopics.training.auto import pick_topics
+from pictopics.training.readable import TrainingData
+from pictopics.training.sizes import choose_topics
+
+
+def fit_counts(
+    counts: Any, tag_counts: Any, tag_names: Any, seed_words: Any, recipe: Recipe, runtime: Runtime
+) -> ModelState:
+    notice = runtime.progress.notice
+    if recipe.model == "gaussian-corr-lda":
+        raise PictopicsError("gaussian-corr-lda needs images, not counts; use corr-lda.")
+    groups = {} if seed_words is None else read_seed_words(seed_words)
+    recipe = choose_model(recipe, tag_counts is not None, len(groups))
+    documents = read_documents(counts, runtime, presence=recipe.presence)
+    n_words, tags = documents.corpus.n_words, None
+    if recipe.model != "lda":
+        tags = training_tags(read_tags(tag_counts, tag_names, documents), documents)
+    seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
+    n_topics = recipe.n_topics
+    if not isinstance(n_topics, int):
+        n_topics = max(min(choose_topics(len(documents)), n_words), len(seeds))
+    findings = {}
+    if recipe.n_topics == "auto":
+        n_topics, findings["topic_counts"] = pick_topics(
+            Refitter(documents.corpus), n_topics, len(seeds), recipe, runtime
+        )
+    recipe = replace(recipe, n_topics=n_topics, n_words=None, start="random", n_chains=0)
+    notice(
+        f"Fitting {recipe.model} with {n_topics} topics on {len(documents):,} documents of "
+        f"{n_words:,} words."
+    )
+    data = TrainingData(documents.corpus, tags.corpus if tags else None, seeds=seeds_of(seeds))
+    metadata = Metadata(pd.DataFrame(index=range(len(documents))))
+    with threadpool_limits(1):
+        state = assemble(documents, data, None, recipe, metadata, tags, list(seeds))
+    return replace(state, findings=findings)
+
+
+def read_tags(tag_counts: Any, names: Any, documents: DocumentSet) -> Tags:
+    """`names` is a list, a file with a name on each line, or None for the file's own or numbers."""
+    counts = read_counts(tag_counts)
+    corpus = Corpus.from_counts(counts.matrix)
+    if len(corpus) != len(documents):
+        raise PictopicsError(
+            f"There are {len(documents):,} documents but {len(corpus):,} rows of tag counts; "
+            "give one row for each, in the same order."
+        )
+    if counts.ids and counts.ids != documents.ids and set(counts.ids) == set(documents.ids):
+        rows = {id_: row for row, id_ in enumerate(counts.ids)}
+        corpus = corpus.select([rows[id_] for id_ in documents.ids])
+    if isinstance(names, str | os.PathLike):
+        names = [line for line in lines_of(read_text(Path(names).expanduser())) if line.strip()]
+    if names is None:
+        names = counts.names or range(corpus.n_words)
+    elif counts.names and sorted(_folded(counts.names)) == sorted(_folded(names)):
+        columns = {name: column for column, name in enumerate(_folded(names))}
+        moved = np.array([columns[name] for name in _folded(counts.names)], np.int32)
+        corpus = replace(corpus, words=moved[corpus.words])
+    return Tags(_folded(names), widened(corpus, counts, len(names)))
+
+
+def training_tags(tags: Tags, documents: DocumentSet) -> Tags:
+    """Without the tags of empty documents, which no region could explain."""
+    bare = (documents.corpus.lengths == 0) & (tags.corpus.lengths > 0)
+    if bare.any():
+        documents.runtime.progress.notice(f"{bare.sum():,} empty document(s) lose their tags.")
+        kept = [each[:0] if empty else each for each, empty in zip(tags.corpus, bare, strict=True)]
+        tags = replace(tags, corpus=Corpus.from_documents(kept, len(tags.names)))
+    if not len(tags.corpus.words):
+        raise PictopicsError("The tag counts are all zero; fit without --tag-counts.")
+    return tags
+
+
+def _folded(names: Sequence[object]) -> list[str]:
+    return [fold(str(name)) for name in names]

@@ -1,0 +1,144 @@
+"""The whole fit: from a collection of images to a model's state."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from pictopics.corpus import Corpus
+from pictopics.descriptions.describe import DescriptionOptions, describe
+from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.seed_words import read_seed_words, seed_ids
+from pictopics.descriptions.tags import Tags
+from pictopics.display.gallery import make_gallery
+from pictopics.display.showcase import rows_to_keep
+from pictopics.evaluation.refits import Refitter
+from pictopics.features.extraction import FeatureSet, extract
+from pictopics.kmeans import ROUNDS
+from pictopics.progress import silent
+from pictopics.runtime import Runtime
+from pictopics.settings import Recipe
+from pictopics.sources.items import Collection
+from pictopics.state import ModelState, Vision
+from pictopics.topics.gaussian import VectorCorpus
+from pictopics.training.assembly import assemble, choose_model, seeds_of
+from pictopics.training.auto import pick_topics
+from pictopics.training.readable import TrainingData
+from pictopics.training.sizes import choose_sizes
+from pictopics.training.start import group_words
+from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments, spell
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """The readable images of a collection, with all that is known of them in the same order."""
+
+    features: FeatureSet
+    recipe: Recipe
+    metadata: Metadata
+    tags: Tags | None
+    seeds: dict[str, list[int]]
+
+
+def fit_images(
+    collection: Collection, recipe: Recipe, options: DescriptionOptions, runtime: Runtime
+) -> ModelState:
+    prepared = prepare(collection, recipe, options, runtime)
+    with threadpool_limits(1):
+        state = fit_prepared(prepared)
+        rows = rows_to_keep(state)
+    gallery = make_gallery(state.reader, prepared.features.select(rows), rows)
+    return replace(state, gallery=gallery)
+
+
+def prepare(
+    collection: Collection, recipe: Recipe, options: DescriptionOptions, runtime: Runtime
+) -> Prepared:
+    """Check everything that can be checked, and only then encode the images."""
+    notice = runtime.progress.notice
+    groups = {} if options.seed_words is None else read_seed_words(options.seed_words)
+    if recipe.model == "lda":
+        options = replace(options, tags=False, tags_column=None)
+    metadata, terms = describe(collection, options, runtime)
+    recipe = choose_model(recipe, terms is not None, len(groups))
+    if terms:
+        seed_ids(groups, terms.numbered(options.min_count), silent())
+        n_tagged = sum(map(bool, terms.documents))
+        notice(
+            f"{n_tagged:,} of {len(collection.items):,} images have "
+            f"{'captions' if terms.sentences else 'tags'}, from {terms.origin}."
+        )
+    spec = recipe.feature_spec()
+    layers = {recipe.layer(spec), spec.n_layers} if terms else {recipe.layer(spec)}
+    features = extract(collection, spec, layers, runtime)
+
+    positions = features.positions_in(collection)
+    dates = pd.DataFrame({"exif_date": [record.taken for record in features.records]})
+    metadata = metadata.select(positions).adding(dates)
+    tags = terms.select(positions).numbered(options.min_count) if terms else None
+    seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
+    return Prepared(features, recipe, metadata, tags, seeds)
+
+
+def fit_prepared(prepared: Prepared) -> ModelState:
+    features, recipe, tags = prepared.features, prepared.recipe, prepared.tags
+    labels, notice = prepared.metadata.labels, features.runtime.progress.notice
+    n_topics, n_words = choose_sizes(
+        recipe,
+        len(features),
+        int(features.n_segments.sum()),
+        0 if labels is None else labels[labels != ""].nunique(),
+        len(prepared.seeds),
+    )
+    vision, data = make_documents(prepared, n_words)
+    if data.words.n_words < n_words:
+        notice(f"The segments differ enough for only {data.words.n_words:,} word(s).")
+    centroids = vision.vocabulary.centroids if recipe.start == "words" else None
+    findings = {}
+    if recipe.n_topics == "auto":
+        n_topics, findings["topic_counts"] = pick_topics(
+            Refitter(data.words, None, centroids),
+            n_topics,
+            len(prepared.seeds),
+            recipe,
+            features.runtime,
+        )
+    n_topics = max(min(n_topics, data.words.n_words), len(prepared.seeds))
+    notice(
+        f"Fitting {recipe.model} with {n_topics} topics and {data.words.n_words:,} visual words"
+        + (f", and {len(tags.names):,} tags." if tags else ".")
+    )
+    recipe = replace(recipe, n_topics=n_topics, n_words=max(data.words.n_words, n_topics))
+    start = None
+    if centroids is not None:
+        start = group_words(centroids, data.words, n_topics, recipe.random_state)
+    state = assemble(
+        features, data, start, recipe, prepared.metadata, tags, list(prepared.seeds), vision
+    )
+    return replace(state, findings=findings)
+
+
+def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData]:
+    """Learn the vocabulary, and spell every image in it."""
+    features, recipe = prepared.features, prepared.recipe
+    runtime, rng = features.runtime, recipe.rng(0)
+    sample = sample_segments(features, recipe.layer(features.spec), n_words, rng, recipe.detrend)
+    with runtime.progress.stage("Learning words", ROUNDS) as advance:
+        spec = VocabularySpec(n_words, recipe.n_dimensions)
+        vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
+    gaussian = recipe.model == "gaussian-corr-lda"
+    spelling = spell(features, vocabulary, keep_points=gaussian)
+    words = spelling.corpus
+    if recipe.presence and not gaussian:
+        words = Corpus.from_documents([np.unique(each) for each in words], words.n_words)
+    digests = [record.digest for record in features.records]
+    vision = Vision(
+        features.spec, vocabulary, spelling.word_vectors, digests, spelling.whole, spelling.misfit
+    )
+    return vision, TrainingData(
+        words,
+        prepared.tags.corpus if prepared.tags else None,
+        VectorCorpus.from_documents(spelling.points) if gaussian else None,
+        seeds_of(prepared.seeds),
+    )

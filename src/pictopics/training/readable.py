@@ -1,0 +1,76 @@
+"""Fitting the readable topic model: the one that the tables and the report describe."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from pictopics.arrays import Array
+from pictopics.corpus import Corpus
+from pictopics.runtime import Runtime
+from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.gaussian import VectorCorpus
+from pictopics.topics.sampling import run_chain, start_chain
+from pictopics.topics.seeding import Seeds
+from pictopics.topics.spec import TopicSpec
+from pictopics.topics.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    """What a chain is fitted to. With `points`, one for each token of `words`, it is Gaussian."""
+
+    words: Corpus
+    tags: Corpus | None = None
+    points: VectorCorpus | None = None
+    seeds: Seeds | None = None
+
+    @property
+    def regions(self) -> Corpus | VectorCorpus:
+        return self.words if self.points is None else self.points
+
+
+@dataclass(frozen=True)
+class Readable:
+    """Topic k was topic `order[k]` of the chain."""
+
+    topics: FittedTopics
+    image_topics: Array
+    trace: Array
+    order: Array
+
+
+def fit_readable(
+    spec: TopicSpec,
+    data: TrainingData,
+    word_topics: Array | None,
+    rng: np.random.Generator,
+    runtime: Runtime,
+) -> Readable:
+    """Sample, from `word_topics` or from a random start, and number the topics largest first."""
+    start = None if word_topics is None else word_topics[data.words.words]
+    chain = start_chain(spec, data.regions, data.tags, rng, start, data.seeds)
+    with threadpool_limits(1), runtime.progress.stage("Sampling topics", spec.n_sweeps) as advance:
+        trace = run_chain(chain, advance)
+    topics = chain.freeze()
+    if data.points is not None:
+        # Gaussian topics are shown and measured through the words of their segments.
+        words = Tokens(data.words, chain.regions.topics, spec.n_topics, spec.beta)
+        topics = replace(topics, word_counts=words.by_topic())
+    sizes = fold_in_all(topics, data.regions, runtime, "Sizing topics").sum(axis=0)
+    order = np.argsort(-sizes, kind="stable")
+    topics = topics.reordered(order)
+    return Readable(topics, fold_in_all(topics, data.regions, runtime), trace, order)
+
+
+def fold_in_all(
+    topics: FittedTopics,
+    documents: Corpus | VectorCorpus,
+    runtime: Runtime,
+    title: str = "Finding topics",
+) -> Array:
+    shares = np.empty((len(documents), len(topics.alpha)))
+    with threadpool_limits(1):
+        for row, document in enumerate(runtime.progress.track(title, documents, len(documents))):
+            shares[row] = topics.document_topics(document)
+    return shares
