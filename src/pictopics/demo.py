@@ -15,6 +15,7 @@ from skimage import data
 N_IMAGES = 120
 N_TOPICS = 9
 SIZE = (320, 240)
+ALBUMS = ("north", "south", "west")
 FIRST_YEAR, LAST_YEAR = 2018, 2025
 
 # The photograph, and the box of its subject.
@@ -35,7 +36,7 @@ GROUNDS = {
 
 
 def write_collection(folder: Path, n_images: int = N_IMAGES, seed: int = 0) -> None:
-    """Write the pictures, and a `metadata.csv` with their tags, main subject and a made-up year."""
+    """Write the pictures, and a `metadata.csv` with their tags and a made-up album and year."""
     folder.mkdir(parents=True, exist_ok=True)
     rows = []
     for number, (image, facts) in enumerate(compose(n_images, seed)):
@@ -45,7 +46,7 @@ def write_collection(folder: Path, n_images: int = N_IMAGES, seed: int = 0) -> N
 
 
 def compose(n_images: int, seed: int) -> Iterator[tuple[Image.Image, dict[str, str]]]:
-    """Cats mostly sit on grass, a shortcut for the audit, and space grows commoner by the year."""
+    """One album is mostly on grass, a shortcut for the audit, and space grows by the year."""
     rng = np.random.default_rng(seed)
     subjects = {
         n: Image.fromarray(load()).convert("RGB").crop(box) for n, (load, box) in SUBJECTS.items()
@@ -57,15 +58,15 @@ def compose(n_images: int, seed: int) -> Iterator[tuple[Image.Image, dict[str, s
     for number in range(n_images):
         year = int(rng.integers(FIRST_YEAR, LAST_YEAR + 1))
         main = list(SUBJECTS)[number % len(SUBJECTS)]
-        names = [main]
+        album, names = str(rng.choice(ALBUMS)), [main]
         if rng.random() < 0.4:
             names.append(str(rng.choice([name for name in SUBJECTS if name != main])))
-        odds = np.array([6 if main == "cat" else 0.5, 1, 1, 0.2 + 0.3 * (year - FIRST_YEAR)])
+        odds = np.array([5 if album == ALBUMS[0] else 0.3, 1, 1, 0.2 + 0.3 * (year - FIRST_YEAR)])
         ground = str(rng.choice(list(GROUNDS), p=odds / odds.sum()))
         image = _cut(grounds[ground], rng)
         for place, name in enumerate(names):
             _paste(image, subjects[name], (place + number) % len(names), len(names), rng)
-        yield image, {"tags": ", ".join([*names, ground]), "label": main, "year": str(year)}
+        yield image, {"tags": ", ".join([*names, ground]), "album": album, "year": str(year)}
 
 
 def _cut(ground: Image.Image, rng: np.random.Generator) -> Image.Image:

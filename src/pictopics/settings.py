@@ -14,7 +14,7 @@ from pictopics.limits import MAX_TOPICS, MAX_WORDS, check_table_size
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
-STARTS = ("words", "random")
+STARTS = ("context", "words", "random")
 
 DEFAULTS: dict[str, Any] = {
     "focus": "objects",
@@ -26,7 +26,8 @@ DEFAULTS: dict[str, Any] = {
     "n_segments": 60,
     "crop_mode": "resize",
     "n_dimensions": 32,
-    "start": "words",
+    "start": "context",
+    "tie": 0.3,
     "alpha": 0.05,
     "beta": 0.005,
     "eta": 0.01,
@@ -36,7 +37,9 @@ DEFAULTS: dict[str, Any] = {
 }
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
-FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {"textures": {"n_dimensions": 5}}
+FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
+    "textures": {"n_dimensions": 5, "start": "words", "tie": 0.0}
+}
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Its sizes follow from the number of classes: see `training.sizes`.
@@ -83,6 +86,7 @@ class Settings:
     crop_mode: str | None = None
     n_dimensions: int | None = None
     start: str | None = None
+    tie: float | None = None
     alpha: float | None = None
     beta: float | None = None
     eta: float | None = None
@@ -113,6 +117,7 @@ class Recipe:
     crop_mode: str
     n_dimensions: int
     start: str
+    tie: float
     alpha: float
     beta: float
     eta: float
@@ -183,6 +188,7 @@ class Recipe:
             beta=self.beta,
             eta=self.eta,
             smoothing=self.smoothing,
+            tie=self.tie,
             n_sweeps=self.n_sweeps,
             learn_priors=bool(self.learn_priors),
         )

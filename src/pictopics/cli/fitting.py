@@ -53,7 +53,10 @@ def fit(
     n_dimensions: Annotated[
         int | None, Option("--dimensions", help="Principal axes kept for k-means; 0 keeps all.")
     ] = None,
-    start: Annotated[str | None, Option(help="Start from like words (default), or random.")] = None,
+    start: Annotated[
+        str | None, Option(help="How words start in topics: context (default), words or random.")
+    ] = None,
+    tie: Annotated[float | None, Option(help="How firmly words are held to their start.")] = None,
     alpha: Annotated[float | None, Option(help="The prior on an image's topics.")] = None,
     beta: Annotated[float | None, Option(help="The prior on a topic's words.")] = None,
     eta: Annotated[float | None, Option(help="The prior on a topic's tags.")] = None,
@@ -121,7 +124,8 @@ def demo(
 
     claim_folder(output)
     write_collection(output / "images")
-    _finish(new_model(context).set_params(n_topics=N_TOPICS).fit(output / "images"), output)
+    model = new_model(context).set_params(n_topics=N_TOPICS)
+    _finish(model.fit(output / "images", label_column="album"), output)
 
 
 def new_model(context: Context) -> "VisualTopicModel":

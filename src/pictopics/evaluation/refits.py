@@ -13,25 +13,28 @@ from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
-from pictopics.training.start import group_words
+from pictopics.training.start import Start
 from pictopics.vocabulary import unit_rows
 
 HELD_OUT = 0.2
+# Merging all the words would give every seed the same start, and flatter the stability.
+START_FRACTION = 0.7
 
 
 @dataclass(frozen=True)
 class Refitter:
-    """Fits topics in one vocabulary. With `centroids` like words start together, else at random."""
+    """Fits topics in one vocabulary. With no `start`, it is random."""
 
     corpus: Corpus
     tags: Corpus | None = None
-    centroids: Array | None = None
+    start: Start | None = None
     seeds: Seeds | None = None
 
     def fit(self, spec: TopicSpec, seed: int, advance: Advance = no_advance) -> FittedTopics:
         start = None
-        if self.centroids is not None:
-            start = group_words(self.centroids, self.corpus, spec.n_topics, seed)[self.corpus.words]
+        if self.start:
+            groups = self.start.groups(self.corpus, spec.n_topics, seed, START_FRACTION)
+            start = groups[self.corpus.words]
         rng = np.random.default_rng([seed, 7])
         chain = start_chain(spec, self.corpus, self.tags, rng, start, self.seeds)
         run_chain(chain, advance, trace=False)

@@ -25,6 +25,7 @@ from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
 from pictopics.state import NO_TAGS, ModelState
 from pictopics.training.counts import read_tags
+from pictopics.training.start import choose_start
 from pictopics.view import TopicView
 
 BASELINES = ("_shuffled", "_random", "_frequency")
@@ -107,10 +108,8 @@ def evaluate(view: TopicView, test: TestSet | None, n_seeds: int, runtime: Runti
 
 def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runtime) -> None:
     state, recipe = view.state, view.state.recipe
-    centroids = (
-        state.vision.vocabulary.centroids if state.vision and recipe.start == "words" else None
-    )
-    refitter = Refitter(state.corpus, state.tags.corpus if state.tags else None, centroids)
+    start = choose_start(recipe, state.vision, state.corpus)
+    refitter = Refitter(state.corpus, state.tags.corpus if state.tags else None, start)
     jobs = [(refitter, run + 1) for run in range(n_seeds)]
     most, held_out = refitter.split()
     if "held_out_perplexity" not in result.overall and len(most.corpus.words):

@@ -23,7 +23,6 @@ from pictopics.runtime import Runtime
 from pictopics.settings import Recipe
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.spec import TopicSpec
-from pictopics.training.start import group_words
 
 VARIED = ("alpha", "smoothing", "eta")
 
@@ -90,8 +89,8 @@ def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.Da
 
 def _score_point(split: Split, spec: TopicSpec, advance: Advance) -> dict[str, Any]:
     data, start = split.training, None
-    if split.centroids is not None:
-        groups = group_words(split.centroids, data.words, spec.n_topics, split.recipe.random_state)
+    if split.start:
+        groups = split.start.groups(data.words, spec.n_topics, split.recipe.random_state)
         start = groups[data.words.words]
     chain = start_chain(spec, data.regions, data.tags, split.recipe.rng(1), start)
     run_chain(chain, advance, trace=False)

@@ -22,15 +22,16 @@ from pictopics.training.counts import read_tags, training_tags
 from pictopics.training.images import make_documents, prepare
 from pictopics.training.readable import TrainingData
 from pictopics.training.sizes import choose_sizes
+from pictopics.training.start import Start, choose_start
 
 
 @dataclass(frozen=True)
 class Split:
-    """`centroids` are the words', where the chains start from them."""
+    """`documents` and `truth` are the test images' regions and tags."""
 
     recipe: Recipe
     training: TrainingData
-    centroids: Array | None
+    start: Start | None
     documents: list[Array]
     truth: Corpus
 
@@ -71,8 +72,8 @@ def split_images(
         words = vision.vocabulary.words(points)
         return np.unique(words) if recipe.presence else words
 
-    centroids = vision.vocabulary.centroids if recipe.start == "words" else None
-    return Split(recipe, data, centroids, list(test.map("Spelling test images", document)), truth)
+    start = choose_start(recipe, vision, data.words)
+    return Split(recipe, data, start, list(test.map("Spelling test images", document)), truth)
 
 
 def split_counts(

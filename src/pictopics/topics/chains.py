@@ -60,11 +60,10 @@ class Chain(ABC):
     def learn_priors(self) -> None:
         if isinstance(self.regions, Tokens):
             self.regions.learn_prior()
-        # Minka's update knows nothing of the seeds' share in alpha and eta.
+        self.tags.learn_prior()
+        # Minka's update knows nothing of the seeds' share in alpha.
         if self._seeded is None:
             self.prior.alpha = dirichlet.learn_asymmetric(self._alpha_counts(), self.prior.alpha)
-            if len(self.tags.topics):
-                self.tags.learn_prior()
 
     def freeze(self) -> FittedTopics:
         regions, spec = self.regions, replace(self.spec, eta=self.tags.prior)

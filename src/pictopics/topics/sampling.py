@@ -29,6 +29,7 @@ def start_chain(
         tags = Corpus.empty(len(regions))
     _check(spec, regions, tags, seeds)
     n_topics = spec.n_topics
+    tie = 0.0 if start is None else spec.tie
     if start is None:
         start = rng.integers(n_topics, size=regions.offsets[-1])
     by_document = Assigned(regions.offsets, start, n_topics).by_document()
@@ -44,6 +45,8 @@ def start_chain(
         tag_tokens = Tokens(tags, components[tags.owners], n_topics, spec.eta)
         return GmMixtureChain(spec, words, tag_tokens, rng, components)
     words = Tokens(regions, start, n_topics, spec.beta)
+    if tie:
+        words.raise_prior(np.rint(tie * words.counts).astype(np.int32))
     kinds: dict[str, type[LdaChain | CorrLdaChain | GmLdaChain]] = {
         "lda": LdaChain,
         "corr-lda": CorrLdaChain,

@@ -47,11 +47,9 @@ class Seeds:
         return (tags.to_counts() @ self._membership(tags.n_words).T > 0).astype(np.int32)
 
     def add_to_prior(self, tags: Tokens) -> None:
-        """A whole number added to a prior is the same as that many tokens that never move."""
-        pseudo = self.strength * self._membership(tags.corpus.n_words).toarray().T
-        tags.counts[:, : len(self.groups)] += pseudo
-        tags.topic_totals[: len(self.groups)] += pseudo.sum(axis=0)
-        tags.word_totals += pseudo.sum(axis=1)
+        amounts = np.zeros_like(tags.counts)
+        amounts[:, : len(self.groups)] = self._membership(tags.corpus.n_words).toarray().T
+        tags.raise_prior(self.strength * amounts)
 
 
 def match_start(present: sparse.csr_array, by_document: sparse.csr_array) -> Array:

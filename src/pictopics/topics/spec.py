@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pictopics.checks import check_choice, check_positive, check_whole
+from pictopics.errors import PictopicsError
 from pictopics.limits import MAX_TOPICS
 
 KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
@@ -12,6 +13,7 @@ KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 class TopicSpec:
     """`alpha`, `beta` and `eta` are the priors on a document's topics, a topic's words and a
     topic's tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has.
+    Given a start, each topic's prior on a word rises by `tie` times the word's starting count in it.
     """
 
     kind: str = "lda"
@@ -20,6 +22,7 @@ class TopicSpec:
     beta: float = 0.005
     eta: float = 0.01
     smoothing: float = 0.0
+    tie: float = 0.0
     n_sweeps: int = 300
     learn_priors: bool = False
 
@@ -30,3 +33,6 @@ class TopicSpec:
         for name in ("alpha", "beta", "eta"):
             check_positive(name, getattr(self, name))
         check_positive("smoothing", self.smoothing, or_zero=True)
+        check_positive("tie", self.tie, or_zero=True)
+        if self.tie > 100:
+            raise PictopicsError(f"tie must be at most 100, not {self.tie}.")

@@ -51,6 +51,7 @@ class Tokens(Assigned):
         check_table_size(corpus.n_words, n_topics)
         self.corpus = corpus
         self.prior = float(prior)
+        self.has_flat_prior = True
         self.counts = np.zeros((corpus.n_words, n_topics), np.int32)
         np.add.at(self.counts, (corpus.words, self.topics), np.int32(1))
         self.topic_totals = self.counts.sum(axis=0, dtype=np.int64)
@@ -82,12 +83,21 @@ class Tokens(Assigned):
             state,
         )
 
+    def raise_prior(self, amounts: Array) -> None:
+        """Whole numbers, (V, T), added to the prior are the same as tokens that never move."""
+        self.counts += amounts
+        self.topic_totals += amounts.sum(axis=0)
+        self.word_totals += amounts.sum(axis=1)
+        self.has_flat_prior = False
+
     def log_likelihood(self) -> float:
-        """ln p(words | topics)."""
+        """ln p(words | topics); with a raised prior, up to a constant."""
         return dirichlet.log_likelihood(self.by_topic(), self.prior)
 
     def learn_prior(self) -> None:
-        self.prior = dirichlet.learn_symmetric(self.by_topic(), self.prior)
+        """Minka's update holds only for a prior that is the same for every word."""
+        if self.has_flat_prior and len(self.topics):
+            self.prior = dirichlet.learn_symmetric(self.by_topic(), self.prior)
 
     def by_topic(self) -> sparse.csr_array:
         """Counts of topics x words."""

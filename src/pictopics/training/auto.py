@@ -28,7 +28,7 @@ def pick_topics(
     n_words = refitter.corpus.n_words
     counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
     rows = np.sort(recipe.rng(6).permutation(len(refitter.corpus))[:MOST_DOCUMENTS])
-    training, held_out = Refitter(refitter.corpus.select(rows), None, refitter.centroids).split()
+    training, held_out = Refitter(refitter.corpus.select(rows), None, refitter.start).split()
     documents = training.corpus.to_counts()
 
     def measure(n_topics: int) -> dict[str, Any]:

@@ -26,7 +26,7 @@ from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
 from pictopics.training.readable import TrainingData
 from pictopics.training.sizes import choose_sizes
-from pictopics.training.start import group_words
+from pictopics.training.start import choose_start
 from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments, spell
 
 
@@ -94,11 +94,11 @@ def fit_prepared(prepared: Prepared) -> ModelState:
     vision, data = make_documents(prepared, n_words)
     if data.words.n_words < n_words:
         notice(f"The segments differ enough for only {data.words.n_words:,} word(s).")
-    centroids = vision.vocabulary.centroids if recipe.start == "words" else None
+    start = choose_start(recipe, vision, data.words)
     findings = {}
     if recipe.n_topics == "auto":
         n_topics, findings["topic_counts"] = pick_topics(
-            Refitter(data.words, None, centroids),
+            Refitter(data.words, None, start),
             n_topics,
             len(prepared.seeds),
             recipe,
@@ -110,11 +110,9 @@ def fit_prepared(prepared: Prepared) -> ModelState:
         + (f", and {len(tags.names):,} tags." if tags else ".")
     )
     recipe = replace(recipe, n_topics=n_topics, n_words=max(data.words.n_words, n_topics))
-    start = None
-    if centroids is not None:
-        start = group_words(centroids, data.words, n_topics, recipe.random_state)
+    groups = start.groups(data.words, n_topics, recipe.random_state) if start else None
     state = assemble(
-        features, data, start, recipe, prepared.metadata, tags, list(prepared.seeds), vision
+        features, data, groups, recipe, prepared.metadata, tags, list(prepared.seeds), vision
     )
     return replace(state, findings=findings)
 

@@ -1,21 +1,67 @@
-"""Where the sampler starts.
+"""Where the sampler starts, and the prior that keeps it near there.
 
 From a random start, LDA glues unrelated things together, since nothing links words that never
 share an image. So like words start in the same topic.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
+from scipy.cluster import hierarchy
 from sklearn.cluster import KMeans
 
 from pictopics.arrays import Array
 from pictopics.corpus import Corpus
+from pictopics.kmeans import group_means, nearest
+from pictopics.settings import Recipe
+from pictopics.state import Vision
+from pictopics.vocabulary import unit_rows
+
+CONTEXT_WEIGHT = 0.7
+# Ward's method holds the distance of every pair.
+MOST_WORDS_MERGED = 4000
 
 
-def group_words(centroids: Array, corpus: Corpus, n_topics: int, seed: int) -> Array:
-    """The starting topic of each word: its k-means cluster among the words."""
-    if n_topics >= len(centroids):
-        return np.arange(len(centroids))
-    frequencies = np.bincount(corpus.words, minlength=corpus.n_words)
-    n_starts = max(1, min(10, 1_500_000 // (len(centroids) * n_topics)))
-    clustering = KMeans(n_topics, n_init=n_starts, max_iter=50, random_state=seed)
-    return clustering.fit(centroids, sample_weight=frequencies + 1).labels_
+@dataclass(frozen=True)
+class Start:
+    """How to group words: by their `vectors`, merged by Ward's method or else by k-means."""
+
+    vectors: Array
+    ward: bool
+
+    def groups(self, corpus: Corpus, n_topics: int, seed: int, fraction: float = 1.0) -> Array:
+        """The starting topic of each word. Ward's method builds on a `fraction` of the words."""
+        vectors = self.vectors
+        if n_topics >= len(vectors):
+            return np.arange(len(vectors))
+        if not self.ward:
+            frequencies = np.bincount(corpus.words, minlength=corpus.n_words)
+            n_starts = max(1, min(10, 1_500_000 // (len(vectors) * n_topics)))
+            clustering = KMeans(n_topics, n_init=n_starts, max_iter=50, random_state=seed)
+            return clustering.fit(vectors, sample_weight=frequencies + 1).labels_
+        size = max(n_topics + 1, min(MOST_WORDS_MERGED, round(fraction * len(vectors))))
+        merged = np.sort(np.random.default_rng(seed).permutation(len(vectors))[:size])
+        tree = hierarchy.linkage(vectors[merged], "ward")
+        branches = hierarchy.fcluster(tree, n_topics, "maxclust") - 1
+        groups = nearest(vectors, group_means(vectors[merged], branches, branches.max() + 1)[0])
+        groups[merged] = branches
+        return groups
+
+
+def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start | None:
+    """None for a random start.
+
+    Under "context", words are alike if they look alike and occur in like images.
+    """
+    if vision is None or recipe.start == "random":
+        return None
+    if recipe.start == "words":
+        return Start(vision.vocabulary.centroids, ward=False)
+    counts = corpus.to_counts().astype(np.float32)
+    uses = counts.sum(axis=0)
+    looks = unit_rows(vision.word_vectors - uses @ vision.word_vectors / uses.sum())
+    centre, company = vision.whole.mean(axis=0, dtype=np.float32), np.zeros_like(looks)
+    for first in range(0, len(corpus), 10_000):
+        rows = slice(first, first + 10_000)
+        company += counts[rows].T @ unit_rows(vision.whole[rows] - centre)
+    return Start(np.hstack([looks, CONTEXT_WEIGHT * unit_rows(company)]), ward=True)
