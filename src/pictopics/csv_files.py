@@ -11,7 +11,7 @@ FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
 
 def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
-    """Ids stay unaltered, unless the file is for a spreadsheet, which would run some as formulas."""
+    """Text stays unaltered, except for a spreadsheet, which would run some as formulas."""
     texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     if for_spreadsheet:
         table = table.assign(**{name: _as_plain_text(table[name]) for name in texts})

@@ -22,8 +22,8 @@ from pictopics.report.explorer import write_report
 from pictopics.report.notebook import topics_as_html
 from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
-from pictopics.store.folder import load_state, save_state
-from pictopics.store.outputs import saved_edits, write_outputs
+from pictopics.store.folder import load_state
+from pictopics.store.outputs import save_model, saved_edits
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_images
 
@@ -111,19 +111,18 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
     def skipped_(self) -> pd.DataFrame:
         return pd.DataFrame(self.view_.state.skipped, columns=["image", "reason"])
 
-    def save(self, folder: PathLike, *, pictures: bool = True) -> None:
-        """Write the model with its tables and report. A crash leaves an older model there whole."""
+    def save(self, folder: PathLike, *, pictures: bool | None = None) -> None:
+        """Write the model with its tables and report. A crash leaves an older model there whole.
+
+        `pictures` says whether the folder's report holds any, from now on.
+        """
+        if pictures is not None:
+            self._update(report_pictures=pictures)
         folder, state, progress = as_path(folder), self.view_.state, self.runtime.progress
         if not self._edited and (edits := saved_edits(folder, state)):
             progress.notice(f"This is the fit that {folder} had, so its edits still apply.")
             self._adopt(state, edits)
-        save_state(
-            state,
-            folder,
-            lambda staging: write_outputs(
-                self.view_, staging, progress, edited=self._edited, pictures=pictures
-            ),
-        )
+        save_model(self.view_, folder, progress, edited=self._edited)
 
     def report(self, path: PathLike, *, images: Any = None, pictures: bool = True) -> Path:
         """Write the report as one offline file.

@@ -65,6 +65,7 @@ class ModelState:
     tag_index: TagIndex | None = None
     seed_names: dict[int, str] = field(default_factory=dict)
     generated_names: list[list[str]] = field(default_factory=list)
+    report_pictures: bool = True
     findings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     @property

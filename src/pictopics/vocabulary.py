@@ -104,7 +104,7 @@ class Vocabulary:
         return self.points(vectors, image.whole[self.layer][None], np.zeros(len(vectors), int))
 
     def points(self, vectors: Array, wholes: Array, owners: Array) -> Array:
-        """Segment i, already free of the trend, is from the image with vector `wholes[owners[i]]`."""
+        """Segment i, free of the trend, is from the image with the vector `wholes[owners[i]]`."""
         points = self.projection(vectors)
         if self.context is None:
             return points

@@ -22,7 +22,7 @@ from pictopics.vocabulary import unit_rows
 DUPLICATE_LIKENESS = 0.96
 FOLDS = 5
 MOST_CLASSES = 2000
-PLACE_ORDER = {"border": 0, "background": 1, "subject": 2, "unknown": 3}
+PLACE_ORDER = {"corners": 0, "border": 1, "background": 2, "subject": 3, "unknown": 4}
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def circularity(state: ModelState, column: str) -> str:
 
 
 def shortcuts(view: TopicView, labels: pd.Series, prints: Footprints) -> pd.DataFrame:
-    """Topics that give a label away: borders first, then backgrounds, then subjects.
+    """Topics that give a label away: corners and borders first, then backgrounds and subjects.
 
     `strength` is the share of the uncertainty about whether an image has the topic that its label
     removes, less what chance gives. `label` is the class whose images most exceed their due.
@@ -159,15 +159,16 @@ def disagreements(view: TopicView, labels: pd.Series) -> pd.DataFrame:
 def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
     """Each image with its closest earlier near-copy in its own group, and in any other.
 
-    Pairs across groups come first. Only images that share a leading topic are compared.
+    A group is a label within a split or source. Pairs across groups come first.
+    Only images that share a leading topic are compared.
     """
     columns = [
         "image",
         "other",
         "likeness",
         "same_file",
-        "label",
-        "other_label",
+        "group",
+        "other_group",
         "across",
         "row",
         "other_row",
@@ -175,6 +176,11 @@ def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
     vision = state.vision
     if vision is None or not vision.features.n_layers:
         return pd.DataFrame(columns=columns)
+    # A copy in another split is a leak, even though its class is the same.
+    table = state.metadata.table
+    for name in ("top_folder", "source"):
+        if name in table and name != labels.name:
+            labels = (table[name] + "/" + labels).str.strip("/").rename(labels.name)
     groups = pd.factorize(labels)[0]
     # The last layer's class token is centred already; an earlier one is mostly a constant.
     last = vision.vocabulary.layer == vision.features.n_layers

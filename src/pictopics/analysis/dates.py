@@ -13,6 +13,7 @@ YEAR_FIRST = re.compile(r"(\d{4})(?:[-:/.](\d{1,2})(?:[-:/.](\d{1,2}))?)?(?:\.0)
 COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[T_ ]?\d{4,6}Z?)?")
 YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d\d)(?:[ T,].*)?")
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
+HAS_YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d|^[1-5]\d{4}\b|\d+[-/. ]+\w+[-/. ]+\d\d")
 NO_DATE = frozenset(["", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?"])
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 FEWEST_PERIODS = 4
@@ -32,6 +33,12 @@ def parse_dates(cells: pd.Series, date_format: str = "") -> pd.Series:
                 "mend it, or give its form with --date-format, such as %d/%m/%Y."
             ) from error
     return pd.Series([parsed.get(text) for text in cells], cells.index, dtype="datetime64[s]")
+
+
+def look_like_dates(cells: pd.Series) -> bool:
+    """Whether most cells could hold a year, unlike those of a column named "candidate"."""
+    texts = [text for text in cells.unique()[:1000] if not _is_blank(text)]
+    return 2 * sum(bool(HAS_YEAR.search(text)) for text in texts) > len(texts)
 
 
 def periods_of(dates: pd.Series, period: str | None = None) -> pd.Series:
@@ -68,9 +75,9 @@ def _day_first(texts: list[str], column: str) -> bool | None:
 
 
 def _parse(text: str, date_format: str, day_first: bool | None) -> pd.Timestamp:
-    if found := YEAR_FIRST.fullmatch(text) or COMPACT.fullmatch(text):
-        if not date_format.startswith("%Y") or re.match(r"\d{4}:", text):
-            return pd.Timestamp(*(int(part or 1) for part in found.groups()))
+    found = YEAR_FIRST.fullmatch(text) or COMPACT.fullmatch(text)
+    if found and (not date_format.startswith("%Y") or re.match(r"\d{4}:", text)):
+        return pd.Timestamp(*(int(part or 1) for part in found.groups()))
     if date_format:
         return pd.to_datetime(text, format=date_format, exact=False).tz_localize(None)
     if SERIAL.fullmatch(text):

@@ -1,4 +1,4 @@
-"""A user's changes to the topics: a list of edits, kept apart from the fit so each can be undone."""
+"""A user's changes to the topics, kept apart from the fit so that each can be undone."""
 
 import json
 from collections.abc import Sequence

@@ -15,31 +15,47 @@ RIM = SIDE // 8
 # Pixels this even, and this near black or white, are fill and not photograph.
 FILL_RANGE, FILL_MARGIN = 8, 12
 BORDER_FILL, BACKGROUND_RIM = 0.4, 0.5
+CORNER_FILL = 0.6
+
+_FROM_EDGE = np.minimum(np.arange(SIDE), np.arange(SIDE)[::-1])
+ON_RIM = np.minimum.outer(_FROM_EDGE, _FROM_EDGE) < RIM
+IN_CORNER = np.add.outer(_FROM_EDGE, _FROM_EDGE) < 2 * RIM
+MID_SIDE = ON_RIM & (np.maximum.outer(_FROM_EDGE, _FROM_EDGE) >= 3 * RIM)
 
 
 @dataclass(frozen=True)
 class Footprints:
-    """By topic: `heat` (SIDE, SIDE) counts its pixels, and `fill` is the share that is fill."""
+    """For each topic, (SIDE, SIDE) counts of its pixels, and of those that are blank fill."""
 
     heat: Array
     fill: Array
 
     @property
-    def rim(self) -> Array:
-        inside = self.heat[:, RIM:-RIM, RIM:-RIM].sum(axis=(1, 2))
-        total = self.heat.sum(axis=(1, 2))
-        return (total - inside) / np.maximum(total, 1)
-
-    @property
     def places(self) -> list[str]:
-        """For each topic: border (blank fill toward the rim), background, subject or unknown."""
-        outer = self.rim >= BACKGROUND_RIM
-        cases = [self.heat.sum(axis=(1, 2)) == 0, outer & (self.fill >= BORDER_FILL), outer]
-        return np.select(cases, ["unknown", "border", "background"], "subject").tolist()
+        """For each topic: corners, border, background, subject or unknown.
+
+        Rotation leaves fill in the corners but not the middles of the sides. That counts even
+        where the topic also covers the subject, as it does if a whole class was rotated.
+        """
+
+        def fill_rate(zone: Array) -> Array:
+            return self.fill[:, zone].sum(axis=1) / np.maximum(self.heat[:, zone].sum(axis=1), 1)
+
+        total = self.heat.sum(axis=(1, 2))
+        outer = self.heat[:, ON_RIM].sum(axis=1) >= BACKGROUND_RIM * total
+        cornered = self.heat[:, IN_CORNER].sum(axis=1) >= 0.8 * IN_CORNER.mean() * total
+        cases = {
+            "unknown": total == 0,
+            "corners": cornered
+            & (fill_rate(IN_CORNER) >= np.maximum(CORNER_FILL, 2 * fill_rate(MID_SIDE))),
+            "border": outer & (fill_rate(np.ones_like(ON_RIM)) >= BORDER_FILL),
+            "background": outer,
+        }
+        return list(np.select(list(cases.values()), list(cases), "subject").tolist())
 
 
 def footprints(view: TopicView) -> Footprints:
-    heat, fill = np.zeros((len(view) + 1, SIDE, SIDE)), np.zeros(len(view) + 1)
+    heat, fill = np.zeros((2, len(view) + 1, SIDE, SIDE))
     ys, xs = np.mgrid[:SIDE, :SIDE]
     for thumbnail in view.state.gallery.values():
         grey = np.asarray(
@@ -54,5 +70,5 @@ def footprints(view: TopicView) -> Footprints:
         # Hidden topics, and pixels in no segment, go to the spare last row.
         for columns in np.append(view.column_of[thumbnail.topics], -1)[cells]:
             heat[columns, ys, xs] += 1
-            fill += np.bincount(columns[blank] % len(fill), minlength=len(fill))
-    return Footprints(heat[:-1], fill[:-1] / np.maximum(heat[:-1].sum(axis=(1, 2)), 1))
+            fill[columns, ys, xs] += blank
+    return Footprints(heat[:-1], fill[:-1])

@@ -48,11 +48,13 @@ def mean_share(
 
 
 def regress(
-    shares: Array, design: Array, weights: Array, clusters: Array
+    shares: Array, design: Array, weights: Array, clusters: Array, overall_dispersion: Array
 ) -> tuple[Array, Array, Array]:
     """Weighted least squares: coefficients, their errors and half their intervals, each (p, T).
 
-    The errors are the jackknife's over clusters (CR3, which without clusters is HC3).
+    The errors are the jackknife's over clusters (CR3, which without clusters is HC3), with half an
+    image's worth of variance borrowed as in `mean_share`. A coefficient that rests on one cluster
+    alone has an infinite error.
     """
     root = np.sqrt(weights / weights.mean())[:, None]
     x, y = design * root, shares * root
@@ -69,10 +71,14 @@ def regress(
     squares = (influence[alone] ** 2).T @ (residuals[alone] / (1 - leverage[alone, None])) ** 2
     for cluster in np.flatnonzero(members @ ~alone):
         rows = members.indices[members.indptr[cluster] : members.indptr[cluster + 1]]
-        # The pseudo-inverse gives a wide interval to what rests on this cluster alone.
-        rest = np.linalg.pinv(gram - x[rows].T @ x[rows], rcond=1e-10, hermitian=True)
+        values, axes = np.linalg.eigh(gram - x[rows].T @ x[rows])
+        lost = values < 1e-10 * values[-1]
+        squares[(axes[:, lost] ** 2).sum(axis=1) > 1e-10] = np.inf
+        rest = axes[:, ~lost] / values[~lost] @ axes[:, ~lost].T
         squares += (rest @ (gram @ estimate - x[rows].T @ y[rows]) - estimate) ** 2
-    errors = np.sqrt(squares * (n_clusters - 1) / n_clusters)
+    pull = (influence * root) ** 2
+    borrowed = np.outer((pull**2).sum(axis=0) / pull.sum(axis=0), overall_dispersion) / 2
+    errors = np.sqrt(squares * (n_clusters - 1) / n_clusters + borrowed)
     return estimate, errors, _t_value(n_clusters - 1) * errors
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pictopics.analysis.dates import parse_dates, periods_of
+from pictopics.analysis.dates import look_like_dates, parse_dates, periods_of
 from pictopics.analysis.intervals import dispersion, mean_share, regress
 from pictopics.arrays import Array
 from pictopics.descriptions.metadata import Metadata
@@ -39,9 +39,13 @@ def survey_design(metadata: Metadata) -> tuple[Array, Array]:
 
 def date_columns(metadata: Metadata) -> list[str]:
     """The user's columns come before the EXIF date, which is often only that of a scan."""
-    named = [name for name in metadata.table if column_key(name).endswith(DATE_ENDINGS)]
-    named += [name for name in metadata.table if column_key(name).startswith("date")]
-    return sorted(dict.fromkeys(named), key=lambda name: name == "exif_date")
+    named = [
+        name
+        for name, cells in metadata.table.items()
+        if (column_key(name).endswith(DATE_ENDINGS) or column_key(name).startswith("date"))
+        and look_like_dates(cells)
+    ]
+    return sorted(named, key=lambda name: name == "exif_date")
 
 
 def by_group(view: TopicView, column: str) -> pd.DataFrame:
@@ -68,10 +72,11 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
     metadata = view.state.metadata
     if not covariates:
         raise PictopicsError("Name one or more columns to regress on.")
-    terms = pd.concat([_terms(metadata, name) for name in covariates], axis=1)
     weights, clusters = survey_design(metadata)
-    rows = terms.notna().all(axis=1).to_numpy() & (weights > 0)
-    values = terms[rows].to_numpy(np.float64)
+    columns = [_covariate(metadata, name) for name in covariates]
+    rows = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy() & (weights > 0)
+    terms = pd.concat([_terms(column[rows]) for column in columns], axis=1)
+    values = terms.to_numpy(np.float64)
     if rows.sum() <= terms.shape[1] + 1 or len(set(clusters[rows])) < 2:
         raise PictopicsError("Too few images or clusters have all those columns; name fewer.")
     # Standardised, so that years and yes-or-no terms are solved with equal care.
@@ -81,15 +86,18 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
         raise PictopicsError(
             f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
         )
-    fit = regress(view.image_topics[rows], design, weights[rows], clusters[rows])
+    shares = view.image_topics[rows]
+    fit = regress(shares, design, weights[rows], clusters[rows], dispersion(shares))
     estimate, error, half = (part[1:] / spread[:, None] for part in fit)
-    columns = {
+    # What rests on one image or cluster could be anything that a difference of shares can be.
+    known = np.isfinite(error)
+    results = {
         "estimate": estimate,
-        "std_error": error,
-        "low": estimate - half,
-        "high": estimate + half,
+        "std_error": np.where(known, error, 1.0),
+        "low": np.where(known, estimate - half, np.minimum(estimate, -1)),
+        "high": np.where(known, estimate + half, np.maximum(estimate, 1)),
     }
-    return _long(view, "term", list(terms), columns).assign(n_images=int(rows.sum()))
+    return _long(view, "term", list(terms), results).assign(n_images=int(rows.sum()))
 
 
 def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
@@ -142,30 +150,32 @@ def _numbers(cells: pd.Series) -> Array | None:
     return numbers if np.isfinite(numbers[filled]).all() else None
 
 
-def _terms(metadata: Metadata, name: str) -> pd.DataFrame:
-    """`C(name)` takes a column of numbers as categories, as in R's and statsmodels' formulas."""
+def _covariate(metadata: Metadata, name: str) -> pd.Series:
+    """Numbers or text, and missing where unknown. `C(name)` takes numbers as categories."""
     categorical = name.startswith("C(") and name.endswith(")")
     cells = metadata.table[require_column(metadata.table, name[2:-1] if categorical else name)]
     if not categorical:
         numbers = _numbers(cells)
         if cells.name in date_columns(metadata) and (numbers is None or np.nanmax(numbers) > 9999):
             dates = parse_dates(cells, metadata.date_format)
-            return (dates.dt.year + dates.dt.dayofyear / 365.25).to_frame(
-                f"{cells.name} (per year)"
-            )
+            return (dates.dt.year + dates.dt.dayofyear / 365.25).rename(f"{cells.name} (per year)")
         if numbers is not None:
-            return pd.DataFrame({cells.name: numbers})
-    values = cells[cells != ""].value_counts().index
+            return pd.Series(numbers, name=cells.name)
+    return cells.where(cells != "")
+
+
+def _terms(column: pd.Series) -> pd.DataFrame:
+    if column.dtype.kind == "f":
+        return column.to_frame()
+    values = column.value_counts().index
     if not 1 < len(values) <= MOST_TERMS:
         raise PictopicsError(
-            f"The column {cells.name!r} has {len(values):,} different value(s); a covariate needs "
-            f"2 to {MOST_TERMS}."
+            f"The column {column.name!r} has {len(values):,} different value(s) among the images "
+            f"used; a covariate needs 2 to {MOST_TERMS}."
         )
     return pd.DataFrame(
         {
-            f"{cells.name}: {value} (against {values[0]})": (cells == value)
-            .astype(float)
-            .where(cells != "")
+            f"{column.name}: {value} (against {values[0]})": column == value
             for value in sorted(values[1:], key=_order)
         }
     )

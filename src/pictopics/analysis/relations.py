@@ -10,7 +10,7 @@ from pictopics.arrays import Array
 from pictopics.view import TopicView
 from pictopics.vocabulary import unit_rows
 
-MAP_CELLS_PER_TOPIC = 1.9
+MAP_CELLS_PER_TOPIC = 1.5
 MAP_ASPECT = 1.5
 NEAR_TOPICS = 6
 
@@ -62,8 +62,10 @@ def map_cells(view: TopicView) -> Array:
         init="random",
         method="exact",
         max_iter=500,
+        learning_rate=10.0,
         random_state=0,
     )
     points = embedding.fit_transform(np.sqrt(1 - likeness(view)))
-    points = (points - points.min(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-9)
+    # Ranks, since one far topic would squeeze all the others together.
+    points = points.argsort(axis=0).argsort(axis=0) / (n - 1)
     return grid[linear_sum_assignment(cdist(points * grid.max(axis=0), grid, "sqeuclidean"))[1]]

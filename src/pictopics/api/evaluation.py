@@ -45,7 +45,8 @@ class EvaluationMethods(ModelBase):
         measures = {
             name: result.overall[name] for name in STORED_MEASURES if name in result.overall
         }
-        findings = self.view_.state.findings | {"measures": [measures]}
+        findings = dict(self.view_.state.findings)
+        findings["measures"] = [findings.get("measures", [{}])[0] | measures]
         if "stability" in result.topics:
             findings["stability"] = result.topics[["topic", "stability"]].to_dict("records")
         self._update(findings=findings)

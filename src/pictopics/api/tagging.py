@@ -36,14 +36,13 @@ class TaggingMethods(ModelBase):
         if xmp is not None:
             check_writable(as_path(xmp), folder=True)
             if not top:
-                raise PictopicsError(
-                    "Sidecars with every tag would say nothing; set --top above 0."
-                )
+                raise PictopicsError("Sidecars of every tag say nothing; set --top above 0.")
         images = observe(state, source, runtime)
         table = annotate(tagger, tags.names, images, top, method)
         if xmp is not None and (kept := write_sidecars(table, as_path(xmp))):
             runtime.progress.notice(
-                f"{len(kept):,} sidecar(s) hold other data and were left as they are, such as {kept[0]}."
+                f"{len(kept):,} sidecar(s) hold other data and were left as they are, "
+                f"such as {kept[0]}."
             )
         return noting_skipped(table, images)
 

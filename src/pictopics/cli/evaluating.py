@@ -123,9 +123,7 @@ def intrusion(
     form = o.given(context, "members", "rounds", "random_state")
     if output:
         n_participants = build_study(model, output, per_participant=per_participant, **form)
-        say(
-            f"Send {output / 'study.html'} to {n_participants} participants, each with a number from 1."
-        )
+        say(f"Send {output / 'study.html'} to {n_participants} participants, numbered from 1.")
         say(f"Keep key.json to yourself. Put their files in {output}, then use --score {output}.")
         return
     result = score_study(score) if score else judge_study(model, encoder=judge_encoder, **form)

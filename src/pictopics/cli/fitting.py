@@ -106,13 +106,14 @@ def fit(
     else:
         fitted.fit(sources, tags=not no_tags, seed_words=seed_words, **described)
     if name:
+        fitted.save(output)  # So that no trouble in naming can cost the fit.
         fitted.name_topics()
     _finish(fitted, output)
 
 
 def demo(
     context: Context,
-    output: o.Output = Path("pictopics-output"),
+    output: o.Output = Path("pictopics-demo"),
     n_jobs: o.Workers = None,
     device: o.Device = "auto",
     cache: o.Cache = None,

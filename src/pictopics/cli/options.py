@@ -74,7 +74,9 @@ def open_model(context: Context, folder: Path) -> "VisualTopicModel":
 
 
 @contextmanager
-def changing(context: Context, folder: Path, pictures: bool = True) -> Iterator["VisualTopicModel"]:
+def changing(
+    context: Context, folder: Path, pictures: bool | None = None
+) -> Iterator["VisualTopicModel"]:
     """Open a model and save it again, with no other writer in between."""
     from pictopics.atomic import check_writable
     from pictopics.store.folder import locked, read_manifest

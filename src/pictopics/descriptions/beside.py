@@ -9,7 +9,7 @@ from pathlib import Path
 from PIL import Image, IptcImagePlugin
 
 from pictopics.descriptions.text_files import decode_text, read_bytes, read_text
-from pictopics.descriptions.xmp import read_keywords
+from pictopics.descriptions.xmp import is_untouched, read_keywords
 from pictopics.limits import MAX_CAPTION_CHARACTERS
 from pictopics.sources.decode import readable_formats
 
@@ -22,6 +22,7 @@ class Beside:
     text: str = ""
     keywords: list[str] = field(default_factory=list)
     broken: list[Path] = field(default_factory=list)
+    predicted: bool = False
 
 
 class BesideReader:
@@ -37,7 +38,9 @@ class BesideReader:
             for name in dict.fromkeys([image.stem, image.name]):
                 path = files.get(name + suffix) or files.get((name + suffix).casefold())
                 if path and suffix == ".xmp":
-                    keywords = read_keywords(read_bytes(path, LARGEST_XMP))
+                    packet = read_bytes(path, LARGEST_XMP)
+                    keywords = read_keywords(packet)
+                    found.predicted |= is_untouched(packet)
                     found.keywords += keywords or []
                     found.broken += [path] * (keywords is None)
                 elif path:

@@ -9,7 +9,13 @@ import pandas as pd
 from pictopics.checks import check_choice, check_whole
 from pictopics.descriptions.joining import find_tables, join_tables, paths_of
 from pictopics.descriptions.matching import ImageIndex
-from pictopics.descriptions.metadata import Metadata, from_folders, one_row_each
+from pictopics.descriptions.metadata import (
+    FOLDER_COLUMNS,
+    LABEL_COLUMNS,
+    Metadata,
+    from_folders,
+    one_row_each,
+)
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
 from pictopics.errors import PictopicsError
@@ -54,7 +60,13 @@ def with_tables(
     if not tables:
         return metadata
     rows = join_tables(tables, ImageIndex(ids, [None] * len(ids)), progress)
-    return metadata.adding(one_row_each(rows, len(ids), progress))
+    extended = metadata.adding(one_row_each(rows, len(ids), progress))
+    brings_label = find_column(
+        extended.table.columns.difference(metadata.table.columns), LABEL_COLUMNS
+    )
+    if brings_label and metadata.label in ("", *FOLDER_COLUMNS):
+        return extended.labelled(brings_label)
+    return extended
 
 
 def describe(
@@ -63,7 +75,8 @@ def describe(
     ids, paths = [item.id for item in collection.items], paths_of(collection)
     index, progress = ImageIndex(ids, paths), runtime.progress
     try:
-        rows = join_tables(options.tables or find_tables(collection), index, progress)
+        tables = options.tables or find_tables(collection)
+        rows = join_tables(tables, index, progress, local=not options.tables)
     except PictopicsError as error:
         if options.tables or options.tags is not False:
             raise
@@ -75,7 +88,9 @@ def describe(
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
     metadata = metadata.adding(one_row_each(rows, len(ids), progress))
-    metadata = metadata.labelled(options.label_column)
+    metadata = metadata.labelled(
+        options.label_column or find_column(metadata.table.columns, LABEL_COLUMNS)
+    )
 
     sentences = None if options.tags_as is None else options.tags_as == "sentences"
     if options.tags is False:

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,10 +40,12 @@ def find_tables(collection: Collection) -> list[Path]:
     return tables
 
 
-def join_tables(tables: Sequence[Any], index: ImageIndex, progress: Progress) -> pd.DataFrame:
+def join_tables(
+    tables: Sequence[Any], index: ImageIndex, progress: Progress, local: bool = False
+) -> pd.DataFrame:
     """The matched rows of all `tables`, files or DataFrames, indexed by their images' positions.
 
-    An image may have several rows, or none.
+    An image may have several rows, or none. `local` tables speak only of their own folders.
     """
     joined, spellings = [], {}
     for given in tables:
@@ -53,7 +56,7 @@ def join_tables(tables: Sequence[Any], index: ImageIndex, progress: Progress) ->
             name, folder, table = str(path), path.parent, read_table(path)
         else:
             raise PictopicsError("metadata must be a file's path or a DataFrame.")
-        column, matches = _match(table, index, folder)
+        column, matches = _match(table, partial(index.match, folder=folder, local=local))
         if not matches.n_matched:
             raise PictopicsError(
                 f"{name}: {matches.summary()}. It needs a column such as file_name with the "
@@ -66,16 +69,18 @@ def join_tables(tables: Sequence[Any], index: ImageIndex, progress: Progress) ->
     return pd.concat(joined).fillna("") if joined else pd.DataFrame()
 
 
-def _match(table: pd.DataFrame, index: ImageIndex, folder: Path | None) -> tuple[str, Matches]:
-    """Of the columns named like an image's, or else of all, the one that matches most."""
+def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[str, Matches]:
+    """Of the columns named like an image's, or else of all, the one that finds most images."""
 
     def match(column: str, n_rows: int | None = None) -> Matches:
-        cells = table[column][:n_rows]
-        return index.match([cell if isinstance(cell, str) else "" for cell in cells], folder)
+        return find([cell if isinstance(cell, str) else "" for cell in table[column][:n_rows]])
+
+    def n_found(column: str) -> int:
+        return len({image for image in match(column, ROWS_TO_TRY).images if image >= 0})
 
     named = [column for key in IMAGE_COLUMNS for column in table if column_key(column) == key]
-    column = max(named or table.columns, key=lambda each: match(each, ROWS_TO_TRY).n_matched)
-    if not named and index.match([column], folder).n_matched:
+    column = max(named or table.columns, key=n_found)
+    if not named and find([column]).n_matched:
         raise PictopicsError(
             f"The table starts with {column!r} and has no header; add one, such as file_name,tags."
         )

@@ -52,6 +52,7 @@ class ImageIndex:
         self._places = [
             location(path) if path else id_ for id_, path in zip(self._ids, paths, strict=True)
         ]
+        self._on_disk = any(paths)
         self._exact: dict[str, list[int]] = defaultdict(list)
         self._loose: dict[str, list[int]] = defaultdict(list)
         self._by_base: dict[str, list[int]] = defaultdict(list)
@@ -63,16 +64,24 @@ class ImageIndex:
             for form in _loose_forms(posixpath.basename(names[0])):
                 self._by_base[form].append(image)
 
-    def match(self, names: Sequence[str], folder: Path | None) -> Matches:
-        """`folder` is the table's: names are first taken as relative to it."""
-        base = location(folder) if folder else None
-        found = {name: self._find(normal(name), base) for name in set(names) if name}
+    def match(self, names: Sequence[str], folder: Path | None, local: bool = False) -> Matches:
+        """`folder` is the table's: names are first taken as relative to it.
+
+        A `local` table speaks only of the images below its folder.
+        """
+        base = location(folder) if folder and self._on_disk else None
+
+        def reachable(images: list[int]) -> list[int]:
+            below = f"{base}/" if local and base else ""
+            return [image for image in images if self._places[image].startswith(below)]
+
+        found = {name: reachable(self._find(normal(name), base)) for name in set(names) if name}
         # A path from another machine ends in an id. That is trusted only where nothing else fits.
         taken = {images[0] for images in found.values() if len(images) == 1}
         claims: dict[int, list[str]] = defaultdict(list)
         for name, images in found.items():
             if not images and not (base and os.path.lexists(posixpath.join(base, normal(name)))):
-                found[name] = [image for image in self._by_tail(normal(name)) if image not in taken]
+                found[name] = sorted(set(reachable(self._by_tail(normal(name)))) - taken)
                 for image in found[name]:
                     claims[image].append(name)
         contested = {name for rivals in claims.values() if len(rivals) > 1 for name in rivals}

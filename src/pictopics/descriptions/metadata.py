@@ -9,9 +9,10 @@ import pandas as pd
 
 from pictopics.descriptions.tags import require_column
 from pictopics.progress import Progress
-from pictopics.sources.collect import column_key, find_column
+from pictopics.sources.collect import column_key
 
-LABEL_COLUMNS = ("label", "class", "category", "labels", "folder")
+LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")
+FOLDER_COLUMNS = ("source", "top_folder", "folder")
 # A model folder gets passed around, so it holds no positions.
 POSITION_COLUMN = re.compile(
     r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates"
@@ -37,20 +38,16 @@ class Metadata:
         return replace(self, table=self.table.iloc[list(positions)].reset_index(drop=True))
 
     def adding(self, columns: pd.DataFrame) -> "Metadata":
-        """New columns replace old ones of the same name; those with nothing in them are dropped."""
-        filled = {name: columns[name].to_numpy() for name in columns if any(columns[name])}
+        """New values replace old ones of the same column, and empty cells change nothing."""
         table = self.table.copy()
-        for name, values in filled.items():
-            table[name] = pd.Series(values, dtype=object)
+        for name in (name for name in columns if any(columns[name])):
+            new = pd.Series(columns[name].to_numpy(), dtype=object)
+            table[name] = new.where(new != "", table.get(name, ""))
         return replace(self, table=table)
 
     def labelled(self, named: str | None) -> "Metadata":
-        """Take the column `named` as the label, or else one named like a label."""
-        if named:
-            return replace(self, label=require_column(self.table, named))
-        if self.label not in ("", "folder"):
-            return self
-        return replace(self, label=find_column(self.table.columns, LABEL_COLUMNS) or "")
+        """None keeps the present label."""
+        return replace(self, label=require_column(self.table, named)) if named else self
 
     def surveyed(self, weights: str | None, cluster: str | None) -> "Metadata":
         """None keeps the present column, and an empty name drops it."""

@@ -129,6 +129,11 @@ def terms_beside(
     broken = [path for each in found if each for path in each.broken]
     if broken:
         runtime.progress.notice(f"{len(broken):,} XMP file(s) are damaged, such as {broken[0]}.")
+    if predicted := sum(each.predicted for each in found if each):
+        runtime.progress.notice(
+            f"Warning: {predicted:,} XMP sidecar(s) hold tags that pictopics predicted and nobody "
+            "has edited. They are taken as true; move them away if they are not."
+        )
     texts = [[each.text] if each and each.text else [] for each in found]
     keywords = [split_tags(each.keywords) if each else [] for each in found]
     kinds = [("sidecar text files", texts), ("XMP and IPTC keywords", keywords)]

@@ -1,5 +1,6 @@
 """Keywords in XMP's `dc:subject`, read and written."""
 
+import zlib
 from collections.abc import Sequence
 from xml.sax.saxutils import escape
 
@@ -21,11 +22,20 @@ def read_keywords(packet: bytes | str) -> list[str] | None:
     return [item.text.strip() for item in items if item.text and item.text.strip()]
 
 
+def is_untouched(packet: bytes) -> bool:
+    """Whether a sidecar is still byte for byte as we wrote it."""
+    return packet == sidecar(read_keywords(packet) or [])
+
+
 def sidecar(keywords: Sequence[str]) -> bytes:
-    items = [f"     <rdf:li>{escape(NOT_IN_XML.sub(' ', word))}</rdf:li>" for word in keywords]
+    """It carries a checksum of its keywords, so that a change to them can be told."""
+    items = [
+        f"     <rdf:li>{escape(NOT_IN_XML.sub(' ', word).strip())}</rdf:li>" for word in keywords
+    ]
+    checksum = zlib.crc32("".join(items).encode())
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
-        '<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictopics">',
+        f'<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="pictopics {checksum:08x}">',
         f' <rdf:RDF xmlns:rdf="{RDF}">',
         f'  <rdf:Description rdf:about="" xmlns:dc="{DC}">',
         "   <dc:subject>",

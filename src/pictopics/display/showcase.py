@@ -16,7 +16,9 @@ from pictopics.state import ModelState
 from pictopics.view import TopicView
 
 MOST_IMAGES = 800
-MOST_OF_A_KIND = 12
+# An intrusion question takes four of a kind, so many topics get more images, up to this.
+MOST_IMAGES_KEPT = 1400
+FEWEST_OF_A_KIND, MOST_OF_A_KIND = 4, 12
 WORDS_SHOWN = 8
 AUDIT_ROWS = 24
 
@@ -33,11 +35,8 @@ class Showcase:
 def showcases(state: ModelState) -> list[Showcase]:
     """The same for a given model, so the thumbnails kept at the fit are those a report needs."""
     small = len(state.ids) <= MOST_IMAGES
-    n = (
-        MOST_OF_A_KIND
-        if small
-        else int(np.clip(MOST_IMAGES / 2 / state.n_topics, 1, MOST_OF_A_KIND))
-    )
+    n = int(np.clip(MOST_IMAGES / 2 / state.n_topics, FEWEST_OF_A_KIND, MOST_OF_A_KIND))
+    n = MOST_OF_A_KIND if small else n
     twins = np.array(state.vision.digests) if state.vision else None
     counts = state.topics.word_counts.toarray()
     return [
@@ -58,12 +57,14 @@ def rows_to_keep(state: ModelState) -> list[int]:
         return list(range(len(state.ids)))
     cases = showcases(state)
     rows = [int(case.exemplars[0]) for case in cases]
-    rows += [int(row) for case in cases for row in (*case.exemplars, *case.members)]
-    rows = list(dict.fromkeys(rows))[:MOST_IMAGES]
+    rows += [int(row) for case in cases for row in case.exemplars]
+    rows += [int(row) for case in cases for row in case.members]
+    rows = list(dict.fromkeys(rows))[:MOST_IMAGES_KEPT]
+    room = len(rows) + MOST_IMAGES // 8
     seen = {word for row in rows for word in state.corpus[row]}
     by_word = state.corpus.to_counts().tocsc()
     for word in (word for case in cases for word in case.words):
-        if word not in seen and len(rows) < MOST_IMAGES * 9 // 8:
+        if word not in seen and len(rows) < room:
             rows.append(int(by_word[:, [word]].argmax()))
             seen.update(state.corpus[rows[-1]])
     return list(dict.fromkeys(rows + _audited_rows(state)))

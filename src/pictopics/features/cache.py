@@ -1,7 +1,6 @@
 """Features on disk: one checksummed file for each image content and recipe."""
 
 import hashlib
-import io
 import json
 import os
 import re
@@ -17,7 +16,6 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from pictopics.arrays import Array
 from pictopics.atomic import replacing
 from pictopics.errors import PictopicsError, first_line
 from pictopics.features.spec import FeatureSpec, ImageFeatures
@@ -84,7 +82,8 @@ class FeatureCache:
             "segments": np.frombuffer(zlib.compress(features.segments.tobytes(), 1), np.uint8),
         }
         for layer, vectors in features.vectors.items():
-            arrays[f"layer_{layer}"] = np.vstack([features.whole[layer], vectors])
+            stack = np.vstack([features.whole[layer], vectors])
+            arrays[f"layer_{layer}"] = np.ascontiguousarray(stack, np.float16)
         path = self._folders[0] / digest[:2] / f"{digest}.npz"
         try:
             # The checksums catch what a power cut leaves, so there is no need to wait for the disk.
@@ -100,13 +99,19 @@ class FeatureCache:
 def _read(path: Path, layers: set[int]) -> ImageFeatures:
     with zipfile.ZipFile(path) as archive:
 
-        def array(name: str) -> Array:
-            # Reading a member to its end checks its checksum before NumPy sees a byte.
-            return np.load(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+        def contents(name: str) -> bytes:
+            # Reading a member checks its checksum. Its header says nothing that we do not know,
+            # and parsing it would take longer than all the rest.
+            member = archive.read(f"{name}.npy")
+            return member[10 + int.from_bytes(member[8:10], "little") :]
 
-        shape, size, multipage, taken = json.loads(array("facts").tobytes())
-        segments = np.frombuffer(zlib.decompress(array("segments").tobytes()), np.int16)
-        stacks = {layer: array(f"layer_{layer}") for layer in layers}
+        shape, size, multipage, taken = json.loads(contents("facts"))
+        segments = np.frombuffer(zlib.decompress(contents("segments")), np.int16)
+        n_rows = int(segments.max()) + 2
+        stacks = {
+            layer: np.frombuffer(contents(f"layer_{layer}"), np.float16).reshape(n_rows, -1)
+            for layer in layers
+        }
     return ImageFeatures(
         segments.reshape(shape),
         {layer: stack[1:] for layer, stack in stacks.items()},

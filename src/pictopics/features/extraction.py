@@ -21,6 +21,8 @@ from pictopics.sources.items import Collection, Item, Skipped
 
 R = TypeVar("R")
 
+IMAGES_PER_TASK = 16
+
 
 class Record(NamedTuple):
     """What stays in memory of an image whose features are in the cache."""
@@ -85,7 +87,12 @@ class FeatureSet:
 
     def map(self, title: str, work: Callable[[ImageFeatures], R]) -> Iterator[R]:
         """Apply `work` to each image's features in turn, under a progress bar."""
-        results = self.runtime.executor.map(lambda index: work(self[index]), range(len(self)))
+
+        def run(first: int) -> list[R]:
+            return [work(self[i]) for i in range(first, min(first + IMAGES_PER_TASK, len(self)))]
+
+        tasks = self.runtime.executor.map(run, range(0, len(self), IMAGES_PER_TASK))
+        results = (result for task in tasks for result in task)
         return self.runtime.progress.track(title, results, len(self))
 
 

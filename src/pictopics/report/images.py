@@ -7,16 +7,22 @@ from typing import Any
 import numpy as np
 
 from pictopics.display.thumbnails import Thumbnail
-from pictopics.evaluation.topic_metrics import top_indices
+from pictopics.evaluation.topic_metrics import HELD_SHARE, top_indices
 from pictopics.report.page import as_base64
 from pictopics.view import TopicView
 
 LISTING_BYTES = 3_500_000
-TOPICS_LISTED, TOPICS_LISTED_WITH_PICTURE = 4, 10
-TAGS_LISTED = 15
+TAGS_LISTED = 200
 SMALLEST_SHARE = 0.02
 LONGEST_TEXT = 300
-ABSOLUTE_FOLDER = re.compile(r"^(?:/|~/|[A-Za-z]:[\\/]|\\\\|file:).*[\\/](?=[^\\/])")
+# The folders of a path. One folder and no extension, as in /r/aww, is taken to be a label.
+ABSOLUTE_FOLDER = re.compile(
+    r"""(?<![^\s"'(=])(?:
+        (?:[A-Za-z]:[\\/]|\\\\|file:|~/) [^;\n]* [\\/]
+        | / [^\s/]+ / (?: (?:[^/;\n]+ /)+ | (?=[^\s/]+\.\w{2,4}\b) )
+    )""",
+    re.VERBOSE,
+)
 
 
 def shown(text: str) -> str:
@@ -38,9 +44,8 @@ def list_images(
 
     def entry(row: int) -> dict[str, Any]:
         shares = view.image_topics[row]
-        n = TOPICS_LISTED_WITH_PICTURE if row in state.gallery else TOPICS_LISTED
-        best = top_indices(shares[None], n)[0]
-        best = best[: max(1, int((shares[best] >= SMALLEST_SHARE).sum()))]
+        smallest = SMALLEST_SHARE if row in state.gallery else HELD_SHARE
+        best = top_indices(shares[None], max(1, int((shares >= smallest).sum())))[0]
         return {
             "id": state.ids[row],
             "topics": [[int(k), round(float(shares[k]), 3)] for k in best],

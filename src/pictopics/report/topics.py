@@ -64,7 +64,7 @@ def _related(scores: Array, own: int) -> list[tuple[int, float]]:
 
 
 def _word_samples(view: TopicView) -> dict[tuple[int, int], list[tuple[int, int]]]:
-    """For a topic and word, (row, segment) from different images, where it is in that topic first."""
+    """For a topic and word, (row, segment) from different images; those in the topic first."""
     in_topic, anywhere = defaultdict(list), defaultdict(list)
     for row, thumbnail in view.state.gallery.items():
         for word, segment in zip(*np.unique(thumbnail.words, return_index=True), strict=True):

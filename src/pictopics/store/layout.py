@@ -30,6 +30,7 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         "format_version": FORMAT_VERSION,
         "written_by": f"pictopics {__version__}",
         "n_images": len(state.ids),
+        "report_pictures": state.report_pictures,
         "settings": asdict(state.recipe),
         "features": asdict(vision.features) if vision else None,
     }
@@ -71,6 +72,7 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     state = ModelState(
         recipe=Recipe(**manifest["settings"]),
         topics=topics,
+        report_pictures=bool(manifest.get("report_pictures", True)),
         trace=source.array("trace", np.float64, None, 2),
         ids=ids,
         corpus=source.corpus("corpus", len(ids), n_words),

@@ -5,13 +5,17 @@ from pathlib import Path
 import pandas as pd
 
 from pictopics.analysis.edits import Edit, edits_as_json, read_edits
+from pictopics.atomic import replacing
 from pictopics.csv_files import write_csv
+from pictopics.features.cache import content_digest
 from pictopics.progress import Progress
 from pictopics.report.explorer import write_report
 from pictopics.state import ModelState
+from pictopics.store.folder import save_state
 from pictopics.view import TopicView
 
 REPORT = "report.html"
+NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
 
 
 def edits_path(folder: Path, state: ModelState) -> Path:
@@ -25,8 +29,9 @@ def saved_edits(folder: Path, state: ModelState) -> list[Edit]:
 
 
 def write_outputs(
-    view: TopicView, folder: Path, progress: Progress, *, edited: bool, pictures: bool
-) -> None:
+    view: TopicView, folder: Path, progress: Progress, *, edited: bool
+) -> Exception | None:
+    """Return what stopped the report, if anything did: that must not cost the user the fit."""
     state = view.state
     if edited:
         text = edits_as_json(view.edits, state.fingerprint)
@@ -34,4 +39,33 @@ def write_outputs(
     write_csv(view.topic_table(), folder / "topics.csv")
     write_csv(view.image_table(state.ids, view.image_topics), folder / "image_topics.csv")
     write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")
-    write_report(view, folder / REPORT, progress, pictures)
+    try:
+        write_report(view, folder / REPORT, progress, state.report_pictures)
+    except Exception as error:
+        (folder / REPORT).write_text(NO_REPORT, encoding="utf-8")
+        return error
+    return None
+
+
+def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: bool) -> None:
+    failures = []
+
+    def write(staging: Path) -> None:
+        failures.append(write_outputs(view, staging, progress, edited=edited))
+        _keep_displaced_edits(view, folder, progress)
+
+    save_state(view.state, folder, write)
+    if failures[0]:
+        progress.notice(f"The model is saved in {folder}, but its report could not be written.")
+        raise failures[0]
+
+
+def _keep_displaced_edits(view: TopicView, folder: Path, progress: Progress) -> None:
+    """A save that does more than add edits or undo one leaves a copy of those that were there."""
+    old, new = saved_edits(folder, view.state), list(view.edits)
+    if old not in (new[: len(old)], [*new, *old[-1:]]):
+        data = edits_path(folder, view.state).read_bytes()
+        copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
+        with replacing(copy) as temporary:
+            temporary.write_bytes(data)
+        progress.notice(f"The earlier edits are kept in {copy}; `edit --apply` takes that file.")

@@ -42,7 +42,7 @@ class Packer:
 
 
 class Unpacker:
-    """Reads what a `Packer` wrote. The folder may be a stranger's, so every shape and id is checked.
+    """Reads what a `Packer` wrote. It may be a stranger's, so every shape and id is checked.
 
     Anything amiss raises ValueError, KeyError or TypeError.
     """

@@ -7,7 +7,7 @@ import pandas as pd
 
 from pictopics.arrays import Array
 from pictopics.atomic import replacing
-from pictopics.descriptions.xmp import read_keywords, sidecar
+from pictopics.descriptions.xmp import is_untouched, sidecar
 from pictopics.observations import Observations
 from pictopics.ownership import path_below
 from pictopics.segment_model import Observation
@@ -40,16 +40,14 @@ def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
     """Write `a/b.jpg.xmp` for `a/b.jpg`, and return the sidecars that were left as they are.
 
     A sidecar can hold years of someone's edits, so only one that is still byte for byte what we
-    would write is replaced.
+    wrote is replaced.
     """
     kept = []
     for image, rows in table.groupby("image", sort=False):
         path = path_below(folder, f"{image}.xmp")
-        if path.exists():
-            present = path.read_bytes()
-            if present != sidecar(read_keywords(present) or []):
-                kept.append(path)
-                continue
+        if path.exists() and not is_untouched(path.read_bytes()):
+            kept.append(path)
+            continue
         with replacing(path, durable=False) as temporary:
             temporary.write_bytes(sidecar(list(rows["tag"])))
     return kept

@@ -13,7 +13,7 @@ KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 class TopicSpec:
     """`alpha`, `beta` and `eta` are the priors on a document's topics, a topic's words and a
     topic's tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has.
-    Given a start, each topic's prior on a word rises by `tie` times the word's starting count in it.
+    Given a start, a topic's prior on a word rises by `tie` times the word's starting count in it.
     """
 
     kind: str = "lda"

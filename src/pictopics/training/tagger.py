@@ -116,7 +116,8 @@ def fit_tagger(
         images.runtime.progress.notice(
             f"Tagger: {len(for_images)} chain(s) of {first.topics.n_topics:,} topics and "
             f"{first.vocabulary.n_words:,} words for images, and as many of "
-            f"{second.topics.n_topics:,} and {second.vocabulary.n_words:,} for regions."
+            f"{second.topics.n_topics:,} and {second.vocabulary.n_words:,} for regions. "
+            "They have their own priors and sweeps; --chains 0 tags with the model above."
         )
         job = _ChainFitter(images.select(rows), tags.select(rows), recipe, seeds)
         chains = job.fit_all(for_images + for_regions, layer)

@@ -6,7 +6,7 @@ function shortcutRow(finding) {
   return el(".card.finding", {},
     el(".body", {},
       el(".heading", {}, el("h3", {}, topicLink(topic), " ",
-        el(finding.place === "subject" ? "span.badge" : "span.badge.alert", {}, finding.place)), heatMap(topic)),
+        el(finding.place === "subject" ? "span.badge" : "span.badge.alert", {}, PLACES[finding.place])), heatMap(topic)),
       el("div", {}, "In ", el("b", {}, percent(finding.coverage, 0)), " of ", el("b", {}, finding.label),
         ` and ${percent(finding.elsewhere, 0)} of the rest. `,
         el("span.soft", {}, `Strength ${finding.strength.toFixed(2)}.`, finding.labels.includes(";") && ` Marks ${finding.labels}.`))),
@@ -34,8 +34,8 @@ function auditView() {
     audit.disagreements.length > 0 && section("Topics disagree with the label",
       "Each image's topics suggest another class. Some are mislabelled; others are just unusual.",
       tiles(audit.disagreements, (each) => `${each.label}, but looks like ${each.predicted}`)),
-    section("Near-duplicates", `${count(audit.nDuplicates)} pair(s), ${count(audit.nAcross)} of them across groups. `
-      + "The closest are shown, and `pictopics audit` lists them all.", el(".cards", {}, audit.duplicates.map(duplicateCard))),
+    section("Near-duplicates", [`${count(audit.nDuplicates)} pair(s), ${count(audit.nAcross)} of them across groups. `,
+      "The closest are shown, and ", code("pictopics audit"), " lists them all."], el(".cards", {}, audit.duplicates.map(duplicateCard))),
     section("Explained worst", "Images whose segments fit the vocabulary and the topics least.",
       tiles(audit.outliers, (each) => `score ${each.score.toFixed(1)}`)),
   ];

@@ -12,6 +12,9 @@ const RENAMES = `pictopics-renames-${data.fit}`;
 const renames = Object.fromEntries(Object.entries(remembered(RENAMES, {})).filter(
   ([number, change]) => topicNumbered(number)?.name === change.from));
 const nameOf = (topic) => renames[topic.number]?.to ?? topic.name;
+const PLACES = {
+  corners: "blank corners, as rotation leaves", border: "blank border", background: "background", subject: "subject",
+};
 const titleOf = (topic) => topic.source === "none" && !renames[topic.number]
   ? topic.name : `${topic.number} · ${nameOf(topic)}`;
 
@@ -36,6 +39,7 @@ function sourceBadge(topic) {
 }
 
 const soft = (...text) => el("p.soft", {}, text);
+const code = (text) => el("code", {}, text);
 const bar = (fraction) => el(".bar", {}, el("i", { style: `width:${percent(Math.min(fraction, 1))}` }));
 const section = (title, hint, ...content) => el("section", {}, el("h2", {}, title), hint && soft(hint), content);
 

@@ -4,7 +4,7 @@ function topicCard(topic, share, fraction, shown = topic.exemplars.map((row) => 
   return el("a.card", { href: topicHref(topic) },
     nPictures > 0 && el(".mosaic", {}, [0, 1, 2, 3].map((i) => shown[i] ? well(shown[i], topic, 200) : el(".well"))),
     el(".body", {},
-      el(".heading", {}, el("h3", {}, titleOf(topic), " ", sourceBadge(topic)), el("b", {}, percent(share))),
+      el(".heading", {}, el("h3", {}, titleOf(topic), " ", topic.source === "generated" && sourceBadge(topic)), el("b", {}, percent(share))),
       bar(fraction),
       nPictures > 0 && el(".cutouts", { title: "Its commonest visual words" },
         topic.words.filter((word) => word.samples.length).slice(0, 6).map((word) => sampleCutout(word.samples[0]))),
@@ -22,13 +22,13 @@ function overview(_, query) {
     return holders.length ? holders.sort((a, b) => shareIn(b, topic) - shareIn(a, topic)) : undefined;
   };
   const example = inGroup.find((image) => image.topics[2]?.[1] > 0.15) ?? inGroup[0];
-  const borders = data.audit.shortcuts.filter((each) => each.place === "border" && each.strength >= 0.05);
+  const borders = data.audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= 0.05);
   return [
     el("h1", {}, `${topics.length} topics in ${count(data.nImages)} images`),
     soft("A topic is a theme that images share, and an image holds several. ", nPictures > 0 && [
       "Each card lights a topic's segments in its best examples, above its commonest visual words. ",
       example && el("a", { href: link(`image/${example.row}`) }, "See one image read segment by segment.")]),
-    borders.length > 0 && el("p.warning", {}, `${borders.length} topic(s) of blank borders or backdrops give away `,
+    borders.length > 0 && el("p.warning", {}, `${borders.length} topic(s) of blank corners, borders or backdrops give away `,
       `“${data.audit.column}”. `, el("a", { href: link("audit") }, "See the audit.")),
     el(".controls", {}, filter.menus, filter.grouping && el("span.soft", {}, "Topics with 0.5% or more of this group.")),
     el(".cards", {}, ranked.map((topic) => topicCard(

@@ -25,7 +25,7 @@ function qualityView() {
     el("h1", {}, "Quality of the topics"),
     table(["Measure", "Value", "Baseline", "Meaning"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
       ([key, [name, meaning]]) => [name, el("b.figure", {}, overall[key].toFixed(2)), el("span.figure", {}, baseline(key)), el(".soft", { style: "min-width:260px" }, meaning)])),
-    !("stability" in overall) && soft("`pictopics evaluate DIR --report` adds stability and held-out perplexity."),
+    !("stability" in overall) && soft(code("pictopics evaluate DIR --report"), " adds stability and held-out perplexity."),
     el(".columns", {},
       chart("Convergence", "Log-likelihood by sweep. It should level off.",
         data.trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),

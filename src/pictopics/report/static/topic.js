@@ -28,7 +28,7 @@ function topicView(number) {
   const topic = topicNumbered(number);
   if (!topic) return null;
   const step = (by) => topicHref(topics.at((topic.column + by) % topics.length));
-  const tiles = (rows) => el(".tiles", {}, rows.map((row) =>
+  const tiles = (rows) => el(".tiles.even", { style: `--across:${rows.length > 8 ? 6 : Math.max(rows.length, 6)}` }, rows.map((row) =>
     tile(data.images[row], topic, percent(shareIn(data.images[row], topic), 0))));
   const ranked = (title, hint, pairs, labelOf, format) => pairs.length > 0 && section(title, hint, el(".panel", {},
     intervalRows(pairs.map(([key, value]) => ({ label: labelOf(key), value })), format)));
@@ -41,7 +41,7 @@ function topicView(number) {
       el("a", { href: link("images", { topic: topic.number }) }, "List its files.")),
     el(".controls", {}, el("a", { href: step(-1), rel: "prev" }, "← Previous"),
       el("a", { href: step(1), rel: "next" }, "Next →"), renameForm(topic),
-      renames[topic.number] && el("span.soft", {}, "Save the renames above, then run ", el("code", {}, "pictopics edit DIR --apply edits.json"))),
+      renames[topic.number] && el("span.soft", {}, "Save the renames above, then run ", code("pictopics edit DIR --apply edits.json"))),
     section("Exemplars", "The images with most of this topic.", tiles(topic.exemplars)),
     topic.members.length > 0 && section("Random members",
       "A fairer sample. If these are not all of one theme, the topic glues several together.", tiles(topic.members)),
@@ -58,6 +58,6 @@ function topicView(number) {
       data.regression && section("Regression", "Change in share, in percentage points.", el(".panel", {}, regressionChart(topic))),
       section("Quality", el("a", { href: link("quality") }, "What these mean."), table(null, [
         ...Object.entries(topic.quality).map(([key, value]) => [MEASURES[key][0], value.toFixed(2)]),
-        ...(topic.place === "unknown" ? [] : [[`Lies in the ${topic.place}`, heatMap(topic)]])]))),
+        ...(topic.place === "unknown" ? [] : [[`Place: ${PLACES[topic.place]}`, heatMap(topic)]])]))),
   ];
 }
