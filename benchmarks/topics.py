@@ -43,9 +43,7 @@ def main() -> None:
     n_classes = len({path.parent for path in paths})
     shared = {"cache": options.cache, "random_state": options.seed}
 
-    print(
-        "| Recipe | Coherence | NPMI | Diversity | Distinct | Mixed topics | Topics an image |"
-    )
+    print("| Recipe | Coherence | NPMI | Diversity | Distinct | Mixed topics | Topics an image |")
     for name in options.recipes:
         model = VisualTopicModel(n_classes // 2, n_words=25 * n_classes, **RECIPES[name], **shared)
         print_row(name, model.fit(options.folder, tags=False).evaluate(n_seeds=0).overall)

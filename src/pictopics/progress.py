@@ -15,6 +15,7 @@ T = TypeVar("T")
 Advance = Callable[[], None]
 
 SECONDS_BETWEEN_LOG_LINES = 10.0
+SHORTEST_LOGGED = 1.0
 
 
 def printable(text: str) -> str:
@@ -77,7 +78,9 @@ class _StageLog:
                 self._say(f"{timedelta(seconds=round(left))} left")
 
     def finish(self) -> None:
-        self._say(f"{time.monotonic() - self._start:.1f} s")
+        seconds = time.monotonic() - self._start
+        if seconds >= SHORTEST_LOGGED:
+            self._say(f"{seconds:.1f} s")
 
     def _say(self, timing: str) -> None:
         self._write(f"{self._title}: {self._done:,}/{self._total:,}, {timing}")

@@ -15,7 +15,7 @@ RIM = SIDE // 8
 # Pixels this even, and this near black or white, are fill and not photograph.
 FILL_RANGE, FILL_MARGIN = 8, 12
 BORDER_FILL, BACKGROUND_RIM = 0.4, 0.5
-CORNER_FILL = 0.6
+CORNER_FILL, CORNER_CONTRAST = 0.6, 2.0
 
 _FROM_EDGE = np.minimum(np.arange(SIDE), np.arange(SIDE)[::-1])
 ON_RIM = np.minimum.outer(_FROM_EDGE, _FROM_EDGE) < RIM
@@ -43,11 +43,12 @@ class Footprints:
 
         total = self.heat.sum(axis=(1, 2))
         outer = self.heat[:, ON_RIM].sum(axis=1) >= BACKGROUND_RIM * total
+        in_corners, mid_side = (self.fill[:, zone].mean(axis=1) for zone in (IN_CORNER, MID_SIDE))
         cornered = self.heat[:, IN_CORNER].sum(axis=1) >= 0.8 * IN_CORNER.mean() * total
+        cornered &= in_corners >= CORNER_CONTRAST * mid_side
         cases = {
             "unknown": total == 0,
-            "corners": cornered
-            & (fill_rate(IN_CORNER) >= np.maximum(CORNER_FILL, 2 * fill_rate(MID_SIDE))),
+            "corners": cornered & (fill_rate(IN_CORNER) >= CORNER_FILL),
             "border": outer & (fill_rate(np.ones_like(ON_RIM)) >= BORDER_FILL),
             "background": outer,
         }

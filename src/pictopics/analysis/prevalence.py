@@ -158,7 +158,9 @@ def _covariate(metadata: Metadata, name: str) -> pd.Series:
         numbers = _numbers(cells)
         if cells.name in date_columns(metadata) and (numbers is None or np.nanmax(numbers) > 9999):
             dates = parse_dates(cells, metadata.date_format)
-            return (dates.dt.year + dates.dt.dayofyear / 365.25).rename(f"{cells.name} (per year)")
+            return (dates.dt.year + dates.dt.day_of_year / 365.25).rename(
+                f"{cells.name} (per year)"
+            )
         if numbers is not None:
             return pd.Series(numbers, name=cells.name)
     return cells.where(cells != "")

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -25,8 +26,12 @@ def split_rows(text: str, name: str) -> list[Row]:
         text, delimiter = "\n" + text[stated.end() :], stated[1]
     else:
         delimiter = max(DELIMITERS, key=lambda each: _fitness(text[: 2**18], each))
-    try:
+    with suppress(PictopicsError):
         return list(_rows(text, delimiter, name, strict=True))
+    try:
+        # Spaces after a closing quote are padding, which strict parsing refuses.
+        unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|\r|\n|\Z)', '"', text)
+        return list(_rows(unpadded, delimiter, name, strict=True))
     except PictopicsError:
         if delimiter != "\t":
             raise
@@ -64,10 +69,6 @@ def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
 
 
 def _rows(text: str, delimiter: str, name: str, **dialect: Any) -> Iterator[Row]:
-    # Spaces after a closing quote are padding, which strict parsing would refuse.
-    text = re.sub(
-        rf'(?<=") +(?={re.escape(delimiter)}|\r|\n|\Z)(?![^"\r\n]*"(?:$|[,;|\t\r\n]))', "", text
-    )
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect
     )

@@ -53,7 +53,7 @@ def write_workbook(view: TopicView, path: Path) -> None:
     book = Workbook(write_only=True)
     for title, table in (
         ("topics", view.topic_table()),
-        ("images", images.join(state.metadata.table, rsuffix="_metadata")),
+        ("images", pd.concat([images, state.metadata.table], axis=1)),
     ):
         sheet = book.create_sheet(title)
         for values in [table.columns, *table.itertuples(index=False)]:

@@ -73,6 +73,7 @@ class MemoryItem:
             image = self.content
             if isinstance(image, np.ndarray):
                 image = _from_array(image)
+            image.load()  # A TIFF turns itself upright as it loads.
             buffer = io.BytesIO()
             upright(to_srgb(image), image).save(buffer, "PPM")
         except (OSError, TypeError, ValueError) as error:

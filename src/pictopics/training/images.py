@@ -14,6 +14,7 @@ from pictopics.descriptions.tags import Tags
 from pictopics.display.gallery import make_gallery
 from pictopics.display.showcase import rows_to_keep
 from pictopics.evaluation.refits import Refitter
+from pictopics.features.devices import choose_device
 from pictopics.features.extraction import FeatureSet, extract
 from pictopics.kmeans import ROUNDS
 from pictopics.progress import silent
@@ -60,6 +61,8 @@ def prepare(
     groups = {} if options.seed_words is None else read_seed_words(options.seed_words)
     if recipe.model == "lda":
         options = replace(options, tags=False, tags_column=None)
+    choose_device(runtime.device)
+    spec = recipe.feature_spec()
     metadata, terms = describe(collection, options, runtime)
     recipe = choose_model(recipe, terms is not None, len(groups))
     if terms:
@@ -69,7 +72,6 @@ def prepare(
             f"{n_tagged:,} of {len(collection.items):,} images have "
             f"{'captions' if terms.sentences else 'tags'}, from {terms.origin}."
         )
-    spec = recipe.feature_spec()
     layers = {recipe.layer(spec), spec.n_layers} if terms else {recipe.layer(spec)}
     features = extract(collection, spec, layers, runtime)
 

@@ -29,6 +29,7 @@ function auditView() {
     audit.warning && el("p.warning", {}, audit.warning),
     audit.shortcuts.length ? section(`Topics that give “${audit.column}” away`,
       "A classifier can learn a border or a background in place of the subject, so those come first. "
+      + "Blank corners often mean that images were rotated. "
       + "The small map shows where in the frame each lies.", paged(audit.shortcuts, el("div"), shortcutRow, 12))
       : soft("Sort the images into sub-folders, or name a --label-column, to see which topics give a label away."),
     audit.disagreements.length > 0 && section("Topics disagree with the label",

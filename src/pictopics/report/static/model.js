@@ -13,7 +13,7 @@ const renames = Object.fromEntries(Object.entries(remembered(RENAMES, {})).filte
   ([number, change]) => topicNumbered(number)?.name === change.from));
 const nameOf = (topic) => renames[topic.number]?.to ?? topic.name;
 const PLACES = {
-  corners: "blank corners, as rotation leaves", border: "blank border", background: "background", subject: "subject",
+  corners: "blank corners", border: "blank border", background: "background", subject: "subject",
 };
 const titleOf = (topic) => topic.source === "none" && !renames[topic.number]
   ? topic.name : `${topic.number} · ${nameOf(topic)}`;

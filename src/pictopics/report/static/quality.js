@@ -48,6 +48,6 @@ function aboutView() {
       section("Skipped files", `${count(data.nSkipped)} file(s) could not be used.`
         + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
       data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),
-      section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, String(value)])))),
+      section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, typeof value === "boolean" ? ["no", "yes"][+value] : String(value)])))),
   ];
 }

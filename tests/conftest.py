@@ -1,0 +1,153 @@
+import os
+import shutil
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from pictopics import VisualTopicModel, load
+from pictopics.cli.main import main
+from tests.browser import find_browser
+from tests.pictures import write_halves
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PICTOPICS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("needs the public data sets in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """An untrained DINOv2 of four narrow layers. It tells colours apart, and little else."""
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    torch.manual_seed(0)
+    config = Dinov2Config(
+        hidden_size=32, num_hidden_layers=4, num_attention_heads=2, image_size=56, patch_size=14
+    )
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    Dinov2Model(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_model(tiny_encoder):
+    def make(**settings):
+        usual = {"n_topics": 5, "n_words": 20, "n_segments": 12, "n_sweeps": 40, "verbose": False}
+        return VisualTopicModel(**{"encoder": tiny_encoder, "image_size": 112} | usual | settings)
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    write_halves(folder, range(36))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tagged_photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tagged-photos")
+    write_halves(folder, range(36), tagged=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def new_photos(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("new-photos")
+    write_halves(folder, range(120, 132), tagged=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def saved(tmp_path_factory, new_model, photos, tagged_photos):
+    folder = tmp_path_factory.mktemp("saved")
+    new_model().fit(photos).save(folder / "plain")
+    new_model(n_chains=2).fit(tagged_photos).save(folder / "tagged")
+    return folder
+
+
+@pytest.fixture
+def model_folder(saved, tmp_path):
+    return shutil.copytree(saved / "plain", tmp_path / "model")
+
+
+@pytest.fixture
+def tagged_folder(saved, tmp_path):
+    return shutil.copytree(saved / "tagged", tmp_path / "tagged-model")
+
+
+@pytest.fixture
+def model(saved):
+    return load(saved / "plain", verbose=False)
+
+
+@pytest.fixture
+def tagged_model(saved):
+    return load(saved / "tagged", verbose=False)
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    """What `pictopics demo` writes, with the real encoder."""
+    folder = tmp_path_factory.mktemp("demo")
+    with pytest.raises(SystemExit) as ending:
+        main(["demo", "-o", str(folder), "--quiet"])
+    assert ending.value.code == 0
+    return folder
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command, and check its exit status."""
+
+    def call(*arguments, status=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ending:
+            main([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        assert ending.value.code == status, err
+        return SimpleNamespace(out=out, err=err)
+
+    return call
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = find_browser()
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture
+def page(browser):
+    """A page that fails its test on any console error, dialog or request to the network."""
+    context = browser.new_context(viewport={"width": 1600, "height": 1000})
+    page, problems = context.new_page(), []
+    page.set_default_timeout(15_000)
+    page.on("console", lambda note: note.type == "error" and problems.append(note.text))
+    page.on("pageerror", lambda error: problems.append(str(error)))
+    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    local = ("file:", "data:", "blob:")
+    page.on("request", lambda sent: sent.url.startswith(local) or problems.append(sent.url))
+    yield page
+    context.close()
+    assert problems == []
