@@ -55,6 +55,7 @@ def test_what_is_written_reads_back(tmp_path, form):
         ("a.hvecs", b"\x02\0\1\0\1\0\x02\0", "cut short"),
         ("a.csv", "1,2\n3,0.5\n", "line 2 has '0.5'"),
         ("a.csv", "", "empty"),
+        ("a.csv", "id,x\na,1E+00\nTotal,1\n", "line 3 is a total"),
     ],
 )
 def test_a_broken_file_says_why(tmp_path, name, data, message):

@@ -62,7 +62,8 @@ def write_counts(counts: Counts, form: str, path: Path) -> None:
         if form == "hvecs":
             with temporary.open("wb") as binary:
                 for row in range(matrix.shape[0]):
-                    binary.write(np.append(matrix.shape[1], matrix[[row]].toarray()).astype("<u2"))
+                    values = np.append(matrix.shape[1], matrix[[row]].toarray())
+                    binary.write(values.astype("<u2").tobytes())
         elif form == "csv":
             table = pd.DataFrame(matrix.toarray(), counts.ids, counts.names)
             table.to_csv(temporary, index_label="image", lineterminator="\r\n")
@@ -171,7 +172,7 @@ def _from_delimited(text: str, name: str) -> Counts:
         wrong = [
             cell
             for cell in cells[has_ids:width]
-            if not re.fullmatch(r"\d+([.,]0{1,2})?|\d\.\d+[eE]\+?\d+", cell)
+            if not re.fullmatch(r"\d+([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d+", cell)
         ]
         if len(cells) < width or any(cells[width:]) or wrong:
             found = repr(wrong[0]) if wrong else f"{len(cells)} cells"
@@ -179,5 +180,7 @@ def _from_delimited(text: str, name: str) -> Counts:
                 f"line {number} has {found}, not {width - has_ids} plain whole numbers"
             )
         matrix[row] = [float(cell.replace(",", ".")) for cell in cells[has_ids:width]]
+    if has_ids and rows[-1][1][0].casefold() in ("total", "sum"):
+        raise ValueError(f"line {rows[-1][0]} is a total, not a document; remove it")
     ids = [cells[0] for _, cells in rows] if has_ids else None
     return Counts(as_counts(matrix), ids, first[has_ids:width] if has_header else None)

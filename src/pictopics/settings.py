@@ -141,7 +141,8 @@ class Recipe:
             given["encoder"] = str(given["encoder"])
         if settings.preset is not None:
             check_choice("preset", settings.preset, PRESETS)
-        fallback = dict.fromkeys(values) | DEFAULTS | {"random_state": secrets.randbits(32)}
+        fallback: dict[str, Any] = dict.fromkeys(values) | DEFAULTS
+        fallback["random_state"] = secrets.randbits(32)
         fallback |= FOCUS_DEFAULTS.get(str(settings.focus), {})
         return cls(**(fallback | PRESETS.get(settings.preset or "", {}) | given))
 

@@ -133,3 +133,12 @@ def test_a_later_table_changes_only_its_own_rows(model, facts, photos, tmp_path)
     counts = model.add_metadata(tmp_path / "fix.csv").metadata_["ground"].value_counts()
     assert counts.to_dict() == {"snow": 18, "night": 17, "mud": 1}
     assert model.audit().column == "folder"
+
+
+def test_numbers_are_never_guessed(model, facts):
+    plain = model.add_metadata(facts.assign(weight=facts["weight"] / 2)).regress(["weight"])
+    facts["weight"] = (facts["weight"] / 2).astype(str).str.replace(".", ",")
+    assert model.add_metadata(facts).regress(["weight"]).equals(plain)
+    facts.loc[0, "weight"] = "1.200"
+    with pytest.raises(PictopicsError, match=r"'1\.200' in the column 'weight'"):
+        model.add_metadata(facts).regress(["weight"])

@@ -72,7 +72,7 @@ def test_tags_are_split_and_folded(cell):
 
 
 def test_sentences_are_tokenised_in_any_script():
-    assert tokenise("A dog's 2 Straßen, हिन्दी भाषा; 東京タワー") == [
+    assert tokenise("<b>A dog's</b>&nbsp;2 Straßen, हिन्दी भाषा; 東京タワー") == [
         "dog", "strassen", "हिन्दी", "भाषा", "東京", "京タ", "タワ", "ワー",
     ]  # fmt: skip
 

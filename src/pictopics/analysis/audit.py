@@ -218,7 +218,7 @@ def _closest_earlier(vectors: Array, groups: Array) -> list[tuple[int, bool, flo
     for first in range(0, len(vectors), 256):
         block = vectors[first : first + 256]
         cosines = np.tril(block @ vectors[: first + len(block)].T, first - 1)
-        for row in np.flatnonzero(cosines.max(axis=1) >= DUPLICATE_LIKENESS):
+        for row in np.flatnonzero(cosines.max(axis=1) >= DUPLICATE_LIKENESS).tolist():
             apart = groups[: cosines.shape[1]] != groups[first + row]
             for across in (False, True):
                 candidates = np.where(apart == across, cosines[row], 0)

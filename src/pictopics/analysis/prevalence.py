@@ -140,14 +140,22 @@ def _long(
 
 
 def _numbers(cells: pd.Series) -> Array | None:
-    """NaN where a cell is empty, and None unless all the others are numbers."""
+    """NaN where a cell is empty, and None for a column that is mostly text."""
     filled = ~cells.str.casefold().isin(["", "na", "n/a", "nan"])
-    # A comma is a decimal mark unless three digits follow it, which could be either.
-    plain = cells.str.replace(
-        r"^([-+]?\d+),(\d{1,2}|\d{4,})$|^([-+]?0),(\d+)$", r"\1\3.\2\4", regex=True
-    )
+    plain = cells.str.normalize("NFKC")
+    # A comma is a decimal mark only if some cell shows that it cannot be setting off thousands.
+    if plain.str.fullmatch(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)").any():
+        plain = plain.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
     numbers = pd.to_numeric(plain.where(filled), errors="coerce").to_numpy(np.float64)
-    return numbers if np.isfinite(numbers[filled]).all() else None
+    wrong = cells[filled & ~np.isfinite(numbers)]
+    if 2 * wrong.nunique() >= cells[filled].nunique():
+        return None
+    if len(wrong):
+        raise PictopicsError(
+            f"{wrong.iloc[0][:40]!r} in the column {cells.name!r} is no plain number, as the "
+            f"others are; mend it, or for categories write C({cells.name})."
+        )
+    return numbers
 
 
 def _covariate(metadata: Metadata, name: str) -> pd.Series:
@@ -155,13 +163,12 @@ def _covariate(metadata: Metadata, name: str) -> pd.Series:
     categorical = name.startswith("C(") and name.endswith(")")
     cells = metadata.table[require_column(metadata.table, name[2:-1] if categorical else name)]
     if not categorical:
-        numbers = _numbers(cells)
-        if cells.name in date_columns(metadata) and (numbers is None or np.nanmax(numbers) > 9999):
+        if cells.name in date_columns(metadata) and not cells.str.fullmatch(r"\d{0,4}").all():
             dates = parse_dates(cells, metadata.date_format)
             return (dates.dt.year + dates.dt.day_of_year / 365.25).rename(
                 f"{cells.name} (per year)"
             )
-        if numbers is not None:
+        if (numbers := _numbers(cells)) is not None:
             return pd.Series(numbers, name=cells.name)
     return cells.where(cells != "")
 

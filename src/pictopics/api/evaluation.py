@@ -37,8 +37,8 @@ class EvaluationMethods(ModelBase):
         test = None
         if on is not None:
             options = DescriptionOptions(metadata=metadata, tags_column=tags_column)
-            folder, listing = (path and as_path(path) for path in (masks, classes))
-            test = TestSet(on, options, tag_counts, folder or None, listing or None)
+            folder, listing = (as_path(path) if path else None for path in (masks, classes))
+            test = TestSet(on, options, tag_counts, folder, listing)
         elif any(given is not None for given in (masks, metadata, tags_column, tag_counts)):
             raise PictopicsError("That option describes test images; name them with --on.")
         result = evaluate(self.view_, test, n_seeds, self.runtime)

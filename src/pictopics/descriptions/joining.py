@@ -47,7 +47,8 @@ def join_tables(
 
     An image may have several rows, or none. `local` tables speak only of their own folders.
     """
-    joined, spellings = [], {}
+    joined = []
+    spellings: dict[str, str] = {}
     for given in tables:
         if isinstance(given, pd.DataFrame):
             name, folder, table = "The table", None, as_text(given)

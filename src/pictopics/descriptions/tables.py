@@ -18,7 +18,7 @@ from pictopics.errors import PictopicsError, first_line
 from pictopics.limits import MAX_TABLE_BYTES
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
-FLICKR_LINE = re.compile(r"([^\t]+)#\d+\s*\t(.*)")
+FLICKR_LINE = re.compile(r'"?([^\t]+)#\d+"? *\t(.*)')
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -72,7 +72,9 @@ def _cell(value: Any) -> str | list[str]:
 
 
 def _from_text(text: str, path: Path) -> pd.DataFrame:
-    if text.lstrip().startswith(("{", "[")) and path.suffix.lower() not in (".csv", ".tsv"):
+    suffix = path.suffix.lower()
+    looks_like_json = text.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
+    if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
         return _from_json(text, path)
     lines = [line for line in lines_of(text[:20_000]) if line.strip()]
     if 2 * sum(bool(FLICKR_LINE.match(line)) for line in lines) >= max(len(lines), 1):

@@ -1,6 +1,7 @@
 """From cells of tags or sentences to terms."""
 
 import ast
+import html
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -19,6 +20,7 @@ TOKEN = regex.compile(
     rf"(?V1)(?P<unspaced>[[{UNSPACED}]&&[\p{{L}}\p{{M}}]]+)"
     rf"|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
 )
+MARKUP = regex.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 TAG_SEPARATOR = regex.compile(r"[,;|\r\n\t\uff0c\uff1b\u3001]")
 # In scikit-learn's list, but things that a picture can show.
 VISIBLE = frozenset("bill empty fire front mill system thick thin".split())
@@ -26,7 +28,7 @@ LONGEST_TAG_IN_WORDS = 3
 
 
 def fold(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
+    return " ".join(unicodedata.normalize("NFC", text.casefold().replace("\0", " ")).split())
 
 
 def pieces_of(cell: str | list[str]) -> list[str]:
@@ -51,7 +53,7 @@ def split_tags(cell: str | list[str]) -> list[str]:
 
 def tokenise(text: str) -> list[str]:
     tokens = []
-    for found in TOKEN.finditer(fold(text)):
+    for found in TOKEN.finditer(fold(html.unescape(MARKUP.sub(" ", text)))):
         if found["unspaced"]:
             letters = regex.findall(r"\X", found[0])
             tokens += ["".join(letters[i : i + 2]) for i in range(max(1, len(letters) - 1))]

@@ -52,7 +52,7 @@ def topic_figure(strips: Sequence[tuple[str, Sequence[Image.Image]]], path: Path
 def entropy_plot(entropies: pd.Series, path: Path) -> None:
     figure = Figure(figsize=(4.5, 3), layout="constrained")
     axes = figure.subplots()
-    axes.hist(entropies, bins=np.linspace(0, 1, 25), color=LINE_COLOURS[0], edgecolor="white")
+    axes.hist(entropies, bins=24, range=(0, 1), color=LINE_COLOURS[0], edgecolor="white")
     axes.axvline(MIXED_ENTROPY, color=LINE_COLOURS[5], linestyle="--", label=f"{MIXED_ENTROPY}")
     axes.set(xlabel="Class entropy of a topic's top 50 images", ylabel="Topics")
     axes.legend(frameon=False)

@@ -66,7 +66,7 @@ def as_webp(image: Image.Image, quality: int = QUALITIES[0]) -> bytes:
 
 def mask_of(segments: Array, chosen: Array) -> Array:
     """The pixels that lie in any of the `chosen` segments, a boolean for each."""
-    return np.append(chosen, False)[segments].any(axis=0)
+    return np.asarray(np.append(chosen, False)[segments].any(axis=0))
 
 
 def lit(image: Image.Image, mask: Array) -> Image.Image:
