@@ -18,7 +18,7 @@ def demo(demo_folder):
 
 
 def test_the_demo_finds_its_themes(demo):
-    found = {tag for tags in demo.topics_["tags"] for tag in tags.split("; ")[:2]}
+    found = set(demo.topics_["tags"].str.split("; ").str[0])
     assert found == {*SUBJECTS, *GROUNDS}
     overall = demo.evaluate(n_seeds=0).overall
     assert overall["npmi"] > overall["npmi_shuffled"] + 0.3

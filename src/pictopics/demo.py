@@ -14,6 +14,8 @@ from skimage import data
 
 N_IMAGES = 120
 N_TOPICS = 9
+# The last layer mixes each subject into its ground, which here have nothing to do with each other.
+FOCUS = "parts"
 SIZE = (320, 240)
 ALBUMS = ("north", "south", "west")
 FIRST_YEAR, LAST_YEAR = 2018, 2025

@@ -38,7 +38,7 @@ DEFAULTS: dict[str, Any] = {
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
 FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
-    "textures": {"n_dimensions": 5, "start": "words", "tie": 0.0}
+    "textures": {"n_dimensions": 5, "start": "words", "tie": 0.2}
 }
 
 PRESETS: dict[str, dict[str, Any]] = {

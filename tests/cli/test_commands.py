@@ -59,6 +59,7 @@ def test_odd_names_stay_unaltered_in_the_tables(run, small, tmp_path):
     ("arguments", "message"),
     [
         ("fit MISSING -o NEW", "does not exist"),
+        ("fit PHOTOS MISSING -o NEW", "does not exist"),
         ("fit EMPTY -o NEW", "No images found"),
         ("fit -o NEW", "Name either"),
         ("fit PHOTOS", "Missing option"),

@@ -120,12 +120,12 @@ def demo(
     quiet: o.Quiet = False,
 ) -> None:
     """Fit a small collection composed from free photographs, in about a minute."""
-    from pictopics.demo import N_TOPICS, write_collection
+    from pictopics.demo import FOCUS, N_TOPICS, write_collection
     from pictopics.ownership import claim_folder
 
     claim_folder(output)
     write_collection(output / "images")
-    model = new_model(context).set_params(n_topics=N_TOPICS)
+    model = new_model(context).set_params(n_topics=N_TOPICS, focus=FOCUS)
     _finish(model.fit(output / "images", label_column="album"), output)
 
 

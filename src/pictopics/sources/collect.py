@@ -37,9 +37,9 @@ def collect(source: Any) -> Collection:
     """
     parts = _parts(source)
     paths = [Path(part).expanduser() for part in parts if _is_path(part)]
-    # In a list of files, one that is missing is skipped like any other unreadable image.
+    # A table's row whose file is missing is skipped like any other unreadable image.
     missing = [path for path in paths if not os.path.lexists(path)]
-    if missing and (len(missing) == len(parts) or any(path.is_dir() for path in paths)):
+    if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{missing[0]} does not exist; check the path.")
     names = iter(_names(paths))
     collection = Collection()

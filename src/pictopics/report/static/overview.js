@@ -40,7 +40,7 @@ function mapView() {
   const columns = 1 + Math.max(...topics.map((topic) => topic.cell[0]));
   const style = `--columns:${columns};grid-template-columns:repeat(${columns},minmax(0,240px))`;
   const list = (numbers) => numbers.map((number, i) => [i > 0 && " + ", topicLink(topicNumbered(number))]);
-  const close = data.merges.filter((step) => step.left.length + step.right.length <= 5).slice(0, 12);
+  const close = data.merges.filter((step) => step.left.length + step.right.length <= 4 && step.likeness >= 0.3).slice(0, 12);
   return [
     el("h1", {}, "Map of topics"),
     soft("Topics that look alike lie near each other. Only nearness has meaning, not direction."),
@@ -48,8 +48,9 @@ function mapView() {
       el("a", { href: topicHref(topic), title: titleOf(topic), style: `grid-area:${topic.cell[1] + 1}/${topic.cell[0] + 1}` },
         well(data.images[topic.exemplars[0]], topic, 200), el("div", {}, titleOf(topic)))))),
     close.length > 0 && section("Candidates to merge", "The first steps of the hierarchy of topics, most alike first.",
-      table(["Topics", "With", "Likeness", "To merge them"], close.map((step) => [
-        list(step.left), list(step.right), step.likeness.toFixed(2),
-        el("code.figure", {}, `pictopics edit DIR --merge ${Math.min(...step.left)},${Math.min(...step.right)}`)]))),
+      table(["Topics", "Likeness"], close.map((step) => {
+        const numbers = [...step.left, ...step.right].sort((a, b) => a - b);
+        return [[list(numbers), el(".soft", {}, code(`pictopics edit DIR --merge ${numbers}`))], step.likeness.toFixed(2)];
+      }))),
   ];
 }

@@ -23,8 +23,8 @@ function qualityView() {
   const entropies = topics.flatMap((topic) => topic.quality.class_entropy ?? []).sort((a, b) => a - b);
   return [
     el("h1", {}, "Quality of the topics"),
-    table(["Measure", "Value", "Baseline", "Meaning"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
-      ([key, [name, meaning]]) => [name, el("b.figure", {}, overall[key].toFixed(2)), el("span.figure", {}, baseline(key)), el(".soft", { style: "min-width:260px" }, meaning)])),
+    table(["Measure", "Value", "Baseline"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
+      ([key, [name, meaning]]) => [[name, el(".soft", {}, meaning)], el("b.figure", {}, overall[key].toFixed(2)), baseline(key)])),
     !("stability" in overall) && soft(code("pictopics evaluate DIR --report"), " adds stability and held-out perplexity."),
     el(".columns", {},
       chart("Convergence", "Log-likelihood by sweep. It should level off.",
