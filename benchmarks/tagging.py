@@ -42,6 +42,9 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--sweeps", type=int, default=100, help="for the single chains")
+    parser.add_argument(
+        "--only", nargs="+", default=[""], help="single chains with these in their names"
+    )
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
 
@@ -51,7 +54,12 @@ def main() -> None:
         return model.evaluate(options.data / "corel5k/test").tagging
 
     def one_chain(name: str, **settings) -> None:
-        print_rows(name, corel(n_sweeps=options.sweeps, **ONE_CHAIN, **settings)[1:2])
+        if any(part in name for part in options.only):
+            # Gaussians over every SIFT cell make by far the slowest sweeps.
+            n_sweeps = (
+                max(1, options.sweeps // 5) if name == "gaussian-corr-lda, SIFT" else options.sweeps
+            )
+            print_rows(name, corel(n_sweeps=n_sweeps, **ONE_CHAIN, **settings)[1:2])
 
     if "regions" in options.parts:
         print("| MSRC | Method | Pixel accuracy | Class accuracy |")

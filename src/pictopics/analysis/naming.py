@@ -109,7 +109,8 @@ def _open_embedder(checkpoint: Checkpoint, device: str) -> Iterator[Callable[[An
     # Torch's MPS back end is not safe for threads, and this is little work.
     device = "cpu" if device == "mps" else device
     model, normalise = load_model(checkpoint, device), normaliser(checkpoint)
-    tokenizer = load_companion(checkpoint, "AutoTokenizer")
+    # From tokenizer.json, since SigLIP's own class would need SentencePiece.
+    tokenizer = load_companion(checkpoint, "PreTrainedTokenizerFast")
     side = model.config.vision_config.image_size
     length = model.config.text_config.max_position_embeddings
     turn = Lock()
