@@ -55,11 +55,12 @@ def seconds_to_first_view(path: Path) -> float:
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1600, "height": 1000})
+        page = browser.new_page(viewport={"width": 1600, "height": 1000}, bypass_csp=True)
         start = time.perf_counter()
         page.goto(path.as_uri())
         # The last segment of the tenth card, which ends the first screen, has been cut out.
-        page.locator(".card:nth-child(10) .cutout:last-child:not([width='1'])").wait_for()
+        last = ".card:nth-child(10) .cutout:last-child"
+        page.wait_for_function("last => document.querySelector(last)?.width > 1", arg=last)
         return time.perf_counter() - start
 
 

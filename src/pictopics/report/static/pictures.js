@@ -9,7 +9,12 @@ const GREY = [140, 144, 156];
 const DECODED_KEPT = 200;
 
 const decoded = new Map();
-const bytesOf = (text) => Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0));
+
+function bytesOf(base64) {
+  const text = atob(base64), bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
 
 function decode(picture) {
   if (!decoded.has(picture)) {
@@ -30,7 +35,7 @@ let painters = 0;
 function paintSoon(canvas, picture, paint) {
   waiting.push(async () => paint(canvas, ...await decode(picture)));
   document.body.setAttribute("aria-busy", "true");
-  if (painters < 6) startPainter();
+  if (painters < 16) startPainter();
   return canvas;
 }
 
@@ -83,7 +88,7 @@ const LIT_RAMP = Array.from({ length: 10 }, (_, n) => {
 
 function paintLayers(canvas, ...layers) {
   const pen = canvas.getContext("2d");
-  pen.imageSmoothingQuality = "high";
+  pen.imageSmoothingQuality = "medium";
   for (const each of layers) if (each) pen.drawImage(each, 0, 0, canvas.width, canvas.height);
 }
 
