@@ -10,7 +10,6 @@ import pandas as pd
 
 from pictopics.arrays import Array
 from pictopics.descriptions.tags import terms_of
-from pictopics.errors import PictopicsError
 from pictopics.evaluation.quality import word_quality
 from pictopics.evaluation.refits import Refitter
 from pictopics.features.devices import load_companion, load_model, torch_on_one_thread
@@ -85,9 +84,7 @@ def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[s
             )
 
         def caption(index: int) -> str:
-            picture = images.picture(index, SIDE)
-            if picture is None:
-                raise PictopicsError(f"{images.ids[index]} changed during this run; run it again.")
+            picture = images.require_picture(index, SIDE)
             with turn:
                 inputs = processor(text=prompt, images=[picture], return_tensors="pt").to(device)
             with torch.inference_mode():

@@ -92,9 +92,7 @@ def write_figure(
 def _masks(
     view: TopicView, features: FeatureSet, index: int, columns: Sequence[int]
 ) -> tuple[Image.Image, list[Array]]:
-    image, picture = features[index], features.picture(index, OUTLINE_SIDE)
-    if picture is None:
-        raise PictopicsError(f"{features.ids[index]} changed during this run; run it again.")
+    image, picture = features[index], features.require_picture(index, OUTLINE_SIDE)
     segments = np.stack([enlarge(labels, picture) for labels in image.segments])
     topics = view.column_of[view.state.reader.segment_topics(image).argmax(axis=1)]
     return picture, [mask_of(segments, topics == column) for column in columns]

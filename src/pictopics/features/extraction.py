@@ -77,6 +77,13 @@ class FeatureSet:
             pass
         return None
 
+    def require_picture(self, index: int, longest_side: int) -> Image.Image:
+        picture = self.picture(index, longest_side)
+        if picture is None:
+            id_ = self.records[index].item.id
+            raise PictopicsError(f"{id_} changed during this run; run it again.")
+        return picture
+
     def positions_in(self, collection: Collection) -> list[int]:
         """Where each image stood before the unreadable ones were left out."""
         positions = {item.id: position for position, item in enumerate(collection.items)}

@@ -13,7 +13,6 @@ from pictopics.atomic import replacing
 from pictopics.csv_files import write_csv
 from pictopics.display.outlines import enlarge
 from pictopics.display.overlay import draw_overlay
-from pictopics.errors import PictopicsError
 from pictopics.features.extraction import FeatureSet
 from pictopics.features.spec import ImageFeatures
 from pictopics.ownership import claim_folder, path_below
@@ -45,9 +44,7 @@ def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[La
 
     def label(index: int) -> LabelledImage:
         features, id_ = images[index], images.records[index].item.id
-        picture = images.picture(index, WORKING_SIDE)
-        if picture is None:
-            raise PictopicsError(f"{id_} changed during this run; run it again.")
+        picture = images.require_picture(index, WORKING_SIDE)
         small, confidence = _label_map(features, tagger.predict_segments(features, method))
         return LabelledImage(id_, picture, enlarge(small, picture), features.size, confidence)
 

@@ -156,7 +156,8 @@ class _ChainFitter:
             points = vocabulary.points_of(self.features[index])
             words = vocabulary.words(points)
             documents.append(np.unique(words) if presence and not gaussian else words)
-            kept += [points] * gaussian
+            if gaussian:
+                kept.append(points)
         advance()
         corpus = Corpus.from_documents(documents, len(vocabulary))
         n_topics = max(
