@@ -19,7 +19,9 @@ def test_lda_recovers_planted_topics():
     order = partners(phi, lda.topic_word_)
     assert np.abs(lda.topic_word_[order] - phi).sum(axis=1).max() < 0.12
     assert np.abs(lda.doc_topic_[:, order] - theta).mean() < 0.03
-    assert np.abs(lda.transform(counts) - lda.doc_topic_).max() < 0.03
+    gaps = np.abs(lda.transform(counts) - lda.doc_topic_)  # doc_topic_ is one draw, so it is noisy.
+    assert gaps.mean() < 0.005
+    assert gaps.max() < 0.05
     assert lda.log_likelihoods_[-1] > lda.log_likelihoods_[0]
     assert lda.trace_sweeps_[[0, -1]].tolist() == [1, 150]
 

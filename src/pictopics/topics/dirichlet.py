@@ -17,10 +17,18 @@ STEPS = 5
 def log_likelihood(counts: sparse.csr_array, prior: Array | float) -> float:
     """ln p of a sequence of tokens with these counts, summed over rows."""
     prior = np.broadcast_to(prior, counts.shape[1])
-    cells = prior[counts.indices]
-    by_cell = gammaln(counts.data + cells) - gammaln(cells)
-    by_row = gammaln(prior.sum()) - gammaln(counts.sum(axis=1) + prior.sum())
-    return float(by_cell.sum() + by_row.sum())
+    if (prior == prior[:1]).all() and len(prior):
+        by_cell = _rising(counts.data, prior[0])
+    else:
+        cells = prior[counts.indices]
+        by_cell = (gammaln(counts.data + cells) - gammaln(cells)).sum()
+    return float(by_cell - _rising(counts.sum(axis=1), prior.sum()))
+
+
+def _rising(counts: Array, start: float) -> float:
+    """The sum of ln Gamma(start + count) / Gamma(start). Few of the counts are distinct."""
+    values, repeats = np.unique(counts, return_counts=True)
+    return float(repeats @ (gammaln(values + start) - gammaln(start)))
 
 
 def learn_asymmetric(counts: sparse.csr_array, prior: Array) -> Array:

@@ -36,6 +36,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     beta: float = 0.005
     n_sweeps: int = 300
     learn_priors: bool = False
+    sampler: str = "blocks"
     random_state: Any = None
     n_jobs: int | None = 1
     verbose: bool = False
@@ -83,7 +84,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             start = word_topics[documents.words]
         chain = start_chain(spec, documents, tags, self._rng(), start, seeds)
         with threadpool_limits(1), Progress(self.verbose).stage("Sampling", spec.n_sweeps) as step:
-            trace = run_chain(chain, step)
+            trace = run_chain(chain, step, threads=Threads(self.n_jobs or 1).count)
         self.fitted_ = chain.freeze()
         self.alpha_, self.beta_ = self.fitted_.alpha, self.fitted_.spec.beta
         self.trace_sweeps_, self.log_likelihoods_ = trace[:, 0].astype(int), trace[:, 1]

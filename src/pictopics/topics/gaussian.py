@@ -39,6 +39,9 @@ class VectorCorpus:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    def __getitem__(self, document: int) -> Array:
+        return self.vectors[self.offsets[document] : self.offsets[document + 1]]
+
     def __iter__(self) -> Iterator[Array]:
         return iter(np.split(self.vectors, self.offsets[1:-1]))
 

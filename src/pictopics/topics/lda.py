@@ -8,7 +8,7 @@ from pictopics.topics.estimator import TopicEstimator
 
 @dataclass(eq=False, repr=False)
 class LDA(TopicEstimator):
-    """Latent Dirichlet allocation, by exact collapsed Gibbs sampling.
+    """Latent Dirichlet allocation, by collapsed Gibbs sampling.
 
     Parameters
     ----------
@@ -17,8 +17,9 @@ class LDA(TopicEstimator):
     n_sweeps : How many times every token's topic is redrawn.
     learn_priors : After a quarter of the sweeps, fit one alpha for each topic, and beta, by
         Minka's fixed point.
+    sampler : "blocks" is near-exact and can use threads; "exact" uses one.
     random_state : Seeds the chain.
-    n_jobs : Threads for `transform`; -1 is all cores. Results do not depend on it.
+    n_jobs : Threads; -1 is all cores. Results do not depend on it.
     verbose : Show a progress bar.
 
     Attributes

@@ -6,6 +6,7 @@ from pictopics.arrays import Array
 from pictopics.corpus import Corpus
 from pictopics.errors import PictopicsError
 from pictopics.progress import Advance, no_advance
+from pictopics.topics.blocks import open_crew
 from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
 from pictopics.topics.gaussian import GaussianRegions, VectorCorpus
 from pictopics.topics.seeding import Seeds, match_start
@@ -55,19 +56,25 @@ def start_chain(
     return kinds[spec.kind](spec, words, _start_tags(spec, tags, words, rng), rng, seeds)
 
 
-def run_chain(chain: Chain, advance: Advance = no_advance, *, trace: bool = True) -> Array:
-    """Run all the sweeps, and return rows of (sweep, log-likelihood)."""
+def run_chain(
+    chain: Chain, advance: Advance = no_advance, *, trace: bool = True, threads: int = 1
+) -> Array:
+    """Run all the sweeps, and return rows of (sweep, log-likelihood). `threads` changes neither."""
     n_sweeps = chain.spec.n_sweeps
     burn_in = n_sweeps // 4
     trace_every = max(SWEEPS_BETWEEN_CHECKS, n_sweeps // TRACE_POINTS)
     points = []
-    for done in range(1, n_sweeps + 1):
-        chain.sweep()
-        if chain.spec.learn_priors and done > burn_in and done % SWEEPS_BETWEEN_CHECKS == 0:
-            chain.learn_priors()
-        if trace and (done in (1, n_sweeps) or done % trace_every == 0):
-            points.append((done, chain.log_likelihood()))
-        advance()
+    with open_crew(threads) as crew:
+        for tokens in (chain.regions, chain.tags):
+            if chain.spec.sampler == "blocks" and isinstance(tokens, Tokens):
+                tokens.sample_in_blocks(crew)
+        for done in range(1, n_sweeps + 1):
+            chain.sweep()
+            if chain.spec.learn_priors and done > burn_in and done % SWEEPS_BETWEEN_CHECKS == 0:
+                chain.learn_priors()
+            if trace and (done in (1, n_sweeps) or done % trace_every == 0):
+                points.append((done, chain.log_likelihood()))
+            advance()
     return np.array(points, np.float64).reshape(-1, 2)
 
 

@@ -10,6 +10,7 @@ from pictopics.corpus import Corpus
 from pictopics.errors import PictopicsError
 from pictopics.limits import check_table_size
 from pictopics.topics import dirichlet
+from pictopics.topics.blocks import Crew, plan_rounds, sweep_round
 from pictopics.topics.kernels import sparse_sweep
 from pictopics.topics.kernels.tally import tally
 
@@ -56,6 +57,12 @@ class Tokens(Assigned):
         np.add.at(self.counts, (corpus.words, self.topics), np.int32(1))
         self.topic_totals = self.counts.sum(axis=0, dtype=np.int64)
         self.word_totals = self.counts.sum(axis=1, dtype=np.int64)
+        self._rounds, self._crew = [[(0, len(corpus))]], Crew()
+        self._no_offsets = np.zeros_like(self.offsets)
+
+    def sample_in_blocks(self, crew: Crew) -> None:
+        """From now on, sweep near-exactly, on the threads of `crew`."""
+        self._rounds, self._crew = plan_rounds(self.offsets), crew
 
     def sweep(
         self,
@@ -65,23 +72,22 @@ class Tokens(Assigned):
         link: int = sparse_sweep.SHARED,
         smoothing: float = 0.0,
     ) -> None:
-        sparse_sweep.sweep(
+        documents = sparse_sweep.Documents(
             self.corpus.words,
             self.offsets,
             self.topics,
-            self.counts,
-            self.topic_totals,
             self.word_totals,
             self.prior,
             document_prior.alpha,
             link,
-            other.offsets if other else np.zeros_like(self.offsets),
+            other.offsets if other else self._no_offsets,
             other.topics if other else self.topics[:0],
-            smoothing,
+            float(smoothing),
             document_prior.favoured,
-            document_prior.bonus,
-            state,
+            float(document_prior.bonus),
         )
+        for blocks in self._rounds:
+            sweep_round(documents, blocks, self.counts, self.topic_totals, state, self._crew)
 
     def raise_prior(self, amounts: Array) -> None:
         """Whole numbers, (V, T), added to the prior are the same as tokens that never move."""

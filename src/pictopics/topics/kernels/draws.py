@@ -22,6 +22,15 @@ def uniform(state: Array) -> float:
 
 
 @kernel
+def split_state(state: Array, n: int) -> Array:
+    """`n` new states, a row each. Rows are a cache line or two wide, as threads write to them."""
+    states = np.zeros((n, 16), np.uint64)
+    for row in range(n):
+        states[row, 0] = np.uint64(uniform(state) * 2.0**53) << np.uint64(11)
+    return states
+
+
+@kernel
 def pick(weights: Array, state: Array) -> int:
     """An index, drawn in proportion to its weight."""
     left = uniform(state) * weights.sum()

@@ -7,7 +7,11 @@ Every model's conditional for a token of word v has the form
 where the excess is zero outside the few topics that the document holds. Only those are summed.
 The rest, the sum of alpha_k * phi_k(v), is replaced by an upper bound. A draw that lands under
 the bound pays for the full sum, and is drawn again if it lies past the true mass.
+
+Most tokens keep their topic, so that outcome is tried first, and writes nothing.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -37,113 +41,153 @@ def excess(link: int, own: int, other: int, alpha: float, bonus: float, smoothin
     return min((own + alpha + bonus) * coupling - alpha, MUST_STAY)
 
 
+class Documents(NamedTuple):
+    """The tokens to redraw, and all else that their conditional needs but the counts.
+
+    Document d adds `bonus` to the prior of topic `favoured[d]`, unless that is -1.
+    """
+
+    words: Array
+    offsets: Array
+    topics: Array
+    word_totals: Array
+    beta: float
+    alpha: Array
+    link: int
+    other_offsets: Array
+    other_topics: Array
+    smoothing: float
+    favoured: Array
+    bonus: float
+
+
 @vector_kernel
-def _prior_mass(counts: Array, word: int, beta: float, alpha: Array, inverse: Array) -> float:
+def _mass(counts: Array, word: np.uint32, beta: float, factors: Array) -> float:
     mass = 0.0
-    for k in range(len(alpha)):
-        mass += alpha[k] * (counts[word, k] + beta) * inverse[k]
+    for k in range(len(factors)):
+        mass += factors[k] * (counts[word, k] + beta)
     return mass
 
 
 @kernel
 def sweep(
-    words: Array,
-    offsets: Array,
-    topics: Array,
+    documents: Documents,
+    first: int,
+    last: int,
     counts: Array,
     topic_totals: Array,
-    word_totals: Array,
-    beta: float,
-    alpha: Array,
-    link: int,
-    other_offsets: Array,
-    other_topics: Array,
-    smoothing: float,
-    favoured: Array,
-    bonus: float,
     state: Array,
-) -> None:
-    """Redraw the topic of every token, updating `topics`, `counts` and `topic_totals`.
+    moves: Array,
+) -> int:
+    """Redraw the tokens of documents `first` to `last`, updating `counts` (V, T) and the totals.
 
-    `counts` is (V, T). Document d adds `bonus` to the prior of topic `favoured[d]`, unless that
-    is -1.
+    Returns how many changed topic. Each fills a row of `moves` with its word, old topic and new
+    topic, unless `moves` has no rows. Indices are unsigned, which spares a test for negative ones.
     """
+    words, offsets, topics, word_totals, beta, alpha, link = documents[:7]
+    other_offsets, other_topics, smoothing, favoured, bonus = documents[7:]
     n_words, n_topics = counts.shape
-    inverse = 1.0 / (topic_totals + n_words * beta)
-    largest_inverse, largest_alpha = inverse.max(), alpha.max()
-    # The document's topics, in slots. A topic keeps its slot until the document ends.
-    slot_of = np.full(n_topics, -1, np.int64)
-    held = np.empty(n_topics, np.uint32)
-    own = np.zeros(n_topics, np.int64)
-    other = np.zeros(n_topics, np.int64)
-    extra = np.zeros(n_topics)
-    weight = np.empty(n_topics)
-    running = np.empty(n_topics)
+    all_betas = n_words * beta
+    # A topic's weight is a factor times (its count of the word + beta). The factor is `closed` if
+    # the document does not hold the topic, `joining` if it does, and `staying` if the token does.
+    closed = alpha / (topic_totals + all_betas)
+    joining, staying = np.empty(n_topics), np.empty(n_topics)
+    largest_closed = closed.max()
+    held = np.empty(n_topics + 1, np.uint32)
+    own, other = np.zeros(n_topics, np.int64), np.zeros(n_topics, np.int64)
+    n_moves = 0
 
-    for d in range(len(offsets) - 1):
-        n_held = 0
-        if favoured[d] >= 0:
-            held[0], slot_of[favoured[d]], extra[0], n_held = favoured[d], 0, bonus, 1
-        for i in range(offsets[d], offsets[d + 1]):
-            k = topics[i]
-            if slot_of[k] < 0:
-                held[n_held], slot_of[k] = k, n_held
-                n_held += 1
-            own[slot_of[k]] += 1
-        for i in range(other_offsets[d], other_offsets[d + 1]):
-            k = other_topics[i]
-            if slot_of[k] < 0:
-                held[n_held], slot_of[k] = k, n_held
-                n_held += 1
-            other[slot_of[k]] += 1
+    def refresh(k: np.uint32, favourite: int) -> None:
+        extra = bonus if k == favourite else 0.0
+        joins = alpha[k] + excess(link, own[k], other[k], alpha[k], extra, smoothing)
+        joining[k] = joins / (topic_totals[k] + all_betas)
+        if own[k]:
+            stays = alpha[k] + excess(link, own[k] - 1, other[k], alpha[k], extra, smoothing)
+            staying[k] = stays / (topic_totals[k] - 1 + all_betas)
+
+    for d in range(first, last):
+        start, end, favourite = np.uint64(offsets[d]), np.uint64(offsets[d + 1]), favoured[d]
+        if start == end:
+            continue
+        n_held = np.uint64(0)
+        for i in range(start, end):
+            k = np.uint32(topics[i])
+            held[n_held] = k
+            n_held += np.uint64(own[k] == 0)
+            own[k] += 1
+        for i in range(np.uint64(other_offsets[d]), np.uint64(other_offsets[d + 1])):
+            k = np.uint32(other_topics[i])
+            held[n_held] = k
+            n_held += np.uint64(own[k] + other[k] == 0)
+            other[k] += 1
+        if favourite >= 0 and own[favourite] + other[favourite] == 0:
+            held[n_held] = favourite
+            n_held += np.uint64(1)
         for j in range(n_held):
-            weight[j] = excess(link, own[j], other[j], alpha[held[j]], extra[j], smoothing)
+            closed[held[j]] = 0.0
+            refresh(held[j], favourite)
 
-        for i in range(offsets[d], offsets[d + 1]):
-            v, k = words[i], topics[i]
-            j = slot_of[k]
-            without = excess(link, own[j] - 1, other[j], alpha[k], extra[j], smoothing)
-            if without >= MUST_STAY:
-                continue
-            own[j] -= 1
-            weight[j] = without
-            counts[v, k] -= 1
-            topic_totals[k] -= 1
-            inverse[k] = 1.0 / (topic_totals[k] + n_words * beta)
-            largest_inverse = max(largest_inverse, inverse[k])
-
-            mass = 0.0
-            for j in range(n_held):
-                mass += weight[j] * (counts[v, held[j]] + beta) * inverse[held[j]]
-                running[j] = mass
-            bound = largest_alpha * (word_totals[v] + n_topics * beta) * largest_inverse
+        for i in range(start, end):
+            v, old = np.uint32(words[i]), np.uint32(topics[i])
+            stay = staying[old] * (counts[v, old] - 1 + beta)
+            own_factor, joining[old] = joining[old], 0.0
+            mass, slot = stay, np.uint64(0)
+            while slot < n_held:
+                mass += joining[held[slot]] * (counts[v, held[slot]] + beta)
+                slot += np.uint64(1)
+            bound = largest_closed * (word_totals[v] - counts[v, old] + n_topics * beta)
             draw = uniform(state) * (mass + bound)
             if draw >= mass:
-                total = mass + _prior_mass(counts, v, beta, alpha, inverse)
+                total = mass + _mass(counts, v, beta, closed)
                 if draw >= total:
                     draw = uniform(state) * total
 
-            if draw < mass:
-                j = 0
-                while running[j] <= draw:
-                    j += 1
-                k = np.int32(held[j])
-            else:
-                for k in range(n_topics):
-                    mass += alpha[k] * (counts[v, k] + beta) * inverse[k]
-                    if draw < mass:
+            new = old
+            if draw >= mass:
+                for topic in range(n_topics):
+                    if closed[topic] > 0:
+                        new = np.uint32(topic)
+                        mass += closed[topic] * (counts[v, topic] + beta)
+                        if draw < mass:
+                            break
+                if new != old:
+                    held[n_held], closed[new] = new, 0.0
+                    n_held += np.uint64(1)
+            elif draw >= stay:
+                for j in range(n_held):
+                    new = held[j]
+                    stay += joining[new] * (counts[v, new] + beta)
+                    if draw < stay:
                         break
-                if slot_of[k] < 0:
-                    held[n_held], slot_of[k] = k, n_held
-                    n_held += 1
-                j = slot_of[k]
+            joining[old] = own_factor
+            if new == old:
+                continue
 
-            topics[i] = k
-            own[j] += 1
-            weight[j] = excess(link, own[j], other[j], alpha[k], extra[j], smoothing)
-            counts[v, k] += 1
-            topic_totals[k] += 1
-            inverse[k] = 1.0 / (topic_totals[k] + n_words * beta)
+            topics[i] = new
+            own[old], own[new] = own[old] - 1, own[new] + 1
+            counts[v, old] -= 1
+            counts[v, new] += 1
+            topic_totals[old] -= 1
+            topic_totals[new] += 1
+            refresh(old, favourite)
+            refresh(new, favourite)
+            if len(moves):
+                moves[n_moves, 0], moves[n_moves, 1], moves[n_moves, 2] = v, old, new
+            n_moves += 1
 
         for j in range(n_held):
-            slot_of[held[j]], own[j], other[j], extra[j] = -1, 0, 0, 0.0
+            k = held[j]
+            own[k], other[k], closed[k] = 0, 0, alpha[k] / (topic_totals[k] + all_betas)
+            largest_closed = max(largest_closed, closed[k])
+    return n_moves
+
+
+@kernel
+def replay(moves: Array, step: int, counts: Array, topic_totals: Array) -> None:
+    """Apply the `moves` of a sweep to the counts (step 1), or undo them (step -1)."""
+    for move in range(len(moves)):
+        word, old, new = moves[move, 0], moves[move, 1], moves[move, 2]
+        counts[word, old] -= step
+        counts[word, new] += step
+        topic_totals[old] -= step
+        topic_totals[new] += step
