@@ -1,76 +1,158 @@
-"""Files to report, from a cold cache, beside the bare encoder in the same run.
+"""pictopics beside its peers, in one run.
 
-python benchmarks/speed.py FOLDER [--keep DIR] [options for `pictopics fit`]
+    python benchmarks/speed.py DATA [--parts samplers files int8 ...] [--keep DIR]
+
+DATA holds caltech101/, corel5k/ and corpora/caltech101.ldac. All parts take about 80 minutes on
+two cores. The parts int8, paper and bertopic are compared with files, so they run it too.
 """
 
 import argparse
-import json
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-import psutil
+import numpy as np
+from measuring import BareEncoder, Run, run_pictopics, run_python
+from PIL import Image
+from speed_samplers import sampler_tables, seconds
 
-BATCH_SIZES = (1, 8, 32)
-IMAGES_TIMED = 96
+from pictopics import VisualTopicModel, load
+from pictopics.features.extraction import extract
+from pictopics.settings import Recipe
+from pictopics.sources.collect import collect
 
-
-def bare_encoder_rate() -> float:
-    """Images a second of stock float32 DINOv2-small at 224 px and its best batch size.
-
-    Its input is ready in memory, so it pays nothing for reading or decoding.
-    """
-    import torch
-    from transformers import AutoModel
-
-    model = AutoModel.from_pretrained("facebook/dinov2-small", dtype=torch.float32).eval()
-    rates = []
-    with torch.inference_mode():
-        for size in BATCH_SIZES:
-            batch = torch.randn(size, 3, 224, 224)
-            model(batch)
-            start = time.perf_counter()
-            for _ in range(IMAGES_TIMED // size):
-                model(batch)
-            rates.append(IMAGES_TIMED / (time.perf_counter() - start))
-    return max(rates)
+PARTS = ("samplers", "help", "files", "int8", "paper", "large", "bertopic", "int8-tags")
+HEAVY = {"torch", "numba", "ray", "transformers", "pandas", "numpy", "scipy", "sklearn"}
+PAPER_IMAGES, LARGE_IMAGES = 8, 150
 
 
-def run_measured(arguments: list[object]) -> tuple[float, float]:
-    """The seconds that a pictopics command takes, and the peak GB of all its processes."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, "-m", "pictopics", *map(str, arguments)])
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.2)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return time.perf_counter() - start, peak / 1e9
+@dataclass
+class Rows:
+    """Each part is a method that yields (work, peer, result)."""
+
+    data: Path
+    work: Path
+
+    @cached_property
+    def bare(self) -> BareEncoder:
+        return BareEncoder()
+
+    @cached_property
+    def paths(self) -> list[Path]:
+        return sorted((self.data / "caltech101").rglob("*.jpg"))
+
+    @cached_property
+    def default(self) -> Run:
+        return self.fit("default")
+
+    def fit(self, name: str, *options: object, source: Path | None = None) -> Run:
+        places = ["-o", self.work / name, "--cache", self.work / f"{name}-cache", "--no-tags"]
+        source = source or self.data / "caltech101"
+        return run_pictopics(["fit", source, *places, *options], self.bare)
+
+    def npmi(self, name: str) -> float:
+        return load(self.work / name, verbose=False).evaluate(n_seeds=0).overall["npmi"]
+
+    def against_bare(self, run: Run) -> tuple[str, str]:
+        rate = len(self.paths) / run.seconds
+        return (
+            f"bare encoder, {run.bare:.1f} images/s",
+            f"{rate:.1f} images/s: {rate / run.bare:.2f}x",
+        )
+
+    def help(self) -> Iterator[tuple[str, str, str]]:
+        command = [sys.executable, "-X", "importtime", "-m", "pictopics", "--help"]
+        log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+        heavy = HEAVY & {line.split("|")[-1].strip() for line in log.splitlines()}
+        elapsed = run_pictopics(["--help"]).seconds
+        yield "`--help`", "", f"{elapsed:.1f} s; heavy imports: {', '.join(heavy) or 'none'}"
+
+    def files(self) -> Iterator[tuple[str, str, str]]:
+        yield "Files to report", *self.against_bare(self.default)
+        yield "Its peak memory", "", f"{self.default.gigabytes:.1f} GB"
+        again = self.fit("default").seconds
+        yield (
+            "The same from the cache",
+            f"the first, {self.default.seconds:.0f} s",
+            f"{again:.0f} s",
+        )
+
+    def int8(self) -> Iterator[tuple[str, str, str]]:
+        _ = self.default
+        yield "`--precision int8`", *self.against_bare(self.fit("int8", "--precision", "int8"))
+        yield "Its NPMI", *compared(self.npmi("default"), self.npmi("int8"), 3)
+
+    def int8_tags(self) -> Iterator[tuple[str, str, str]]:
+        """Nothing is timed here, so the usual cache serves."""
+        scores = []
+        for precision in (None, "int8"):
+            model = VisualTopicModel(precision=precision).fit(self.data / "corel5k/train")
+            table = model.evaluate(self.data / "corel5k/test", n_seeds=0).tagging
+            print(table.to_string(), file=sys.stderr)
+            scores.append(table["f1"].iloc[0])
+        yield "Corel-5K F1 with int8", *compared(*scores, 1)
+
+    def paper(self) -> Iterator[tuple[str, str, str]]:
+        """Its encoding alone, less the time to load its model, which flatters it."""
+        model = VisualTopicModel(preset="paper", cache=self.work / "paper-cache")
+        spec, step = Recipe.of(model).feature_spec(), len(self.paths) // (PAPER_IMAGES + 2)
+        sample = self.paths[step // 2 :: step][: PAPER_IMAGES + 2]
+        few, many = (
+            seconds(lambda part=part: extract(collect(part), spec, {spec.n_layers}, model.runtime))
+            for part in (sample[:2], sample[2:])
+        )
+        each = (many - few) / (PAPER_IMAGES - 2)
+        ratio = each * len(self.paths) / self.default.seconds
+        yield "Files to report", f"`--preset paper`, {each:.1f} s an image", f"{ratio:.0f}x"
+
+    def bertopic(self) -> Iterator[tuple[str, str, str]]:
+        script = Path(__file__).with_name("bertopic_peer.py")
+        peer = run_python([script, self.data / "caltech101", self.bare.batch_size]).seconds
+        yield "Files to report", f"BERTopic, {peer:.0f} s", f"{peer / self.default.seconds:.2f}x"
+
+    def large(self) -> Iterator[tuple[str, str, str]]:
+        """Enlarged pictures with grain added, so that the files are as big as a camera's."""
+        grain = np.random.default_rng(0).normal(0, 5, (3000, 4000, 3)).astype(np.int16)
+        folders = {side: self.work / f"pictures-{side}" for side in (4000, 640)}
+        for folder in folders.values():
+            folder.mkdir()
+        for number, path in enumerate(self.paths[:: len(self.paths) // LARGE_IMAGES]):
+            with Image.open(path) as image:
+                pixels = np.asarray(image.convert("RGB").resize((4000, 3000))) + grain
+            large = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+            large.save(folders[4000] / f"{number}.jpg", quality=92)
+            large.resize((640, 480), reducing_gap=2).save(
+                folders[640] / f"{number}.jpg", quality=92
+            )
+        size = np.mean([path.stat().st_size for path in folders[4000].iterdir()]) / 1e6
+        large, small = (self.fit(f"side-{s}", source=folders[s]).seconds for s in folders)
+        yield f"12-megapixel JPEGs of {size:.1f} MB", "the same at 640 px", f"{small / large:.2f}x"
+
+
+def compared(usual: float, other: float, digits: int) -> tuple[str, str]:
+    return f"the default, {usual:.{digits}f}", f"{other:.{digits}f}: {other / usual - 1:+.1%}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--keep", type=Path, help="a new folder to keep the model and cache in")
-    options, passed_on = parser.parse_known_args()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--keep", type=Path, help="a new folder to keep the models and caches in")
+    options = parser.parse_args()
+    if "samplers" in options.parts:
+        for line in sampler_tables(options.data / "corpora/caltech101.ldac"):
+            print(line, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
-        work = options.keep or Path(scratch, "run")
-        work.mkdir(parents=True)
-        fit = ["fit", options.folder, "-o", work / "model", "--cache", work / "cache", *passed_on]
-        bare = bare_encoder_rate()
-        cold, memory = run_measured(fit)
-        warm, _ = run_measured(fit)
-        n_images = json.loads((work / "model" / "manifest.json").read_text())["n_images"]
-    print(f"| Bare encoder | {bare:.1f} images/s |")
-    print(f"| Files to report | {n_images / cold:.1f} images/s, {n_images / cold / bare:.0%} |")
-    print(f"| Cold and cached fit | {cold:.0f} s and {warm:.0f} s |")
-    print(f"| Cached fit over encoding | {warm / (cold - warm):.2f} |")
-    print(f"| Peak memory | {memory:.2f} GB |")
+        rows = Rows(options.data, options.keep or Path(scratch, "run"))
+        rows.work.mkdir(parents=True)
+        print("\n| Work | Peer | Result |\n|---|---|---|", flush=True)
+        for part in (part for part in options.parts if part != "samplers"):
+            for row in getattr(rows, part.replace("-", "_"))():
+                print("|", " | ".join(row), "|", flush=True)
 
 
 if __name__ == "__main__":

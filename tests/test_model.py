@@ -145,3 +145,20 @@ def test_a_notebook_shows_pictures(model):
     html = model.rename(0, "<b>bold</b>")._repr_mimebundle_()["text/html"]
     assert html.count("data:image/webp") == 20
     assert "&lt;b&gt;bold" in html
+
+
+def test_a_sample_is_fitted_and_the_rest_folded_in(new_model, tagged_photos, capsys):
+    model = new_model(sample_size=20, tie=0, n_chains=0, verbose=True).fit(tagged_photos)
+    assert "a random 20 of the 36 images" in capsys.readouterr().err
+    state = model.view_.state
+    assert state.topics.word_counts.sum() / len(state.corpus.words) == pytest.approx(20 / 36, 0.15)
+    assert model.image_topics_.equals(model.transform(tagged_photos))
+
+
+def test_tags_get_the_larger_image_size(new_model, tagged_photos):
+    few = [tagged_photos / "red"], {"tags": ["a", "b"] * 6}
+    sizes = [
+        new_model(image_size=None, n_chains=0).fit(*few[0], **options).view_.state.recipe.image_size
+        for options in ({}, few[1])
+    ]
+    assert sizes == [196, 224]

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pictopics.features.extraction import FeatureSet, extract
+from pictopics.errors import PictopicsError
+from pictopics.features.extraction import extract
+from pictopics.features.feature_set import FeatureSet
 from pictopics.observations import Observations, read_documents
 from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
@@ -25,7 +27,12 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:
     vision = state.require_vision()
     layers = {vision.vocabulary.layer} | ({state.tagger.layer} if state.tagger else set())
-    return extract(collection, vision.features, layers, runtime)
+    features = extract(collection, vision.features, layers, runtime)
+    if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
+        raise PictopicsError(
+            "The model is damaged (its words do not fit its encoder); restore it or fit again."
+        )
+    return features
 
 
 def transform(view: TopicView, images: Observations) -> pd.DataFrame:

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TextIO
@@ -18,7 +17,13 @@ from pictopics.corpus import as_counts
 from pictopics.descriptions.delimited import split_rows
 from pictopics.descriptions.text_files import decode_text, lines_of, read_bytes
 from pictopics.errors import PictopicsError, first_line
-from pictopics.limits import MAX_DOCUMENTS, MAX_FILE_BYTES, MAX_TABLE_CELLS, MAX_WORDS
+from pictopics.limits import (
+    MAX_DOCUMENTS,
+    MAX_FILE_BYTES,
+    MAX_TABLE_CELLS,
+    MAX_WORDS,
+    check_unpacked_size,
+)
 
 WRITABLE = ("lda-c", "uci", "hvecs", "csv")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -50,7 +55,9 @@ def read_counts(given: Any) -> Counts:
     data = read_bytes(path, MAX_FILE_BYTES)
     try:
         return _parse(data, path)
-    except (ValueError, KeyError, TypeError, OverflowError, EOFError, zipfile.BadZipFile) as error:
+    except MemoryError:
+        raise
+    except Exception as error:  # Each parser has its own errors for a damaged file.
         raise PictopicsError(f"Cannot read {path} as counts: {first_line(error)}.") from error
 
 
@@ -90,9 +97,11 @@ def _parse(data: bytes, path: Path) -> Counts:
     if path.suffix.lower() == ".hvecs":
         return Counts(_checked(_from_hvecs(data)))
     if data.startswith(b"PK"):
+        check_unpacked_size(data, MAX_FILE_BYTES)
         return Counts(_checked(sparse.load_npz(io.BytesIO(data))))
     if data.startswith(b"\x93NUMPY"):
-        return Counts(_checked(np.load(io.BytesIO(data), allow_pickle=False)))
+        # Mapped, since a loaded array is allocated at the size that its header claims.
+        return Counts(_checked(np.load(path, mmap_mode="r", allow_pickle=False)))
     if data.startswith(b"%%MatrixMarket"):
         return Counts(_checked(mmread(io.BytesIO(data))))
     text = decode_text(data)

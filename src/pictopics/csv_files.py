@@ -1,6 +1,7 @@
 """Writing tables as CSV."""
 
 import csv
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -28,6 +29,11 @@ def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False)
             quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
             encoding="utf-8-sig" if for_spreadsheet else "utf-8",
         )
+
+
+def holds_formulas(table: pd.DataFrame) -> bool:
+    texts = (table[name] for name in table if not pd.api.types.is_numeric_dtype(table[name]))
+    return any(re.match(FORMULA_START, str(cell)) for text in texts for cell in text.unique())
 
 
 def _as_plain_text(column: pd.Series) -> pd.Series:

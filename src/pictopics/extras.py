@@ -1,5 +1,6 @@
 """Optional dependencies."""
 
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -7,9 +8,11 @@ from pictopics.errors import PictopicsError
 
 
 def import_extra(module: str, extra: str) -> Any:
+    """The advice suits any kind of install, since pip finds the extras in the installed copy."""
     try:
         return import_module(module)
     except ImportError as error:
         raise PictopicsError(
-            f'This needs the {extra} extra; in the pictopics folder, run: pip install ".[{extra}]"'
+            f'This needs the {extra} extra; run: "{sys.executable}" -m pip install '
+            f'"pictopics[{extra}]"'
         ) from error

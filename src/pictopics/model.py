@@ -23,7 +23,7 @@ from pictopics.report.notebook import topics_as_html
 from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
 from pictopics.store.folder import load_state
-from pictopics.store.outputs import save_model, saved_edits
+from pictopics.store.outputs import save_model, saved_edits, with_later_additions
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_images
 
@@ -41,7 +41,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
     focus : "objects", "parts" or "textures": what a topic is about.
     encoder : A ViT-like model, by its name on the Hugging Face hub or its folder.
     random_state : The seed. The same seed gives the same model for any `n_jobs`.
-    n_jobs, device, cache, strict, max_pixels, verbose : How jobs run; these are not saved.
+    n_jobs, device, cache, strict, max_pixels, ray, verbose : How jobs run; these are not saved.
 
     Attributes
     ----------
@@ -119,6 +119,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         if pictures is not None:
             self._update(report_pictures=pictures)
         folder, state, progress = as_path(folder), self.view_.state, self.runtime.progress
+        if not state.generated_names:
+            state = with_later_additions(state, folder, progress)
+            self._update(generated_names=state.generated_names)
         if not self._edited and (edits := saved_edits(folder, state)):
             progress.notice(f"This is the fit that {folder} had, so its edits still apply.")
             self._adopt(state, edits)
@@ -164,7 +167,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
 
 
 def load(folder: PathLike, **runtime: Any) -> VisualTopicModel:
-    """Open a saved model. `runtime` takes n_jobs, device, cache, strict, max_pixels and verbose."""
+    """Open a saved model. `runtime` takes those settings that are not saved, such as `n_jobs`."""
     state = load_state(as_path(folder))
     model = VisualTopicModel(**asdict(state.recipe), **runtime)
     model._adopt(state, saved_edits(as_path(folder), state) or None)

@@ -8,7 +8,7 @@ from pictopics.arrays import Array
 from pictopics.corpus import Corpus
 from pictopics.count_files import Counts, read_counts
 from pictopics.errors import PictopicsError
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.runtime import Runtime
 from pictopics.sources.items import Skipped
 

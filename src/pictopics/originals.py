@@ -9,7 +9,7 @@ from pictopics.descriptions.matching import normal
 from pictopics.display.gallery import make_gallery
 from pictopics.display.showcase import rows_to_keep
 from pictopics.errors import PictopicsError
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
 from pictopics.sources.items import Collection

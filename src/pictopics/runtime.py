@@ -16,6 +16,7 @@ class Runtime:
     cache: str | os.PathLike[str] | None = None
     strict: bool = False
     max_pixels: int = MAX_PIXELS
+    ray: str | None = None
     progress: Progress = field(default_factory=silent)
 
     def __post_init__(self) -> None:

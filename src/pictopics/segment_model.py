@@ -14,10 +14,21 @@ from pictopics.vocabulary import Vocabulary
 Observation: TypeAlias = ImageFeatures | Array
 
 
+def counted(words: Array, presence: bool) -> Array:
+    """With `presence`, a word counts once in an image however many segments have it."""
+    return np.unique(words) if presence else words
+
+
+def document_of(
+    image: ImageFeatures, vocabulary: Vocabulary, *, gaussian: bool, presence: bool
+) -> Array:
+    """The image as topics take it: words, or points if they are Gaussian."""
+    points = vocabulary.points_of(image)
+    return points if gaussian else counted(vocabulary.words(points), presence)
+
+
 @dataclass(frozen=True)
 class SegmentModel:
-    """With `presence`, a word counts once in an image however many segments have it."""
-
     vocabulary: Vocabulary | None
     topics: FittedTopics
     presence: bool = False
@@ -28,14 +39,13 @@ class SegmentModel:
         return self.vocabulary.words(self.vocabulary.points_of(image))
 
     def words(self, image: Observation) -> Array:
-        words = self.segment_words(image)
-        return np.unique(words) if self.presence else words
+        return counted(self.segment_words(image), self.presence)
 
     def document(self, image: Observation) -> Array:
-        """The image as the topics take it: words, or points if they are Gaussian."""
-        if self.topics.gaussians and self.vocabulary and isinstance(image, ImageFeatures):
-            return self.vocabulary.points_of(image)
-        return self.words(image)
+        if self.vocabulary is None or not isinstance(image, ImageFeatures):
+            return self.words(image)
+        gaussian = self.topics.gaussians is not None
+        return document_of(image, self.vocabulary, gaussian=gaussian, presence=self.presence)
 
     def image_topics(self, image: Observation) -> Array:
         return self.topics.document_topics(self.document(image))

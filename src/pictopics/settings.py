@@ -10,10 +10,12 @@ from pictopics.checks import check_choice, check_whole
 from pictopics.errors import PictopicsError
 from pictopics.features.hub import find_checkpoint
 from pictopics.features.spec import FOCUS_DEPTH, FeatureSpec, focus_layer
-from pictopics.limits import MAX_TOPICS, MAX_WORDS, check_table_size
+from pictopics.limits import MAX_DOCUMENTS, MAX_TOPICS, MAX_WORDS, check_table_size
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
+# Topics lose little at the smaller size, which takes a quarter less time. Tags need the detail.
+IMAGE_SIZE, IMAGE_SIZE_WITHOUT_TAGS = 224, 196
 STARTS = ("context", "words", "random")
 
 DEFAULTS: dict[str, Any] = {
@@ -21,8 +23,7 @@ DEFAULTS: dict[str, Any] = {
     "encoder": "facebook/dinov2-small",
     "segmenter": "slic",
     "features": "pooled",
-    "precision": "float32",
-    "image_size": 224,
+    "precision": "auto",
     "n_segments": 60,
     "crop_mode": "resize",
     "n_dimensions": 32,
@@ -34,6 +35,8 @@ DEFAULTS: dict[str, Any] = {
     "smoothing": 0.0,
     "n_sweeps": 300,
     "learn_priors": False,
+    "sampler": "blocks",
+    "sample_size": 1_000_000,
 }
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
@@ -93,6 +96,8 @@ class Settings:
     smoothing: float | None = None
     n_sweeps: int | None = None
     learn_priors: bool | None = None
+    sampler: str | None = None
+    sample_size: int | None = None
     n_chains: int | None = None
     tagger_topics: int | None = None
     tagger_words: int | None = None
@@ -112,7 +117,7 @@ class Recipe:
     segmenter: str
     features: str
     precision: str
-    image_size: int
+    image_size: int | None
     n_segments: int
     crop_mode: str
     n_dimensions: int
@@ -128,6 +133,9 @@ class Recipe:
     tagger_topics: int | None
     tagger_words: int | None
     random_state: int
+    # A manifest that lacks one of these was fitted with the value here.
+    sampler: str = "exact"
+    sample_size: int = MAX_DOCUMENTS
 
     @classmethod
     def of(cls, settings: Settings) -> "Recipe":
@@ -152,6 +160,7 @@ class Recipe:
         check_whole("The seed", self.random_state, 0)
         check_whole("n_dimensions", self.n_dimensions, 0, 4096)
         for name, low, high in (
+            ("sample_size", 1, MAX_DOCUMENTS),
             ("n_topics", 1, MAX_TOPICS),
             ("n_words", 1, MAX_WORDS),
             ("n_chains", 0, 64),
@@ -192,6 +201,7 @@ class Recipe:
             tie=self.tie,
             n_sweeps=self.n_sweeps,
             learn_priors=bool(self.learn_priors),
+            sampler=self.sampler,
         )
 
     def feature_spec(self) -> FeatureSpec:
@@ -219,10 +229,12 @@ class Recipe:
         return np.random.default_rng([self.random_state, *stream])
 
     def _unresolved_features(self) -> FeatureSpec:
+        plain = self.model == "lda" and self.features == "pooled"
+        usual_size = IMAGE_SIZE_WITHOUT_TAGS if plain else IMAGE_SIZE
         return FeatureSpec(
             features=self.features,
             precision=self.precision,
-            image_size=self.image_size,
+            image_size=usual_size if self.image_size is None else self.image_size,
             segmenter=self.segmenter,
             n_segments=self.n_segments,
             crop_mode=self.crop_mode,

@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import load_workbook
 
 from tests.corpora import planted, planted_tags
 from tests.pictures import write_halves
@@ -117,3 +118,19 @@ def test_the_cache_is_shown_and_cleared(run, small, photos, tmp_path):
     assert "36 entries" in run("cache", "--cache", tmp_path / "cache").out
     run("cache", "--cache", tmp_path / "cache", "--clear")
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["mine"]
+
+
+def test_a_name_like_a_formula_stays_text_in_a_workbook(run, model_folder, photos, tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/=1+1.png").write_bytes((photos / "red/000.png").read_bytes())
+    command = ["transform", model_folder, tmp_path / "in", "-o"]
+    assert "write .xlsx" in run(*command, tmp_path / "out.csv").err
+    run(*command, tmp_path / "out.xlsx")
+    cell = load_workbook(tmp_path / "out.xlsx").active["A2"]
+    assert (cell.value, cell.data_type) == ("=1+1.png", "s")
+
+
+def test_an_older_list_of_skipped_images_is_emptied(run, model_folder, photos, tmp_path):
+    (tmp_path / "out.skipped.csv").write_text("image,reason\na.jpg,the file is empty\n")
+    run("transform", model_folder, photos, "-o", tmp_path / "out.csv")
+    assert (tmp_path / "out.skipped.csv").read_text() == "image,reason\n"

@@ -150,6 +150,9 @@ def test_xmp_entities_are_never_expanded():
     [
         "# Topics\nCoast: Sea, sand\n\ncity: new york\n",
         "My seeds\ntopic;words\nCoast;sea;sand\n;;\ncity;New York",
+        "```\nCoast: sea, sand\ncity: new york\n```",
+        'words,note,topic\n"sea, sand",checked,Coast\nnew york,,city',
+        "topic\tword\tnote\nCoast\tsea\tsure\nCoast\tsand\t\ncity\tnew york\tunsure",
         'Coast,"sea, sand"\r\ncity\tnew york',
         '{"Coast": ["sea", "sand"], "city": "new york"}',
     ],
@@ -157,6 +160,12 @@ def test_xmp_entities_are_never_expanded():
 def test_seed_files_read_the_same(tmp_path, text):
     (tmp_path / "seeds").write_text(text, encoding="utf-16")
     assert read_seed_words(tmp_path / "seeds") == {"Coast": ["sea", "sand"], "city": ["new york"]}
+
+
+def test_a_seed_line_with_a_column_before_its_name_is_refused(tmp_path):
+    (tmp_path / "seeds").write_text("coast: sea\n2,city: sky")
+    with pytest.raises(PictopicsError, match="line 2: expected one name"):
+        read_seed_words(tmp_path / "seeds")
 
 
 def test_rows_never_land_on_another_image(tmp_path):

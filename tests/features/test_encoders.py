@@ -6,8 +6,9 @@ from PIL import Image
 from skimage import data
 
 from pictopics import PictopicsError
-from pictopics.features.encoders import overlaps, segment_views
+from pictopics.features.encoders import segment_views
 from pictopics.features.hub import find_checkpoint
+from pictopics.features.pooling import overlaps
 from pictopics.features.sam import SamSegmenter, flatten_masks
 from pictopics.features.segmenters import ace_segments
 from pictopics.features.vit import VisionTransformer, normaliser

@@ -30,6 +30,7 @@ class ModelBase(Settings, BaseEstimator):
     cache: PathLike | None = None
     strict: bool = False
     max_pixels: int = MAX_PIXELS
+    ray: str | None = None
     verbose: bool = True
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -50,6 +51,7 @@ class ModelBase(Settings, BaseEstimator):
             cache=self.cache,
             strict=self.strict,
             max_pixels=self.max_pixels,
+            ray=self.ray,
             progress=Progress(self.verbose),
         )
 

@@ -13,7 +13,7 @@ from pictopics.checks import check_choice, check_whole
 from pictopics.errors import PictopicsError
 from pictopics.ownership import check_output_folder
 from pictopics.sources.collect import collect
-from pictopics.sources.folder import IMAGE_SUFFIXES
+from pictopics.sources.names import IMAGE_SUFFIXES
 from pictopics.tagging.annotation import annotate, write_sidecars
 from pictopics.tagging.regions import label_images, region_table
 from pictopics.tagging.search import likeness, parse_query, ranking

@@ -20,6 +20,7 @@ def transform(
     cache: o.Cache = None,
     strict: o.Strict = False,
     max_pixels: o.MaxPixels = None,
+    ray: o.Ray = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Write the topics of new images, with the columns of image_topics.csv."""
@@ -40,6 +41,7 @@ def annotate(
     cache: o.Cache = None,
     strict: o.Strict = False,
     max_pixels: o.MaxPixels = None,
+    ray: o.Ray = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Tag new images."""
@@ -54,7 +56,7 @@ def search(
     folder: o.ModelFolder,
     query: Annotated[list[str], Argument(metavar="QUERY", help="Words, or an example image.")],
     sources: Annotated[
-        list[Path] | None, Option("--in", help="Search these images, not the fitted ones.")
+        list[str] | None, Option("--in", help="Search these images, not the fitted ones.")
     ] = None,
     output: o.OptionalOutput = None,
     top: Annotated[int, Option(help="How many images; 0 ranks them all.")] = 20,
@@ -64,6 +66,7 @@ def search(
     cache: o.Cache = None,
     strict: o.Strict = False,
     max_pixels: o.MaxPixels = None,
+    ray: o.Ray = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Rank images for words, or by likeness to an example image."""
@@ -86,6 +89,7 @@ def regions(
     cache: o.Cache = None,
     strict: o.Strict = False,
     max_pixels: o.MaxPixels = None,
+    ray: o.Ray = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Label each part of each image, with an overlay and a map of tag indices."""

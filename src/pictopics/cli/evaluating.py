@@ -11,7 +11,7 @@ from pictopics.cli.fitting import new_model
 from pictopics.cli.printing import print_json, print_table, say
 from pictopics.errors import PictopicsError
 
-TestSources = Annotated[list[Path] | None, Option("--on", help="Test images, or test counts.")]
+TestSources = Annotated[list[str] | None, Option("--on", help="Test images, or test counts.")]
 
 
 def evaluate(
@@ -138,7 +138,7 @@ def sweep(
     context: Context,
     output: o.Output,
     sources: Annotated[
-        list[Path] | None, Argument(metavar="SOURCE...", help="Folders of tagged images.")
+        list[str] | None, Argument(metavar="SOURCE...", help="Folders of tagged images.")
     ] = None,
     topics: Annotated[str, Option(help="Numbers of topics.")] = "20,40,80,120,180",
     alphas: Annotated[str | None, Option("--alpha", help="Values of alpha, as 0.1,0.5.")] = None,
@@ -148,7 +148,7 @@ def sweep(
     smoothings: Annotated[str | None, Option("--smoothing", help="Values of smoothing.")] = None,
     etas: Annotated[str | None, Option("--eta", help="Values of the prior on tags.")] = None,
     on: Annotated[
-        list[Path] | None, Option(help="Test images or counts. Default: a fifth is held out.")
+        list[str] | None, Option(help="Test images or counts. Default: a fifth is held out.")
     ] = None,
     metadata: o.Metadata = None,
     tags_column: o.TagsColumn = None,

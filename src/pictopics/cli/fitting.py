@@ -19,9 +19,7 @@ IMAGE_OPTIONS = ("metadata", "tags_column", "tags_as", "min_count", "label_colum
 def fit(
     context: Context,
     output: o.Output,
-    sources: Annotated[
-        list[Path] | None, Argument(metavar="SOURCE...", help="Folders or image files.")
-    ] = None,
+    sources: Annotated[list[str] | None, Argument(metavar="SOURCE...", help=o.SOURCE_HELP)] = None,
     n_topics: Annotated[
         str | None, Option("--topics", help="A number, or auto to try several. Default: by size.")
     ] = None,
@@ -46,10 +44,13 @@ def fit(
     segmenter: Annotated[str | None, Option(help="slic (default), ace or sam.")] = None,
     n_segments: Annotated[int | None, Option("--segments", help="About how many an image.")] = None,
     image_size: Annotated[
-        int | None, Option(help="The encoder's input side. Default: 224.")
+        int | None, Option(help="The encoder's input side. Default: 224 with tags, else 196.")
     ] = None,
     crop_mode: Annotated[str | None, Option(help="resize (default), pad or blackout.")] = None,
-    precision: Annotated[str | None, Option(help="float32 (default), float16 or bfloat16.")] = None,
+    precision: Annotated[
+        str | None,
+        Option(help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8."),
+    ] = None,
     n_dimensions: Annotated[
         int | None, Option("--dimensions", help="Principal axes kept for k-means; 0 keeps all.")
     ] = None,
@@ -67,6 +68,13 @@ def fit(
     learn_priors: Annotated[
         bool | None, Option("--learn-priors", help="Fit the priors too.")
     ] = None,
+    sampler: Annotated[
+        str | None, Option(help="blocks (default), which uses all threads, or exact.")
+    ] = None,
+    sample_size: Annotated[
+        int | None,
+        Option("--sample", help="Fit on this many and fold in the rest. Default: a million."),
+    ] = None,
     n_chains: Annotated[
         int | None, Option("--chains", help="The tagger's chains; 0 tags with the readable model.")
     ] = None,
@@ -78,6 +86,7 @@ def fit(
     cache: o.Cache = None,
     strict: o.Strict = False,
     max_pixels: o.MaxPixels = None,
+    ray: o.Ray = None,
     quiet: o.Quiet = False,
 ) -> None:
     """Find the topics of a collection, and write the model, its tables and its report."""
@@ -92,7 +101,7 @@ def fit(
     if sources and (tag_counts or tag_names):
         raise PictopicsError("--tag-counts and --tag-names go with --counts; use --metadata.")
     check_output_folder(output)
-    if any(output.resolve() == source.resolve() for source in sources or ()):
+    if any(output.resolve() == Path(source).resolve() for source in sources or ()):
         raise PictopicsError(f"{output} is also the source; name another folder with -o.")
 
     fitted = new_model(context)

@@ -15,17 +15,19 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ModelFolder = Annotated[Path, Argument(metavar="DIR", help="A folder that `fit` wrote.")]
-Sources = Annotated[list[Path], Argument(metavar="SOURCE...", help="Folders or image files.")]
+# Sources are text, since a Path would spoil a URL.
+SOURCE_HELP = "Folders, images, archives, shards or URLs such as s3://bucket/photos."
+Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE_HELP)]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
 OptionalOutput = Annotated[Path | None, Option("--output", "-o", help="Where to write.")]
 Images = Annotated[
-    list[Path] | None, Option("--images", help="The folder that was fitted; once for each source.")
+    list[str] | None, Option("--images", help="The folder that was fitted; once for each source.")
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[str, Option(help="blend, or topics for the topic model alone.")]
 
 Metadata = Annotated[
-    list[Path] | None, Option(help="A table of tags, captions or facts; may be repeated.")
+    list[str] | None, Option(help="A table of tags, captions or facts; may be repeated.")
 ]
 TagsColumn = Annotated[str | None, Option(help="The column of tags or captions.")]
 LabelColumn = Annotated[str | None, Option(help="The column of classes. Default: label or folder.")]
@@ -52,9 +54,12 @@ Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
 Cache = Annotated[Path | None, Option(help="The feature cache. See `pictopics cache`.")]
 Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file.")]
 MaxPixels = Annotated[int | None, Option(help="Skip larger images. Default: 120 million.")]
+Ray = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Encode on Ray: local, auto or HOST:PORT.")
+]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notices.")]
 
-RUNTIME = ("n_jobs", "device", "cache", "strict", "max_pixels")
+RUNTIME = ("n_jobs", "device", "cache", "strict", "max_pixels", "ray")
 
 
 def given(context: Context, *names: str) -> dict[str, Any]:
@@ -89,7 +94,7 @@ def changing(
         model.save(folder, pictures=pictures)
 
 
-def one_or_all(sources: list[Path] | None) -> Path | list[Path] | None:
+def one_or_all(sources: list[str] | None) -> str | list[str] | None:
     return sources[0] if sources and len(sources) == 1 else sources or None
 
 

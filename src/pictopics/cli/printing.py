@@ -1,6 +1,7 @@
 """Results on standard output."""
 
 import json
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -39,21 +40,31 @@ def print_table(table: "pd.DataFrame", title: str = "") -> None:
 
 
 def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool = False) -> None:
-    """To a CSV file, with any skipped images listed beside it, or else as a table."""
+    """To a CSV file or workbook, with any skipped images listed beside it, or else as a table."""
     import pandas as pd
 
-    from pictopics.csv_files import write_csv
+    from pictopics.csv_files import holds_formulas, write_csv
+    from pictopics.exports.sheets import write_sheets
 
     if path is None:
         print_table(table)
         return
-    write_csv(table, path, for_spreadsheet=for_spreadsheet)
+    if path.suffix.lower() == ".xlsx":
+        write_sheets({"results": table}, path)
+    else:
+        write_csv(table, path, for_spreadsheet=for_spreadsheet)
+        if not for_spreadsheet and holds_formulas(table):
+            advice = "A spreadsheet would run some of this text as formulas; for one, write .xlsx."
+            print(advice, file=sys.stderr)
     if not path.is_file() or path.is_relative_to("/dev"):
         return
     say(path)
-    if table.attrs.get("skipped"):
-        listing = path.with_name(f"{path.stem}.skipped.csv")
-        write_csv(
-            pd.DataFrame(table.attrs["skipped"].items(), columns=["image", "reason"]), listing
-        )
+    listing = path.with_name(f"{path.stem}.skipped.csv")
+    if table.attrs.get("skipped") or _is_listing(listing):  # An older list would mislead.
+        skipped = table.attrs.get("skipped", {}).items()
+        write_csv(pd.DataFrame(skipped, columns=["image", "reason"]), listing)
         say(listing)
+
+
+def _is_listing(path: Path) -> bool:
+    return path.is_file() and path.read_bytes().startswith(b"image,reason\n")

@@ -1,18 +1,23 @@
 """Text beside an image, and keywords inside it."""
 
-import os
+import io
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from PIL import Image, IptcImagePlugin
 
+from pictopics.descriptions.shards import sample_key
 from pictopics.descriptions.text_files import decode_text, read_bytes, read_text
 from pictopics.descriptions.xmp import is_untouched, read_keywords
 from pictopics.limits import MAX_CAPTION_CHARACTERS
 from pictopics.sources.decode import readable_formats
+from pictopics.sources.items import Collection, FileItem, NamedItem
+from pictopics.sources.members import MemberItem
 
+SIDECARS = (".txt", ".caption", ".xmp")
 IPTC_KEYWORDS = (2, 25)
 LARGEST_XMP = 2**24
 
@@ -28,35 +33,43 @@ class Beside:
 class BesideReader:
     """Lists each folder once, and finds sidecars in any letter case."""
 
-    def __init__(self) -> None:
-        self._listing = lru_cache(maxsize=64)(_sidecar_files)
+    def __init__(self, collection: Collection) -> None:
+        self._listing = lru_cache(maxsize=64)(partial(_sidecar_files, collection))
 
-    def __call__(self, image: Path) -> Beside:
-        found = Beside(keywords=embedded_keywords(image))
+    def __call__(self, item: Any) -> Beside:
+        found, image = Beside(keywords=embedded_keywords(item)), item.path
         files = self._listing(image.parent)
-        for suffix in (".txt", ".caption", ".xmp"):
-            for name in dict.fromkeys([image.stem, image.name]):
-                path = files.get(name + suffix) or files.get((name + suffix).casefold())
-                if path and suffix == ".xmp":
-                    packet = read_bytes(path, LARGEST_XMP)
+        names = [image.stem, image.name] + [sample_key(image.name)] * isinstance(item, MemberItem)
+        for suffix in SIDECARS:
+            for name in dict.fromkeys(names):
+                file = files.get(name + suffix) or files.get((name + suffix).casefold())
+                if file and suffix == ".xmp":
+                    packet = read_bytes(file, LARGEST_XMP)
                     keywords = read_keywords(packet)
                     found.predicted |= is_untouched(packet)
                     found.keywords += keywords or []
-                    found.broken += [path] * (keywords is None)
-                elif path:
-                    text = read_text(path, 4 * MAX_CAPTION_CHARACTERS).strip()
+                    found.broken += [file.path] * (keywords is None)
+                elif file:
+                    text = read_text(file, 4 * MAX_CAPTION_CHARACTERS).strip()
                     # A detector's label files hold only numbers.
                     if any(letter.isalpha() for letter in text.replace("e-", "")):
                         found.text = f"{found.text}\n{text}".strip()
         return found
 
 
-def embedded_keywords(path: Path) -> list[str]:
-    """XMP's and IPTC's, from the header alone. An unreadable image is reported when decoded."""
+def embedded_keywords(item: NamedItem) -> list[str]:
+    """XMP's and IPTC's. An unreadable image is reported when it is decoded.
+
+    To look in a store's images would mean fetching them all twice, so that is not done.
+    """
     keywords: list[str] = []
-    if not path.is_file():
+    if not isinstance(item.archive if isinstance(item, MemberItem) else item, FileItem):
         return keywords
-    with suppress(Exception), Image.open(path, formats=readable_formats()) as image:
+    with (
+        suppress(Exception),
+        item.open() if isinstance(item, FileItem) else io.BytesIO(item.read()) as file,
+        Image.open(file, formats=readable_formats()) as image,
+    ):
         packet = image.info.get("xmp") or image.info.get("XML:com.adobe.xmp")
         keywords += (read_keywords(packet) or []) if packet else []
         iptc = (IptcImagePlugin.getiptcinfo(image) or {}).get(IPTC_KEYWORDS) or []
@@ -64,12 +77,7 @@ def embedded_keywords(path: Path) -> list[str]:
     return keywords
 
 
-def _sidecar_files(folder: Path) -> dict[str, Path]:
-    try:
-        names = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for every image is slow)
-    except OSError:
-        return {}
-    paths = [folder / name for name in names if name.lower().endswith((".txt", ".caption", ".xmp"))]
-    paths = [path for path in paths if path.is_file()]
-    by_name = {path.stem + path.suffix.lower(): path for path in paths}
-    return {name.casefold(): path for name, path in by_name.items()} | by_name
+def _sidecar_files(collection: Collection, folder: Path) -> dict[str, NamedItem]:
+    files = collection.files_in(folder, SIDECARS).values()
+    by_name = {file.path.stem + file.path.suffix.lower(): file for file in files}
+    return {name.casefold(): file for name, file in by_name.items()} | by_name

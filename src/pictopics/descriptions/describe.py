@@ -16,6 +16,7 @@ from pictopics.descriptions.metadata import (
     from_folders,
     one_row_each,
 )
+from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
 from pictopics.errors import PictopicsError
@@ -85,6 +86,8 @@ def describe(
     if collection.table is not None:
         own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
         rows = pd.concat([as_text(own), rows]).fillna("")
+    if in_shards := rows_in_shards(collection, progress):
+        rows = pd.concat([*in_shards, rows]).fillna("")
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
     metadata = metadata.adding(one_row_each(rows, len(ids), progress))
@@ -103,4 +106,4 @@ def describe(
     if options.tags_column:
         rows = pd.concat([rows, folders[folders.columns.difference(rows.columns)]]).fillna("")
     terms = terms_in_table(rows, len(ids), options.tags_column, sentences)
-    return metadata, terms or terms_beside(paths, sentences, runtime)
+    return metadata, terms or terms_beside(collection, sentences, runtime)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,29 +14,36 @@ from pictopics.descriptions.tables import SUFFIXES, as_text, read_table
 from pictopics.errors import PictopicsError
 from pictopics.progress import Progress
 from pictopics.sources.collect import IMAGE_COLUMNS, column_key
-from pictopics.sources.items import Collection, FileItem
+from pictopics.sources.items import Collection, NamedItem
+from pictopics.sources.names import is_url
+from pictopics.sources.remote import RemoteItem
 
 CAPTION_FILE = re.compile(r"captions.*\.json|captions\.(txt|csv|tsv)|.*\.token(\.txt)?")
+TABLE_SUFFIXES = (*SUFFIXES, ".token")
+CAPTION_NUMBER = re.compile(r"(?:(?<=\.\w{3})|(?<=\.\w{4}))#\d+$")
 ROWS_TO_TRY = 500
 
 
 def paths_of(collection: Collection) -> list[Path | None]:
-    return [item.path if isinstance(item, FileItem) else None for item in collection.items]
+    return [getattr(item, "path", None) for item in collection.items]
 
 
-def find_tables(collection: Collection) -> list[Path]:
+def find_tables(collection: Collection) -> list[NamedItem]:
     """`metadata.*` in any folder of a source, or else COCO or Flickr captions at its top."""
+    parents = {path.parent for path in paths_of(collection) if path}
+    below: dict[Path, set[Path]] = {root: {root} for root in collection.roots.values()}
+    for parent in parents:
+        chain = [parent, *parent.parents]
+        for depth, folder in enumerate(chain):
+            below.get(folder, set()).update(chain[:depth])
     tables = []
-    for prefix, root in collection.roots.items():
-        inside = (
-            i for i in collection.items if isinstance(i, FileItem) and i.id.startswith(prefix)
-        )
-        parents = {item.path.parent for item in inside}
-        folders = {root} | {
-            folder for p in parents for folder in (p, *p.parents) if folder.is_relative_to(root)
-        }
-        found = [path for folder in sorted(folders) for path in _metadata_file(folder)]
-        tables += found or [p for p in _files(root) if CAPTION_FILE.fullmatch(p.name.lower())]
+    for root, folders in below.items():
+        found = [file for folder in sorted(folders) for file in _metadata_file(collection, folder)]
+        tops = [folder for folder in folders if folder.parent == root]
+        # An archive of a folder has that one folder at its top.
+        tops = [root, *tops] if len(tops) == 1 and tops[0] in collection.companions else [root]
+        files = (each for top in tops for each in collection.files_in(top, TABLE_SUFFIXES).items())
+        tables += found or [file for name, file in files if CAPTION_FILE.fullmatch(name.lower())]
     return tables
 
 
@@ -50,7 +57,10 @@ def join_tables(
     joined = []
     spellings: dict[str, str] = {}
     for given in tables:
-        if isinstance(given, pd.DataFrame):
+        given = RemoteItem("", given) if is_url(given) else given
+        if isinstance(given, NamedItem) and not isinstance(given, pd.DataFrame):
+            name, folder, table = str(given.path), given.path.parent, read_table(given)
+        elif isinstance(given, pd.DataFrame):
             name, folder, table = "The table", None, as_text(given)
         elif isinstance(given, str | os.PathLike):
             path = Path(given).expanduser()
@@ -74,7 +84,10 @@ def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[s
     """Of the columns named like an image's, or else of all, the one that finds most images."""
 
     def match(column: str, n_rows: int | None = None) -> Matches:
-        return find([cell if isinstance(cell, str) else "" for cell in table[column][:n_rows]])
+        cells = table[column][:n_rows]
+        return find(
+            [CAPTION_NUMBER.sub("", cell) if isinstance(cell, str) else "" for cell in cells]
+        )
 
     def n_found(column: str) -> int:
         return len({image for image in match(column, ROWS_TO_TRY).images if image >= 0})
@@ -88,16 +101,12 @@ def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[s
     return column, match(column)
 
 
-def _metadata_file(folder: Path) -> list[Path]:
+def _metadata_file(collection: Collection, folder: Path) -> list[NamedItem]:
     names = [f"metadata{suffix}" for suffix in SUFFIXES]
-    found = [path for path in _files(folder) if path.name.lower() in names]
+    files = collection.files_in(folder, SUFFIXES)
+    found = [name for name in files if name.lower() in names]
     if len(found) > 1:
         raise PictopicsError(
-            f"{folder} has both {found[0].name} and {found[1].name}; choose one with --metadata."
+            f"{folder} has both {found[0]} and {found[1]}; choose one with --metadata."
         )
-    return found
-
-
-def _files(folder: Path) -> Iterator[Path]:
-    names = sorted(os.listdir(folder))  # noqa: PTH208 (a Path for every image is slow)
-    return (folder / n for n in names if n.lower().endswith((*SUFFIXES, ".token")) and n[0] != ".")
+    return [files[name] for name in found]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pictopics.sources.folder import IMAGE_SUFFIXES, id_of
+from pictopics.sources.names import IMAGE_SUFFIXES, id_of
 
 UNMATCHED, AMBIGUOUS = -1, -2
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pictopics.descriptions.tags import require_column
 from pictopics.progress import Progress
 from pictopics.sources.collect import column_key
+from pictopics.sources.names import series_of
 
 LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")
 FOLDER_COLUMNS = ("source", "top_folder", "folder")
@@ -69,7 +70,7 @@ class Metadata:
 
 def from_folders(ids: Sequence[str], several_sources: bool) -> pd.DataFrame:
     """`source`, `folder` (the innermost) and `top_folder` (the outermost), where they vary."""
-    folders = [id_.split("/")[:-1] for id_ in ids]
+    folders = [[series_of(part) for part in id_.split("/")[:-1]] for id_ in ids]
     columns = {}
     if several_sources:
         columns["source"] = [parts[0] if parts else "" for parts in folders]

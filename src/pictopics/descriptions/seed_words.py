@@ -1,19 +1,22 @@
 """The seed-word file: on each line a topic's name, a colon, and its tags."""
 
+import csv
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from string import digits
 from typing import Any
 
 from pictopics.descriptions.tags import Tags
 from pictopics.descriptions.text_files import lines_of, read_text
 from pictopics.descriptions.words import split_tags, tokenise
-from pictopics.errors import PictopicsError
+from pictopics.errors import PictopicsError, first_line
 from pictopics.progress import Progress
 from pictopics.sources.collect import column_key
 
+HEADER_NAMES = frozenset(["topic", "name", "theme", "topicname", "category"])
 HEADER_WORDS = frozenset(["word", "words", "tag", "tags", "seed", "seeds", "seedword", "seedwords"])
 
 
@@ -22,10 +25,13 @@ def read_seed_words(given: Any) -> dict[str, list[str]]:
     if isinstance(given, str | os.PathLike):
         text = read_text(Path(given).expanduser(), 2**24)
         try:
-            given = json.loads(text) if text.lstrip().startswith("{") else _parse(text)
+            given = json.loads(text) if text.lstrip().startswith("{") else _parse(text, str(given))
+        except (csv.Error, RecursionError) as error:
+            raise PictopicsError(f"Cannot read {given} ({first_line(error)}).") from error
         except json.JSONDecodeError as error:
             raise PictopicsError(f"{given}, line {error.lineno}: {error.msg}.") from error
-    if not isinstance(given, Mapping) or not given:
+    filled = isinstance(given, Mapping) and given
+    if not filled or not all(isinstance(words, Iterable) for words in given.values()):
         raise PictopicsError("Seed words need lines like `coast: sea, beach, sand`.")
     return {
         str(name): split_tags(words if isinstance(words, str) else [str(word) for word in words])
@@ -55,16 +61,41 @@ def seed_ids(
     return known
 
 
-def _parse(text: str) -> dict[str, list[str]]:
+def _parse(text: str, name: str) -> dict[str, list[str]]:
+    lines = [
+        (number, line)
+        for number, line in enumerate(lines_of(text), 1)
+        if line.strip(' \t,;\xa0"') and not line.lstrip('"').startswith(("#", "sep=", "```"))
+    ]
+    for index, (_, line) in enumerate(lines):
+        for separator in ",;\t|:":
+            header = [column_key(cell) for cell in line.split(separator)]
+            if HEADER_NAMES & set(header) and HEADER_WORDS & set(header):
+                return _parse_table(header, [line for _, line in lines[index + 1 :]], separator)
     groups: dict[str, list[str]] = {}
-    for line in lines_of(text):
+    for number, line in lines:
         line = line.replace('"', "").strip(" \t,;\xa0")
-        if not line or line.startswith(("#", "sep=")):
-            continue
-        name, *rest = re.split(r"[:=,;\t|]", line, maxsplit=1)
+        topic, *rest = re.split(r"[:=,;\t|]", line, maxsplit=1)
+        if rest and ":" in rest[0] and not line.startswith(f"{topic}:"):
+            raise PictopicsError(
+                f"{name}, line {number}: expected one name before the colon, as in "
+                "`coast: sea, sand`; for other columns, add a header of topic and words."
+            )
         words = split_tags(rest[0]) if rest else []
-        if column_key(name) in ("topic", "name") and words and column_key(words[0]) in HEADER_WORDS:
-            groups.clear()  # What stood above the header was a title.
-        elif words or groups:
-            groups.setdefault(name.strip(), []).extend(words or split_tags(name))
+        if words or groups:  # Else it is a title.
+            groups.setdefault(topic.strip(), []).extend(words or split_tags(topic))
+    return groups
+
+
+def _parse_table(header: list[str], lines: list[str], separator: str) -> dict[str, list[str]]:
+    """Words run on from their column into any that have no name of their own."""
+    topic_at = next(index for index, key in enumerate(header) if key in HEADER_NAMES)
+    words_at = next(index for index, key in enumerate(header) if key in HEADER_WORDS)
+    others = {i for i, key in enumerate(header) if key and key.rstrip(digits) not in HEADER_WORDS}
+    groups: dict[str, list[str]] = {}
+    for line in lines:
+        (cells,) = csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True)
+        if len(cells) > topic_at and list(map(column_key, cells)) != header:
+            words = [cell for i, cell in enumerate(cells) if i >= words_at and i not in others]
+            groups.setdefault(cells[topic_at].strip(), []).extend(split_tags(", ".join(words)))
     return groups

@@ -4,7 +4,6 @@ import datetime
 import io
 import json
 import re
-import zipfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,19 @@ import numpy as np
 import pandas as pd
 
 from pictopics.descriptions.delimited import Row, find_header, split_rows
-from pictopics.descriptions.text_files import decode_text, lines_of, read_bytes
+from pictopics.descriptions.flickr import read_flickr
+from pictopics.descriptions.text_files import decode_text, read_bytes
 from pictopics.errors import PictopicsError, first_line
-from pictopics.limits import MAX_TABLE_BYTES
+from pictopics.limits import MAX_TABLE_BYTES, check_unpacked_size
+from pictopics.parquet_files import read_columns
+from pictopics.sources.items import NamedItem
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
-FLICKR_LINE = re.compile(r'"?([^\t]+)#\d+"? *\t(.*)')
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(file: Path | NamedItem) -> pd.DataFrame:
     """The form is told by content. Nothing is guessed to be a number or missing."""
-    data = read_bytes(path)
+    data, path = read_bytes(file), file if isinstance(file, Path) else file.path
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise PictopicsError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
     try:
@@ -51,7 +52,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
         while name in columns:
             name += "_2"
         columns[name] = [_cell(value) for value in table.iloc[:, position]]
-    return pd.DataFrame(columns, dtype=object)
+    return pd.DataFrame(columns, range(len(table)), dtype=object)
 
 
 def _cell(value: Any) -> str | list[str]:
@@ -76,22 +77,8 @@ def _from_text(text: str, path: Path) -> pd.DataFrame:
     looks_like_json = text.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
         return _from_json(text, path)
-    lines = [line for line in lines_of(text[:20_000]) if line.strip()]
-    if 2 * sum(bool(FLICKR_LINE.match(line)) for line in lines) >= max(len(lines), 1):
-        return _from_flickr(text, path)
-    return _from_rows(split_rows(text, str(path)), str(path))
-
-
-def _from_flickr(text: str, path: Path) -> pd.DataFrame:
-    rows = []
-    for number, line in enumerate(lines_of(text), 1):
-        if found := FLICKR_LINE.match(line):
-            rows.append(found.groups())
-        elif rows and line.strip() and not line.startswith("#"):
-            raise PictopicsError(
-                f"{path}, line {number}: expected a file name, #0, a tab and the caption."
-            )
-    return pd.DataFrame(rows, columns=["file_name", "caption"])
+    captions = read_flickr(text, str(path))
+    return _from_rows(split_rows(text, str(path)), str(path)) if captions is None else captions
 
 
 def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
@@ -115,9 +102,7 @@ def _workbook_rows(data: bytes) -> list[Row]:
     """The rows of the sheet that has the most."""
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_TABLE_BYTES:
-            raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
+    check_unpacked_size(data, MAX_TABLE_BYTES)
     sheets = []
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
         sheet.reset_dimensions()  # Some programs write wrong ones.
@@ -130,10 +115,7 @@ def _from_parquet(data: bytes) -> pd.DataFrame:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(io.BytesIO(data))
-    groups = (file.metadata.row_group(index) for index in range(file.num_row_groups))
-    if sum(group.total_byte_size for group in groups) > MAX_TABLE_BYTES:
-        raise ValueError(f"it unpacks to more than {MAX_TABLE_BYTES:,} bytes")
-    return pd.DataFrame(file.read().to_pydict(), dtype=object)
+    return pd.DataFrame(read_columns(file, file.schema_arrow.names), dtype=object)
 
 
 def _from_json(text: str, path: Path) -> pd.DataFrame:

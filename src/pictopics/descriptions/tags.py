@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import pandas as pd
 
@@ -21,6 +20,7 @@ from pictopics.limits import MAX_TAGS
 from pictopics.runtime import Runtime
 from pictopics.sources.collect import column_key, find_column
 from pictopics.sources.decode import decoding
+from pictopics.sources.items import Collection
 
 TAG_COLUMNS = ("tags", "keywords", "tag", "keyword", "annotation")
 SENTENCE_COLUMNS = ("caption", "captions", "text", "description")
@@ -118,14 +118,12 @@ def terms_in_table(
     return terms_of(cells, sentences, f"the column {column!r}", column)
 
 
-def terms_beside(
-    paths: Sequence[Path | None], sentences: bool | None, runtime: Runtime
-) -> Terms | None:
+def terms_beside(collection: Collection, sentences: bool | None, runtime: Runtime) -> Terms | None:
     """From sidecar files and embedded keywords."""
-    read = BesideReader()
+    read = BesideReader(collection)
     with decoding(runtime.max_pixels):
-        looked = runtime.progress.track("Looking for tags", paths, len(paths))
-        found = [read(path) if path else None for path in looked]
+        looked = runtime.progress.track("Looking for tags", collection.items, len(collection.items))
+        found = [read(item) if hasattr(item, "path") else None for item in looked]
     broken = [path for each in found if each for path in each.broken]
     if broken:
         runtime.progress.notice(f"{len(broken):,} XMP file(s) are damaged, such as {broken[0]}.")

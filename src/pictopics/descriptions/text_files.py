@@ -4,8 +4,9 @@ import codecs
 import re
 from pathlib import Path
 
-from pictopics.errors import PictopicsError, first_line
+from pictopics.errors import PictopicsError, UnreadableImageError
 from pictopics.limits import MAX_TABLE_BYTES
+from pictopics.sources.items import FileItem, NamedItem
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
 MARKS = (
@@ -16,14 +17,14 @@ MARKS = (
 )
 
 
-def read_bytes(path: Path, limit: int = MAX_TABLE_BYTES) -> bytes:
+def read_bytes(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> bytes:
+    item = FileItem(file.name, file) if isinstance(file, Path) else file
     try:
-        if path.stat().st_size > limit:
-            raise PictopicsError(f"{path} is larger than the limit of {limit:,} bytes.")
-        return path.read_bytes()
-    except OSError as error:
+        return item.read(limit)
+    except UnreadableImageError as error:
+        cause = str(error).removeprefix("cannot be read: ")
         raise PictopicsError(
-            f"Cannot read {path} ({first_line(error)}); check the path."
+            f"Cannot read {item.path} ({cause}); check the path and the file."
         ) from error
 
 
@@ -44,8 +45,8 @@ def decode_text(data: bytes) -> str:
     return text.replace("\ufeff", "").rstrip("\x1a\0")
 
 
-def read_text(path: Path, limit: int = MAX_TABLE_BYTES) -> str:
-    return decode_text(read_bytes(path, limit))
+def read_text(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> str:
+    return decode_text(read_bytes(file, limit))
 
 
 def lines_of(text: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Making the thumbnails that a model keeps."""
 
 from pictopics.display.thumbnails import Thumbnail, make_thumbnail
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.segment_model import SegmentModel
 from pictopics.sources.decode import decoding
 
@@ -29,9 +29,13 @@ def make_gallery(
         return make_thumbnail(picture, image.segments, words, topics, side, GALLERY_BYTES // total)
 
     with decoding(runtime.max_pixels):
-        drawn = runtime.executor.map(draw, range(len(rows)))
-        thumbnails = list(runtime.progress.track("Drawing thumbnails", drawn, len(rows)))
-    gallery = {row: each for row, each in zip(rows, thumbnails, strict=True) if each}
+        # In the collection's order, since a compressed archive is slow to read backwards.
+        order = sorted(range(len(rows)), key=rows.__getitem__)
+        drawn = runtime.progress.track(
+            "Drawing thumbnails", runtime.executor.map(draw, order), len(rows)
+        )
+        thumbnails = dict(zip(order, drawn, strict=True))
+    gallery = {row: each for index, row in enumerate(rows) if (each := thumbnails[index])}
     if len(gallery) < len(rows):
         runtime.progress.notice(
             f"{len(rows) - len(gallery):,} image(s) changed during the run and have no thumbnail."

@@ -2,6 +2,7 @@
 
 import numpy as np
 from PIL import Image
+from scipy.ndimage import maximum_filter, minimum_filter
 
 from pictopics.arrays import Array
 from pictopics.jit import kernel
@@ -16,13 +17,13 @@ def enlarge(labels: Array, image: Image.Image) -> Array:
     """A map of labels, (h, w), at the size of `image`."""
     small = image.resize(labels.shape[::-1], Image.Resampling.BOX)
     likeness = np.exp(-((np.arange(3 * 255 + 1) / COLOUR_SPREAD) ** 2) / 2) + 0.02
-    return _vote(
-        labels.astype(np.int16), np.array(small, np.int16), np.array(image, np.int16), likeness
-    )
+    labels = labels.astype(np.int16)
+    inland = maximum_filter(labels, 2 * REACH + 1) == minimum_filter(labels, 2 * REACH + 1)
+    return _vote(labels, inland, np.array(small, np.int16), np.array(image, np.int16), likeness)
 
 
 @kernel
-def _vote(labels: Array, small: Array, large: Array, likeness: Array) -> Array:
+def _vote(labels: Array, inland: Array, small: Array, large: Array, likeness: Array) -> Array:
     """Each pixel takes the label of the cells that are near it and like it in colour."""
     rows, columns = labels.shape
     height, width = large.shape[:2]
@@ -35,7 +36,9 @@ def _vote(labels: Array, small: Array, large: Array, likeness: Array) -> Array:
         for x in range(width):
             column = int((x + 0.5) * columns / width)
             left, right = max(column - REACH, 0), min(column + REACH + 1, columns)
-            best = labels[row, column]
+            best = result[y, x] = labels[row, column]
+            if inland[row, column]:
+                continue
             for r in range(top, bottom):
                 for c in range(left, right):
                     gap = 0

@@ -13,7 +13,7 @@ from pictopics.descriptions.tags import terms_of
 from pictopics.evaluation.quality import word_quality
 from pictopics.evaluation.refits import Refitter
 from pictopics.features.devices import load_companion, load_model, torch_on_one_thread
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.features.hub import PREPROCESSOR, TOKENIZER, find_checkpoint
 from pictopics.features.memo import Memo
 from pictopics.originals import find_originals

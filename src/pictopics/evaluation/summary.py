@@ -17,7 +17,7 @@ from pictopics.errors import PictopicsError
 from pictopics.evaluation.quality import topic_quality
 from pictopics.evaluation.refits import Refitter, agreement, completion_perplexity
 from pictopics.evaluation.tagging import Masks, score_regions, score_tags
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.observations import DocumentSet, Observations
 from pictopics.ownership import claim_folder
 from pictopics.progress import silent

@@ -1,6 +1,7 @@
 """The training and test documents of a sweep."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.errors import PictopicsError
 from pictopics.evaluation.refits import HELD_OUT
 from pictopics.features.extraction import extract
-from pictopics.features.spec import ImageFeatures
 from pictopics.observations import read_documents
 from pictopics.runtime import Runtime
+from pictopics.segment_model import document_of
 from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
 from pictopics.training.assembly import choose_model
@@ -64,14 +65,10 @@ def split_images(
     _, n_words = choose_sizes(recipe, len(features), int(features.n_segments.sum()), 0, 0)
     with threadpool_limits(1):
         vision, data = make_documents(prepared, n_words)
-
-    def document(image: ImageFeatures) -> Array:
-        points = vision.vocabulary.points_of(image)
-        if data.points is not None:
-            return points
-        words = vision.vocabulary.words(points)
-        return np.unique(words) if recipe.presence else words
-
+    gaussian, presence = data.points is not None, recipe.presence
+    document = partial(
+        document_of, vocabulary=vision.vocabulary, gaussian=gaussian, presence=presence
+    )
     start = choose_start(recipe, vision, data.words)
     return Split(recipe, data, start, list(test.map("Spelling test images", document)), truth)
 

@@ -12,7 +12,7 @@ from pictopics.descriptions.text_files import lines_of, read_text
 from pictopics.descriptions.words import fold
 from pictopics.errors import PictopicsError, first_line
 from pictopics.evaluation.tag_metrics import tagging_scores
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.observations import Observations
 from pictopics.segment_model import Observation
 from pictopics.tagging.regions import label_images

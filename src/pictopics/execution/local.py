@@ -5,7 +5,7 @@ keeps all cores busy, and makes each sum run in the same order whatever the numb
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from threading import Event
@@ -47,7 +47,7 @@ class Threads:
 
     def map(
         self, work: Callable[[T], R], pieces: Iterable[T], stopped: Event | None = None
-    ) -> Iterator[R]:
+    ) -> Generator[R, None, None]:
         """`stopped` is set once the results are no longer wanted."""
         workers = self.count
         waiting: deque[Future[R]] = deque()

@@ -14,7 +14,7 @@ from pictopics.display.outlines import enlarge
 from pictopics.display.showcase import lit_thumbnail, visible_showcases
 from pictopics.display.thumbnails import lit, mask_of
 from pictopics.errors import PictopicsError
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.originals import find_originals
 from pictopics.ownership import check_output_folder, claim_folder, path_below
 from pictopics.runtime import Runtime

@@ -43,18 +43,19 @@ def write_file_list(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_workbook(view: TopicView, path: Path) -> None:
+    images = view.image_table(view.state.ids, view.image_topics)
+    images = pd.concat([images, view.state.metadata.table], axis=1)
+    write_sheets({"topics": view.topic_table(), "images": images}, path)
+
+
+def write_sheets(tables: dict[str, pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    state = view.state
-    if len(state.ids) > MOST_ROWS:
-        raise PictopicsError("There are more images than a sheet has rows; export as parquet.")
-    images = view.image_table(state.ids, view.image_topics)
+    if max(map(len, tables.values())) > MOST_ROWS:
+        raise PictopicsError("There are more rows than a sheet has; write CSV or Parquet.")
     book = Workbook(write_only=True)
-    for title, table in (
-        ("topics", view.topic_table()),
-        ("images", pd.concat([images, state.metadata.table], axis=1)),
-    ):
+    for title, table in tables.items():
         sheet = book.create_sheet(title)
         for values in [table.columns, *table.itertuples(index=False)]:
             row = list(values)

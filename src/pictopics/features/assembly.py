@@ -1,13 +1,13 @@
 """Putting together the encoder that a recipe describes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from typing import Protocol
 
 from PIL import Image
 
-from pictopics.features.devices import torch_on_one_thread
+from pictopics.features.devices import loading_errors, torch_on_one_thread
 from pictopics.features.hub import find_checkpoint
 from pictopics.features.segmenters import Segmenter, ace_segments, superpixels
 from pictopics.features.sift import SiftEncoder
@@ -15,8 +15,12 @@ from pictopics.features.spec import FeatureSpec, ImageFeatures
 
 
 class Encoder(Protocol):
-    def __call__(self, image: Image.Image) -> ImageFeatures:
-        """One image's segments and vectors, which depend on no other image."""
+    @property
+    def batch_size(self) -> int:
+        """The most images that one call takes."""
+
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        """Each image's segments and vectors, which depend on no other image."""
 
 
 @contextmanager
@@ -24,17 +28,25 @@ def open_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Iterator[E
     if spec.features == "sift":
         yield SiftEncoder()
         return
-    from pictopics.features.encoders import CropEncoder, PooledEncoder
+    from pictopics.features.dinov2 import Dinov2
+    from pictopics.features.encoders import Backbone, CropEncoder, PooledEncoder
     from pictopics.features.vit import VisionTransformer
 
     with torch_on_one_thread():
         checkpoint = find_checkpoint(spec.encoder, spec.revision)
-        transformer = VisionTransformer(checkpoint, layers, device, spec.precision)
+        arguments = checkpoint, layers, device, spec.on(device).precision
         segmenter = _segmenter(spec, device)
         if spec.features == "crop":
+            transformer = VisionTransformer(*arguments)
             yield CropEncoder(segmenter, transformer, spec.image_size, spec.crop_mode)
+            return
+        backbone: Backbone
+        if Dinov2.can_read(checkpoint):
+            with loading_errors(checkpoint):
+                backbone = Dinov2(*arguments, spec.image_size)
         else:
-            yield PooledEncoder(segmenter, transformer, spec.image_size)
+            backbone = VisionTransformer(*arguments)
+        yield PooledEncoder(segmenter, backbone, spec.image_size)
 
 
 def _segmenter(spec: FeatureSpec, device: str) -> Segmenter:

@@ -22,6 +22,7 @@ from pictopics.features.spec import FeatureSpec, ImageFeatures
 
 # Raise this when a change to decoding, segmenting or encoding changes the features.
 RECIPE_VERSION = 1
+LARGEST_HALF = float(np.finfo(np.float16).max)
 
 
 def cache_root(chosen: str | os.PathLike[str] | None = None) -> Path:
@@ -48,8 +49,16 @@ class FeatureCache:
     """Any number of threads and processes may share one: an entry appears whole or not at all."""
 
     def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
-        recipe = asdict(spec) | {"device": device.split(":")[0], "version": RECIPE_VERSION}
+        recipe = asdict(spec.on(device)) | {
+            "device": device.split(":")[0],
+            "version": RECIPE_VERSION,
+        }
         self._folders = [root / section_name("features", recipe)]
+        self._spec = spec
+
+    @property
+    def folder(self) -> Path:
+        return self._folders[0]
 
     def is_empty(self) -> bool:
         return not any(next(folder.glob("*/*.npz"), None) for folder in self._folders)
@@ -67,9 +76,10 @@ class FeatureCache:
 
     def get(self, digest: str, layers: set[int]) -> ImageFeatures | None:
         """None if the entry is absent or damaged, or lacks one of `layers`."""
-        for folder in self._folders:
+        names = self._names_holding(digest, layers)
+        for path in (folder / name for name in names for folder in self._folders):
             try:
-                return _read(folder / digest[:2] / f"{digest}.npz", layers)
+                return _read(path, layers)
             except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error,
                     RuntimeError):  # fmt: skip
                 continue
@@ -82,9 +92,9 @@ class FeatureCache:
             "segments": np.frombuffer(zlib.compress(features.segments.tobytes(), 1), np.uint8),
         }
         for layer, vectors in features.vectors.items():
-            stack = np.vstack([features.whole[layer], vectors])
+            stack = np.vstack([features.whole[layer], vectors]).clip(-LARGEST_HALF, LARGEST_HALF)
             arrays[f"layer_{layer}"] = np.ascontiguousarray(stack, np.float16)
-        path = self._folders[0] / digest[:2] / f"{digest}.npz"
+        path = self.folder / self._name(digest, set(features.vectors))
         try:
             # The checksums catch what a power cut leaves, so there is no need to wait for the disk.
             with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
@@ -94,6 +104,16 @@ class FeatureCache:
                 f"Cannot write to the cache in {path.parents[2]} ({first_line(error)}); "
                 "free some space or name another folder with --cache."
             ) from error
+
+    def _name(self, digest: str, layers: set[int]) -> str:
+        """Other layers go in another file, so that no run takes away what another needs."""
+        usual = layers == self._spec.layers_on_the_way_to({self._spec.n_layers})
+        suffix = "" if usual else "".join(f"-{layer}" for layer in sorted(layers))
+        return f"{digest[:2]}/{digest}{suffix}.npz"
+
+    def _names_holding(self, digest: str, layers: set[int]) -> Iterator[str]:
+        for extra in (self._spec.n_layers, max(layers), *self._spec.focus_layers):
+            yield self._name(digest, self._spec.layers_on_the_way_to(layers | {extra}))
 
 
 def _read(path: Path, layers: set[int]) -> ImageFeatures:

@@ -73,6 +73,18 @@ def load_companion(checkpoint: Checkpoint, auto: str, **options: Any) -> Any:
 
 
 @contextmanager
+def loading_errors(checkpoint: Checkpoint) -> Iterator[None]:
+    try:
+        yield
+    except PictopicsError:
+        raise
+    except Exception as error:  # Each architecture fails in its own way.
+        raise PictopicsError(
+            f"Cannot load the model {checkpoint.name} ({first_line(error)}); name another."
+        ) from error
+
+
+@contextmanager
 def _loading(checkpoint: Checkpoint, auto: str) -> Iterator[Callable[..., Any]]:
     import transformers
     from transformers.utils import logging
@@ -81,11 +93,8 @@ def _loading(checkpoint: Checkpoint, auto: str) -> Iterator[Callable[..., Any]]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        yield partial(getattr(transformers, auto).from_pretrained, trust_remote_code=False)
-    except Exception as error:  # Each architecture fails in its own way.
-        raise PictopicsError(
-            f"Cannot load the model {checkpoint.name} ({first_line(error)}); name another."
-        ) from error
+        with loading_errors(checkpoint):
+            yield partial(getattr(transformers, auto).from_pretrained, trust_remote_code=False)
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:

@@ -1,13 +1,15 @@
 """A vector for each segment, from a vision transformer: pooled in one pass, or crop by crop."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from PIL import Image
-from scipy import sparse
 
 from pictopics.arrays import Array
+from pictopics.features.patches import Segmented, most_patches, patch_grid
+from pictopics.features.pooling import overlaps
 from pictopics.features.segmenters import Segmenter
 from pictopics.features.spec import ImageFeatures
 from pictopics.features.vit import VisionTransformer
@@ -16,42 +18,34 @@ ACE_GREY = (117, 117, 117)
 PATCHES_PER_BATCH = 2048
 
 
+class Backbone(Protocol):
+    patch: int
+    batch_size: int
+
+    def pool(self, images: Sequence[Segmented]) -> list[dict[int, Array]]:
+        """For each image and layer: the class token, and below it a row for each segment."""
+
+
 @dataclass(frozen=True)
 class PooledEncoder:
     """One pass over the whole image; a segment is the mean of the patch tokens under it."""
 
     segmenter: Segmenter
-    transformer: VisionTransformer
+    backbone: Backbone
     image_size: int
 
-    def __call__(self, image: Image.Image) -> ImageFeatures:
-        segments = self.segmenter(image)
-        size = self.transformer.input_size(image.size, self.image_size)
-        tokens = self.transformer([image.resize(size, Image.Resampling.BICUBIC)])
-        columns, rows = (side // self.transformer.patch for side in size)
-        weights = overlaps(segments, rows, columns)
-        return ImageFeatures(
-            segments,
-            {layer: weights @ t[1].reshape(rows * columns, -1) for layer, t in tokens.items()},
-            {layer: t[0][0] for layer, t in tokens.items()},
-        )
+    @property
+    def batch_size(self) -> int:
+        return self.backbone.batch_size
 
-
-def overlaps(segments: Array, rows: int, columns: int) -> Array:
-    """The share of each segment's area that lies in each patch, (segments, rows * columns)."""
-    _, height, width = segments.shape
-    _, ys, xs = np.nonzero(segments >= 0)
-    pixels = sparse.csr_array((np.ones(len(ys)), (segments[segments >= 0], ys * width + xs)),
-                              shape=(int(segments.max()) + 1, height * width))  # fmt: skip
-    patches = sparse.kron(_shared_length(height, rows), _shared_length(width, columns), "csr")
-    areas = (pixels @ patches).toarray()
-    return (areas / areas.sum(axis=1, keepdims=True)).astype(np.float32)
-
-
-def _shared_length(pixels: int, patches: int) -> sparse.csr_array:
-    edges, starts = np.linspace(0, pixels, patches + 1), np.arange(pixels)[:, None]
-    shared = np.minimum(starts + 1, edges[1:]) - np.maximum(starts, edges[:-1])
-    return sparse.csr_array(shared.clip(min=0))
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        patch, maps, inputs = self.backbone.patch, [], []
+        for image in images:
+            maps.append(self.segmenter(image))
+            columns, rows = patch_grid(image.size, most_patches(self.image_size, patch))
+            resized = image.resize((columns * patch, rows * patch), Image.Resampling.BICUBIC)
+            inputs.append(Segmented(resized, overlaps(maps[-1], rows, columns)))
+        return list(map(ImageFeatures.from_stacks, maps, self.backbone.pool(inputs)))
 
 
 @dataclass(frozen=True)
@@ -62,8 +56,12 @@ class CropEncoder:
     transformer: VisionTransformer
     image_size: int
     mode: str
+    batch_size: int = 1
 
-    def __call__(self, image: Image.Image) -> ImageFeatures:
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        return [self._encode(image) for image in images]
+
+    def _encode(self, image: Image.Image) -> ImageFeatures:
         segments = self.segmenter(image)
         patches = max(1, self.image_size // self.transformer.patch)
         square = (patches * self.transformer.patch,) * 2
@@ -78,11 +76,7 @@ class CropEncoder:
             for i in range(0, len(views), step)
         ]
         tokens = {layer: np.concatenate([b[layer] for b in batches]) for layer in batches[0]}
-        return ImageFeatures(
-            segments,
-            {layer: values[1:] for layer, values in tokens.items()},
-            {layer: values[0] for layer, values in tokens.items()},
-        )
+        return ImageFeatures.from_stacks(segments, tokens)
 
 
 def segment_views(image: Image.Image, segments: Array, mode: str) -> Iterator[Image.Image]:

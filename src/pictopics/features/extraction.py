@@ -1,106 +1,18 @@
-"""Bringing a collection's features into the cache, and streaming them back out."""
+"""Bringing a collection's features into the cache."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from datetime import timedelta
-from typing import NamedTuple, TypeVar
 
-import numpy as np
-from PIL import Image
-
-from pictopics.arrays import Array
-from pictopics.errors import PictopicsError, UnreadableImageError
-from pictopics.features.assembly import Encoder, open_encoder
-from pictopics.features.cache import FeatureCache, cache_root, content_digest
+from pictopics.errors import PictopicsError
+from pictopics.features.cache import FeatureCache, cache_root
 from pictopics.features.devices import choose_device
-from pictopics.features.spec import FeatureSpec, ImageFeatures
+from pictopics.features.feature_set import FeatureSet, Record
+from pictopics.features.spec import FeatureSpec
+from pictopics.features.worker import Failed, Job, Missing, Outcome, Stored
 from pictopics.runtime import Runtime
-from pictopics.sources.decode import decode, decoding, too_large
 from pictopics.sources.items import Collection, Item, Skipped
-
-R = TypeVar("R")
-
-IMAGES_PER_TASK = 16
-
-
-class Record(NamedTuple):
-    """What stays in memory of an image whose features are in the cache."""
-
-    item: Item
-    digest: str
-    n_segments: int
-    multipage: bool
-    taken: str
-
-
-@dataclass(frozen=True)
-class FeatureSet:
-    """The readable images of a collection, in order. `n_encoded` of them were not cached."""
-
-    records: list[Record]
-    skipped: list[Skipped]
-    n_encoded: int
-    spec: FeatureSpec
-    layers: set[int]
-    cache: FeatureCache
-    runtime: Runtime
-
-    def __len__(self) -> int:
-        return len(self.records)
-
-    def __getitem__(self, index: int) -> ImageFeatures:
-        record = self.records[index]
-        features = self.cache.get(record.digest, self.layers)
-        if features is None:
-            raise PictopicsError(
-                f"The features of {record.item.id} left the cache during this run; run it again."
-            )
-        return features
-
-    @property
-    def ids(self) -> list[str]:
-        return [record.item.id for record in self.records]
-
-    @property
-    def n_segments(self) -> Array:
-        return np.array([record.n_segments for record in self.records])
-
-    def picture(self, index: int, longest_side: int) -> Image.Image | None:
-        """The image again, or None if its file is no longer the one that was encoded."""
-        record = self.records[index]
-        try:
-            data = record.item.read()
-            if content_digest(data) == record.digest:
-                return decode(data, longest_side, self.runtime.max_pixels).image
-        except UnreadableImageError:
-            pass
-        return None
-
-    def require_picture(self, index: int, longest_side: int) -> Image.Image:
-        picture = self.picture(index, longest_side)
-        if picture is None:
-            id_ = self.records[index].item.id
-            raise PictopicsError(f"{id_} changed during this run; run it again.")
-        return picture
-
-    def positions_in(self, collection: Collection) -> list[int]:
-        """Where each image stood before the unreadable ones were left out."""
-        positions = {item.id: position for position, item in enumerate(collection.items)}
-        return [positions[id_] for id_ in self.ids]
-
-    def select(self, indices: Sequence[int] | Array) -> "FeatureSet":
-        return replace(self, records=[self.records[index] for index in indices])
-
-    def map(self, title: str, work: Callable[[ImageFeatures], R]) -> Iterator[R]:
-        """Apply `work` to each image's features in turn, under a progress bar."""
-
-        def run(first: int) -> list[R]:
-            return [work(self[i]) for i in range(first, min(first + IMAGES_PER_TASK, len(self)))]
-
-        tasks = self.runtime.executor.map(run, range(0, len(self), IMAGES_PER_TASK))
-        results = (result for task in tasks for result in task)
-        return self.runtime.progress.track(title, results, len(self))
 
 
 def extract(
@@ -109,109 +21,96 @@ def extract(
     """Encode the images that the cache lacks. Each is stored at once, so a stopped run resumes."""
     for notice in collection.notices:
         runtime.progress.notice(notice)
-    job = _Extraction(spec, layers, runtime)
     if runtime.strict and collection.skipped:
         raise _strict_error(collection.skipped[0])
-    items = collection.items
-    outcomes: dict[str, Record | Skipped | None] = {}
-    if not job.cache.is_empty():
-        outcomes |= job.run("Reading files", job.look_up, items)
-    missing = [item for item in items if outcomes.get(item.id) is None]
-    if missing:
-        outcomes |= job.encode_all(missing)
+    items, root = collection.items, cache_root(runtime.cache).absolute()
+    outcomes: dict[int, Outcome] = {}
+    with ExitStack() as stack:
+        if runtime.ray is None:
+            device = "cpu" if spec.stays_on_cpu(runtime.device) else choose_device(runtime.device)
+            job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+            arrivals = _on_threads(job, items, runtime)
+        else:
+            from pictopics.execution.cluster import connect
+            from pictopics.features.on_ray import encode_on_ray
 
-    ordered = [outcomes[item.id] for item in items]
-    records = [outcome for outcome in ordered if isinstance(outcome, Record)]
-    skipped = collection.skipped + [each for each in ordered if isinstance(each, Skipped)]
+            cluster = stack.enter_context(connect(runtime.ray, runtime.workers))
+            device = "cpu" if spec.stays_on_cpu(runtime.device) else cluster.device(runtime.device)
+            job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+            arrivals = encode_on_ray(job, items, cluster, runtime.progress)
+        for position, outcome in stack.enter_context(closing(arrivals)):
+            if runtime.strict and isinstance(outcome, Failed):
+                raise _strict_error(Skipped(items[position].id, outcome.reason))
+            outcomes[position] = outcome
+
+    records, skipped = [], list(collection.skipped)
+    for position, item in enumerate(items):
+        outcome = outcomes[position]
+        if isinstance(outcome, Failed):
+            skipped.append(Skipped(item.id, outcome.reason))
+        else:
+            records.append(Record(item, *outcome[:4]))
     if not records:
         raise PictopicsError(
             f"None of the {len(items):,} file(s) is a readable image "
             f"({skipped[0].image}: {skipped[0].reason})."
         )
-    n_encoded = sum(isinstance(outcomes[item.id], Record) for item in missing)
+    n_encoded = sum(isinstance(each, Stored) and each.fresh for each in outcomes.values())
     result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
     _summarise(result)
     return result
 
 
-class _Extraction:
-    def __init__(self, spec: FeatureSpec, layers: set[int], runtime: Runtime) -> None:
-        self.spec, self.layers, self.runtime = spec, layers, runtime
-        self.device = "cpu" if spec.features == "sift" else choose_device(runtime.device)
-        self.cache = FeatureCache(cache_root(runtime.cache), spec, self.device)
+def _on_threads(
+    job: Job, items: Sequence[Item], runtime: Runtime
+) -> Generator[tuple[int, Outcome], None, None]:
+    """The encoder is loaded only when an image turns out not to be cached."""
+    done = 0
+    if not job.cache.is_empty():
 
-    def run(
-        self, title: str, work: Callable[[Item], Record | None], items: list[Item]
-    ) -> Iterator[tuple[str, Record | Skipped | None]]:
-        def attempt(item: Item) -> tuple[str, Record | Skipped | None]:
-            try:
-                return item.id, work(item)
-            except UnreadableImageError as error:
-                if self.runtime.strict:
-                    raise _strict_error(Skipped(item.id, str(error))) from error
-                return item.id, Skipped(item.id, str(error))
+        def look_up(item: Item) -> Outcome | None:
+            found = job.look_up(item)
+            return None if isinstance(found, Missing) else found
 
-        results = self.runtime.executor.map(attempt, items)
-        return self.runtime.progress.track(title, results, len(items))
-
-    def look_up(self, item: Item) -> Record | None:
-        digest = content_digest(item.read())
-        features = self.cache.get(digest, self.layers)
-        return None if features is None else self._record(item, digest, features)
-
-    def encode_all(self, items: list[Item]) -> dict[str, Record | Skipped | None]:
-        if not self.cache.prepare_to_write():
-            self.runtime.progress.notice(
-                "The cache is not writable, so new features will not be kept; see --cache."
-            )
-        layers = self.spec.layers_on_the_way_to(self.layers)
         with (
-            open_encoder(self.spec, layers, self.device) as encoder,
-            decoding(self.runtime.max_pixels),
+            closing(runtime.executor.map(look_up, items)) as results,
+            runtime.progress.stage("Reading files", len(items)) as advance,
         ):
+            for outcome in results:
+                if outcome is None:
+                    break
+                yield done, outcome
+                done += 1
+                advance()
+    if done < len(items):
+        yield from enumerate(_encode(job, items[done:], runtime), done)
 
-            def work(item: Item) -> Record:
-                return self._encode(item, encoder)
 
-            slow = self.spec.features == "crop" or self.spec.segmenter == "sam"
-            trial = items[: self.runtime.executor.count] if slow else []
-            outcomes = self._timed_trial(work, trial, len(items)) if trial else {}
-            if len(items) > len(trial):
-                outcomes |= self.run("Encoding images", work, items[len(trial) :])
-        return outcomes
+def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outcome]:
+    notice = runtime.progress.notice
+    if not job.cache.prepare_to_write():
+        notice("The cache is not writable, so new features will not be kept; see --cache.")
+    with job.open_worker() as worker:
 
-    def _timed_trial(
-        self, work: Callable[[Item], Record], trial: list[Item], total: int
-    ) -> dict[str, Record | Skipped | None]:
-        start = time.monotonic()
-        outcomes = dict(self.run("Timing this recipe", work, trial))
-        each = (time.monotonic() - start) / len(trial)
-        left = timedelta(seconds=round(each * (total - len(trial))))
-        self.runtime.progress.notice(
-            f"This recipe takes {each:.1f} s an image here, so the other {total - len(trial):,} "
-            f"will take about {left}. Ctrl-C stops it, and the same command resumes."
-        )
-        return outcomes
+        def run(title: str, part: Sequence[Item]) -> Iterator[Outcome]:
+            size = min(worker.encoder.batch_size, -(-len(part) // runtime.executor.count))
+            batches = (part[first : first + size] for first in range(0, len(part), size))
+            with closing(runtime.executor.map(worker, batches)) as results:
+                outcomes = (outcome for result in results for outcome in result)
+                yield from runtime.progress.track(title, outcomes, len(part))
 
-    def _encode(self, item: Item, encoder: Encoder) -> Record:
-        data = item.read()
-        digest = content_digest(data)
-        features = self.cache.get(digest, self.layers)  # A copy may have come first.
-        if features is None:
-            picture = decode(data, self.spec.longest_side, self.runtime.max_pixels)
-            features = encoder(picture.image).halved()
-            if not all(np.isfinite(vectors).all() for vectors in features.vectors.values()):
-                raise UnreadableImageError("the encoder returned NaN; try --precision float32")
-            features = replace(
-                features, size=picture.size, multipage=picture.multipage, taken=picture.taken
+        if job.spec.features == "crop" or job.spec.segmenter == "sam":
+            trial, items = items[: runtime.executor.count], items[runtime.executor.count :]
+            start = time.monotonic()
+            yield from run("Timing this recipe", trial)
+            each = (time.monotonic() - start) / len(trial)
+            notice(
+                f"This recipe takes {each:.1f} s an image here, so the other {len(items):,} will "
+                f"take about {timedelta(seconds=round(each * len(items)))}. Ctrl-C stops it, and "
+                "the same command resumes."
             )
-            self.cache.put(digest, features)
-        return self._record(item, digest, features)
-
-    def _record(self, item: Item, digest: str, features: ImageFeatures) -> Record:
-        if features.size[0] * features.size[1] > self.runtime.max_pixels:
-            raise too_large(self.runtime.max_pixels)
-        return Record(item, digest, len(features), features.multipage, features.taken)
+        if items:
+            yield from run("Encoding images", items)
 
 
 def _strict_error(skipped: Skipped) -> PictopicsError:

@@ -4,9 +4,9 @@ from typing import Protocol
 
 import numpy as np
 from PIL import Image
-from skimage.segmentation import slic
 
 from pictopics.arrays import Array
+from pictopics.features.slic import slic
 from pictopics.sources.decode import scaled
 
 # Features are pooled from patches of about a sixteenth of the image, so finer maps buy nothing.
@@ -26,15 +26,7 @@ class Segmenter(Protocol):
 def superpixels(image: Image.Image, n_segments: int) -> Array:
     """SLIC: about `n_segments` segments that tile the image."""
     small = image.resize(scaled(image.size, MAP_SIDE), Image.Resampling.BILINEAR)
-    labels = slic(
-        np.asarray(small),
-        n_segments=n_segments,
-        compactness=20,
-        sigma=1,
-        max_num_iter=SLIC_ROUNDS,
-        start_label=0,
-    )
-    return renumbered(labels[None])
+    return renumbered(slic(np.asarray(small), n_segments, SLIC_ROUNDS)[None])
 
 
 def ace_segments(image: Image.Image) -> Array:
@@ -55,5 +47,6 @@ def ace_segments(image: Image.Image) -> Array:
 
 def renumbered(maps: Array) -> Array:
     """Number the segments 0, 1, 2 and so on in their present order, and leave -1 alone."""
-    numbers, positions = np.unique(maps, return_inverse=True)
-    return (positions.reshape(maps.shape) - int(numbers[0] < 0)).astype(np.int16)
+    used = np.bincount(maps.ravel() + 1) > 0
+    used[0] = False
+    return (np.cumsum(used) - 1).astype(np.int16)[maps + 1]

@@ -1,5 +1,7 @@
 """Dense SIFT, the features of the Correspondence LDA paper. A segment is a cell of the grid."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from PIL import Image
 
@@ -14,10 +16,15 @@ KEYPOINT_SIZE = 4.0
 
 
 class SiftEncoder:
+    batch_size = 1
+
     def __init__(self) -> None:
         self._cv2 = import_extra("cv2", "sift")
 
-    def __call__(self, image: Image.Image) -> ImageFeatures:
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        return [self._encode(image) for image in images]
+
+    def _encode(self, image: Image.Image) -> ImageFeatures:
         columns, rows = (max(1, round(side / STEP)) for side in scaled(image.size, LONGEST_SIDE))
         grey = image.convert("L").resize((columns * STEP, rows * STEP), Image.Resampling.BICUBIC)
         points = [

@@ -12,7 +12,7 @@ from pictopics.errors import PictopicsError
 FEATURES = ("pooled", "crop", "sift")
 SEGMENTERS = ("slic", "ace", "sam")
 CROP_MODES = ("resize", "pad", "blackout")
-PRECISIONS = ("float32", "float16", "bfloat16")
+PRECISIONS = ("auto", "float32", "float16", "bfloat16", "int8")
 
 # Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
 FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12}
@@ -58,12 +58,26 @@ class FeatureSpec:
         """No image is needed any larger."""
         return max(448, 2 * self.image_size) if self.features == "pooled" else 448
 
+    @property
+    def focus_layers(self) -> set[int]:
+        return {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
+
+    def on(self, device: str) -> "FeatureSpec":
+        """With the precision "auto" settled: half on CUDA, and float32 elsewhere."""
+        if self.precision != "auto":
+            return self
+        return replace(self, precision="float16" if device.startswith("cuda") else "float32")
+
+    def stays_on_cpu(self, device: str) -> bool:
+        if self.precision == "int8" and device not in ("auto", "cpu"):
+            raise PictopicsError("int8 runs on the CPU only; leave out --device or --precision.")
+        return self.features == "sift" or self.precision == "int8"
+
     def layers_on_the_way_to(self, layers: set[int]) -> set[int]:
         """A pass costs the same if it also keeps the focus layers that it goes through."""
         if self.features != "pooled":
             return layers
-        focuses = {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
-        return layers | {layer for layer in focuses if layer < max(layers)}
+        return layers | {layer for layer in self.focus_layers if layer < max(layers)}
 
 
 @dataclass(frozen=True)
@@ -81,6 +95,12 @@ class ImageFeatures:
     multipage: bool = False
     taken: str = ""
 
+    @classmethod
+    def from_stacks(cls, segments: Array, stacks: dict[int, Array]) -> "ImageFeatures":
+        """Each layer's stack has the whole image's vector above those of the segments."""
+        vectors = {layer: stack[1:] for layer, stack in stacks.items()}
+        return cls(segments, vectors, {layer: stack[0] for layer, stack in stacks.items()})
+
     def __len__(self) -> int:
         return int(self.segments.max()) + 1
 
@@ -91,12 +111,3 @@ class ImageFeatures:
         numbers, (_, height, width) = self.segments[self.segments >= 0], self.segments.shape
         sums = [np.bincount(numbers, (xs + 0.5) / width), np.bincount(numbers, (ys + 0.5) / height)]
         return np.column_stack(sums) / np.bincount(numbers)[:, None]
-
-    def halved(self) -> "ImageFeatures":
-        """In half precision, as cached, so that fresh and cached features are equal."""
-        top = np.finfo(np.float16).max
-        vectors, whole = (
-            {layer: values.clip(-top, top).astype(np.float16) for layer, values in part.items()}
-            for part in (self.vectors, self.whole)
-        )
-        return replace(self, vectors=vectors, whole=whole)

@@ -1,7 +1,6 @@
-"""A pretrained vision transformer, cut short after the deepest layer needed."""
+"""Any vision transformer that transformers can load, cut short after the deepest layer needed."""
 
 import inspect
-import math
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -15,29 +14,28 @@ from PIL import Image
 from pictopics.arrays import Array
 from pictopics.errors import PictopicsError, first_line
 from pictopics.features.devices import load_model
-from pictopics.features.hub import PREPROCESSOR, Checkpoint
+from pictopics.features.hub import Checkpoint
+from pictopics.features.int8 import quantise
+from pictopics.features.patches import Segmented, colour_scale
 
-IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 FINAL_NORMS = ("layernorm", "post_layernorm", "norm")
 
 
 def normaliser(checkpoint: Checkpoint) -> Callable[[Sequence[Image.Image]], Array]:
-    """Images of one size to the model's input, (n, height, width, 3).
-
-    A model's own processor would crop the centre, and tokens would stop matching segments.
-    """
-    preprocessor = checkpoint.settings(PREPROCESSOR)
-    mean = np.array(preprocessor.get("image_mean", IMAGENET_MEAN), np.float32)
-    deviation = np.array(preprocessor.get("image_std", IMAGENET_DEVIATION), np.float32)
+    """Images of one size to the model's input, (n, height, width, 3)."""
+    mean, deviation = colour_scale(checkpoint)
     return lambda images: (np.array(images, np.float32) / 255 - mean) / deviation
 
 
 class VisionTransformer:
     """Yields the tokens after each of `layers`, counted from 1. Safe to call from many threads."""
 
+    batch_size = 1
+
     def __init__(
         self, checkpoint: Checkpoint, layers: set[int], device: str, precision: str = "float32"
     ) -> None:
+        self._int8, precision = precision == "int8", precision.replace("int8", "float32")
         model = load_model(checkpoint, device, precision)
         self._model = getattr(model, "vision_model", model)
         self._device, self._dtype = device, getattr(torch, precision)
@@ -55,13 +53,15 @@ class VisionTransformer:
                 "name one such as facebook/dinov2-small."
             ) from error
 
-    def input_size(self, size: tuple[int, int], image_size: int) -> tuple[int, int]:
-        """Whole patches in the image's proportions, no more than fill an `image_size` square."""
-        budget = max(1, image_size // self.patch) ** 2
-        short = max(1, round(math.sqrt(budget * min(size) / max(size))))
-        long = min(budget // short, budget // 4 + short)
-        columns, rows = (long, short) if size[0] >= size[1] else (short, long)
-        return columns * self.patch, rows * self.patch
+    def pool(self, images: Sequence[Segmented]) -> list[dict[int, Array]]:
+        """For each image and layer: the class token, and below it a row for each segment."""
+        return [
+            {
+                layer: np.vstack([whole, weights @ patches.reshape(weights.shape[1], -1)])
+                for layer, (whole, patches) in self([image]).items()
+            }
+            for image, weights in images
+        ]
 
     def __call__(self, images: Sequence[Image.Image]) -> dict[int, tuple[Array, Array]]:
         """By layer: the class tokens (n, d), and the patch tokens (n, rows, columns, d).
@@ -98,6 +98,8 @@ class VisionTransformer:
             if isinstance(module, torch.nn.ModuleList) and len(module) == n_layers
         )
         del blocks[max(layers) :]
+        if self._int8:
+            quantise(blocks)
         for layer in layers:
             blocks[layer - 1].register_forward_hook(partial(self._capture, layer))
         norms = [getattr(model, name, None) for name in FINAL_NORMS]

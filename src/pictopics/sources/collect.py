@@ -11,8 +11,11 @@ import pandas as pd
 from PIL import Image
 
 from pictopics.errors import PictopicsError
-from pictopics.sources.folder import add_folder, id_of
+from pictopics.sources.archives import add_archive
+from pictopics.sources.folder import add_folder
 from pictopics.sources.items import Collection, FileItem, MemoryItem
+from pictopics.sources.names import id_of, is_archive, is_url
+from pictopics.sources.remote import RemoteItem, add_remote, expand_range, path_of
 
 # In order of preference, and compared without regard to case, spaces or underscores.
 IMAGE_COLUMNS = (
@@ -31,23 +34,35 @@ def find_column(columns: Iterable[Any], keys: Iterable[str]) -> Any | None:
 
 
 def collect(source: Any) -> Collection:
-    """Take a folder, a file, a PIL image or an array; a list of any of these; or a DataFrame.
+    """Take a folder, file, archive, URL, PIL image or array; a list of these; or a DataFrame.
 
     Images in memory get their position as id.
     """
     parts = _parts(source)
-    paths = [Path(part).expanduser() for part in parts if _is_path(part)]
+    if not isinstance(source, pd.DataFrame):
+        parts = [each for part in parts for each in _expanded(part)]
+    named = [part for part in parts if _is_path(part)]
+    paths = [path_of(part) if is_url(part) else Path(part).expanduser() for part in named]
+    on_disk = [path for part, path in zip(named, paths, strict=True) if not is_url(part)]
     # A table's row whose file is missing is skipped like any other unreadable image.
-    missing = [path for path in paths if not os.path.lexists(path)]
+    missing = [path for path in on_disk if not os.path.lexists(path)]
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{missing[0]} does not exist; check the path.")
-    names = iter(_names(paths))
+    places = iter(zip(paths, _names(paths), strict=True))
     collection = Collection()
     for position, part in enumerate(parts):
         if _is_path(part):
-            path, name = Path(part).expanduser(), next(names)
-            if path.is_dir():
-                add_folder(collection, path, f"{name}/" if len(parts) > 1 else "")
+            path, name = next(places)
+            prefix = f"{name}/" if len(parts) > 1 else ""
+            if is_url(part) and isinstance(source, pd.DataFrame):
+                collection.items.append(RemoteItem(name, part))
+            elif is_url(part):
+                add_remote(collection, part, name, prefix)
+            elif path.is_dir():
+                add_folder(collection, path, prefix)
+            elif is_archive(path.name):
+                collection.roots[prefix] = path
+                add_archive(collection, FileItem(name, path), prefix)
             else:
                 collection.items.append(FileItem(name, path))
         elif isinstance(part, Image.Image | np.ndarray | bytes):
@@ -58,9 +73,9 @@ def collect(source: Any) -> Collection:
             )
     if not collection.items:
         where = ", ".join(map(str, paths)) or "the list"
-        raise PictopicsError(
-            " ".join([f"No images found in {where}; name a folder of images.", *collection.notices])
-        )
+        causes = [f"{image}: {reason}." for image, reason in collection.skipped[:1]]
+        advice = f"No images found in {where}; name a folder or archive of images."
+        raise PictopicsError(" ".join([advice, *causes, *collection.notices]))
     repeated = [id_ for id_, n in Counter(item.id for item in collection.items).items() if n > 1]
     if repeated:
         raise PictopicsError(f"{repeated[0]} is named twice; name each image or folder once.")
@@ -73,6 +88,10 @@ def collect(source: Any) -> Collection:
 
 def _is_path(part: object) -> bool:
     return isinstance(part, str | os.PathLike)
+
+
+def _expanded(part: Any) -> list[Any]:
+    return expand_range(part) if isinstance(part, str) and not os.path.lexists(part) else [part]
 
 
 def _parts(source: Any) -> list[Any]:

@@ -9,51 +9,36 @@ from PIL import Image
 
 from pictopics.errors import first_line
 from pictopics.ownership import is_our_output
+from pictopics.sources.archives import add_images_or_archives
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import Collection, FileItem, Skipped
-
-IMAGE_SUFFIXES = frozenset(
-    ".apng .avif .bmp .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .mpo .pbm .pgm .png "
-    ".pnm .ppm .tif .tiff .webp".split()
+from pictopics.sources.names import (
+    IMAGE_SUFFIXES,
+    TEXT_SUFFIXES,
+    UNSUPPORTED,
+    id_of,
+    is_archive,
+    is_hidden,
+    not_read,
 )
-# Told by name, since most RAW files pass for TIFF and would yield a tiny preview.
-UNSUPPORTED = {
-    suffix: kind
-    for kind, suffixes in {
-        "RAW": ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .nef .nrw .orf .pef .raf .raw .rw2 .srw",
-        "PDF": ".pdf",
-        "video": ".3gp .avi .m4v .mkv .mov .mp4 .mpeg .mpg .mts .webm .wmv",
-        "vector": ".ai .eps .ps .svg",
-        "other image": ".dcm .exr .ico .jxl .psd .tga .xcf",
-    }.items()
-    for suffix in suffixes.split()
-}
-TEXT_SUFFIXES = frozenset(".caption .csv .json .jsonl .md .tsv .txt .xml .xmp".split())
-SYSTEM_NAMES = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"])
-
-
-def id_of(name: str) -> str:
-    """A name as text that any file can hold: a byte that is not UTF-8 becomes `\\xff`."""
-    return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
 def add_folder(collection: Collection, root: Path, prefix: str) -> None:
-    """Add the images below `root`, in order of id."""
+    """Add the images below `root`, in order of id, or if it has none, those in its archives."""
     unsupported: Counter[str] = Counter()
-    items = []
+    images, archives = [], []
     for path in _walk(root, prefix, collection.skipped):
         suffix = path.suffix.lower()
+        item = FileItem(prefix + id_of(path.relative_to(root).as_posix()), path)
         if suffix in UNSUPPORTED:
             unsupported[UNSUPPORTED[suffix]] += 1
+        elif is_archive(path.name):
+            archives.append(item)
         elif suffix in IMAGE_SUFFIXES or (suffix not in TEXT_SUFFIXES and _starts_as_image(path)):
-            items.append(FileItem(prefix + id_of(path.relative_to(root).as_posix()), path))
-    collection.items += sorted(items, key=lambda item: item.id)
+            images.append(item)
     collection.roots[prefix] = root
-    if unsupported:
-        counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(unsupported.items()))
-        collection.notices.append(
-            f"Not read in {root}: {counts} file(s); convert them to use them."
-        )
+    add_images_or_archives(collection, images, archives, unsupported)
+    collection.notices += not_read(root, unsupported)
 
 
 def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
@@ -75,7 +60,7 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
             skipped.append(Skipped(name, f"the folder cannot be read: {first_line(error)}"))
             continue
         for entry in entries:
-            if entry.name.startswith(".") or entry.name.lower() in SYSTEM_NAMES:
+            if is_hidden(entry.name):
                 continue
             path = Path(entry.path)
             if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a denied link)

@@ -1,9 +1,12 @@
 """What a source yields: an id, and a way to get the image's bytes."""
 
 import io
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -24,6 +27,41 @@ class Item(Protocol):
         """The encoded image, or `UnreadableImageError`."""
 
 
+@runtime_checkable
+class NamedItem(Item, Protocol):
+    """A file. The `path` of one in an archive or an object store names it, but cannot be opened."""
+
+    @property
+    def path(self) -> Path: ...
+
+    def read(self, limit: int = ...) -> bytes: ...
+
+
+class Seekable(NamedItem, Protocol):
+    """A file that can be read in parts, as an archive must be."""
+
+    def open(self) -> BinaryIO: ...
+
+    def read_range(self, start: int, size: int) -> bytes: ...
+
+    def beside(self, name: str) -> "Seekable": ...
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise UnreadableImageError(f"larger than the limit of {limit:,} bytes")
+
+
+@contextmanager
+def reading() -> Iterator[None]:
+    try:
+        yield
+    except UnreadableImageError:
+        raise
+    except Exception as error:  # Stores and decompressors each have errors of their own.
+        raise UnreadableImageError(f"cannot be read: {first_line(error)}") from error
+
+
 class Skipped(NamedTuple):
     image: str
     reason: str
@@ -31,9 +69,11 @@ class Skipped(NamedTuple):
 
 @dataclass
 class Collection:
-    """The images of one call. `roots` are the folders named, each with its images' id prefix.
+    """The images of one call. `roots` are the folders and archives, by their images' id prefix.
 
     `table` is the DataFrame that listed the images, if one did, with a row for each item.
+    `companions` are the tables and sidecars of archives and object stores, by folder and name.
+    `rows` are the facts that Parquet files hold beside their images, indexed by item.
     """
 
     items: list[Item] = field(default_factory=list)
@@ -41,6 +81,20 @@ class Collection:
     notices: list[str] = field(default_factory=list)
     roots: dict[str, Path] = field(default_factory=dict)
     table: pd.DataFrame | None = None
+    companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
+    rows: list[pd.DataFrame] = field(default_factory=list)
+
+    def files_in(self, folder: Path, suffixes: tuple[str, ...]) -> dict[str, NamedItem]:
+        """By name, whether `folder` is on disk, in an archive or in an object store."""
+        files = self.companions.get(folder)
+        if files is None:
+            try:
+                names = os.listdir(folder)  # noqa: PTH208 (a Path for every image is slow)
+            except OSError:
+                names = []
+            paths = (folder / name for name in names if name.lower().endswith(suffixes))
+            files = {path.name: FileItem(path.name, path) for path in paths if path.is_file()}
+        return {n: files[n] for n in sorted(files) if n.lower().endswith(suffixes) and n[0] != "."}
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,15 +102,27 @@ class FileItem:
     id: str
     path: Path
 
-    def read(self) -> bytes:
-        try:
-            if self.path.exists() and not self.path.is_file():
-                raise UnreadableImageError("not a regular file")
-            if self.path.stat().st_size > MAX_FILE_BYTES:
-                raise UnreadableImageError(f"larger than the limit of {MAX_FILE_BYTES:,} bytes")
-            return self.path.read_bytes()
-        except OSError as error:
-            raise UnreadableImageError(f"cannot be read: {first_line(error)}") from error
+    def read(self, limit: int = MAX_FILE_BYTES) -> bytes:
+        with reading(), self.open() as file:
+            check_size(os.fstat(file.fileno()).st_size, limit)
+            return file.read()
+
+    def open(self) -> BinaryIO:
+        if self.path.exists() and not self.path.is_file():
+            raise UnreadableImageError("not a regular file")
+        return self.path.open("rb")
+
+    def read_range(self, start: int, size: int) -> bytes:
+        with self.open() as file:
+            file.seek(start)
+            return file.read(size)
+
+    def beside(self, name: str) -> "FileItem":
+        return FileItem(name, self.path.parent / name)
+
+    def __reduce__(self) -> tuple[type, tuple[str, Path]]:
+        """A worker elsewhere has another working folder."""
+        return FileItem, (self.id, self.path.absolute())
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -1,5 +1,6 @@
 """What a model folder holds for people: the tables, the report and the edits."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -7,11 +8,12 @@ import pandas as pd
 from pictopics.analysis.edits import Edit, edits_as_json, read_edits
 from pictopics.atomic import replacing
 from pictopics.csv_files import write_csv
+from pictopics.errors import PictopicsError
 from pictopics.features.cache import content_digest
 from pictopics.progress import Progress
 from pictopics.report.explorer import write_report
 from pictopics.state import ModelState
-from pictopics.store.folder import save_state
+from pictopics.store.folder import load_state, save_state
 from pictopics.view import TopicView
 
 REPORT = "report.html"
@@ -26,6 +28,25 @@ def edits_path(folder: Path, state: ModelState) -> Path:
 def saved_edits(folder: Path, state: ModelState) -> list[Edit]:
     path = edits_path(folder, state)
     return read_edits(path, state.fingerprint) if path.exists() else []
+
+
+def with_later_additions(state: ModelState, folder: Path, progress: Progress) -> ModelState:
+    """If `folder` holds this same fit, keep the names that it has gained since."""
+    try:
+        old = load_state(folder)
+    except PictopicsError:
+        return state
+    if (old.fingerprint, old.ids) != (state.fingerprint, state.ids):
+        return state
+    if old.generated_names and not state.generated_names:
+        progress.notice(f"This is the fit that {folder} had, so its generated names are kept.")
+        state = replace(state, generated_names=old.generated_names)
+    if lost := [name for name in old.metadata.table if name not in state.metadata.table]:
+        progress.notice(
+            f"The model in {folder} had the column(s) {', '.join(lost)}, which this fit lacks; "
+            "`report --metadata` adds them again."
+        )
+    return state
 
 
 def write_outputs(

@@ -13,7 +13,7 @@ from pictopics.atomic import replacing
 from pictopics.csv_files import write_csv
 from pictopics.display.outlines import enlarge
 from pictopics.display.overlay import draw_overlay
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.features.spec import ImageFeatures
 from pictopics.ownership import claim_folder, path_below
 from pictopics.sources.decode import decoding, scaled

@@ -51,8 +51,7 @@ def assemble(
     vision: Vision | None = None,
 ) -> ModelState:
     """Fit the readable model and, where there are tags, the tagger."""
-    spec = recipe.topic_spec(int(recipe.n_topics or 1))
-    fit = fit_readable(spec, data, start, recipe.rng(1), images.runtime)
+    fit = fit_readable(recipe, data, start, images.runtime)
     numbers = np.argsort(fit.order)
     state = ModelState(
         recipe,

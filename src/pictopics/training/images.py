@@ -15,7 +15,8 @@ from pictopics.display.gallery import make_gallery
 from pictopics.display.showcase import rows_to_keep
 from pictopics.evaluation.refits import Refitter
 from pictopics.features.devices import choose_device
-from pictopics.features.extraction import FeatureSet, extract
+from pictopics.features.extraction import extract
+from pictopics.features.feature_set import FeatureSet
 from pictopics.kmeans import ROUNDS
 from pictopics.progress import silent
 from pictopics.runtime import Runtime
@@ -61,10 +62,12 @@ def prepare(
     groups = {} if options.seed_words is None else read_seed_words(options.seed_words)
     if recipe.model == "lda":
         options = replace(options, tags=False, tags_column=None)
-    choose_device(runtime.device)
-    spec = recipe.feature_spec()
+    if runtime.ray is None:
+        choose_device(runtime.device)
     metadata, terms = describe(collection, options, runtime)
     recipe = choose_model(recipe, terms is not None, len(groups))
+    spec = recipe.feature_spec()
+    recipe = replace(recipe, image_size=spec.image_size)
     if terms:
         seed_ids(groups, terms.numbered(options.min_count), silent())
         n_tagged = sum(map(bool, terms.documents))

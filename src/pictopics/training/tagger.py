@@ -7,11 +7,11 @@ import numpy as np
 from pictopics.arrays import Array
 from pictopics.corpus import Corpus
 from pictopics.execution.local import Inline
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.kmeans import kmeans
 from pictopics.observations import Observations
 from pictopics.progress import Advance
-from pictopics.segment_model import SegmentModel
+from pictopics.segment_model import SegmentModel, counted
 from pictopics.settings import Recipe
 from pictopics.tagging.neighbours import Neighbours, describe_image
 from pictopics.tagging.tagger import Tagger
@@ -154,8 +154,7 @@ class _ChainFitter:
         kept: list[Array] = []
         for index in range(len(self.features)):
             points = vocabulary.points_of(self.features[index])
-            words = vocabulary.words(points)
-            documents.append(np.unique(words) if presence and not gaussian else words)
+            documents.append(counted(vocabulary.words(points), presence and not gaussian))
             if gaussian:
                 kept.append(points)
         advance()

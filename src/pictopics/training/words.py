@@ -7,7 +7,7 @@ import numpy as np
 from pictopics.arrays import Array
 from pictopics.corpus import Corpus, offsets_of
 from pictopics.execution.local import Executor
-from pictopics.features.extraction import FeatureSet
+from pictopics.features.feature_set import FeatureSet
 from pictopics.features.spec import ImageFeatures
 from pictopics.kmeans import ROUNDS, kmeans
 from pictopics.progress import Advance
@@ -105,19 +105,22 @@ class Spelling:
 def spell(features: FeatureSet, vocabulary: Vocabulary, *, keep_points: bool = False) -> Spelling:
     layer, width = vocabulary.layer, len(vocabulary.projection.mean)
 
-    def read(image: ImageFeatures) -> tuple[ImageFeatures, Array, Array]:
+    def read(image: ImageFeatures) -> tuple[Array, ...]:
         points = vocabulary.points_of(image)
-        return image, points, vocabulary.words(points)
+        words = vocabulary.words(points)
+        distinct = np.unique(words)
+        by_word = (distinct[:, None] == words).astype(np.float32) @ image.vectors[layer].astype(
+            np.float32
+        )
+        error = np.square(points - vocabulary.centroids[words]).sum(axis=1).mean()
+        return points, words, distinct, by_word, image.whole[layer], error
 
     sums = np.zeros((len(vocabulary), width))
     whole, misfit = np.empty((len(features), width), np.float16), np.empty(len(features))
     documents, kept = [], []
-    for row, (image, points, words) in enumerate(features.map("Spelling images", read)):
-        distinct = np.unique(words)
-        members = (distinct[:, None] == words).astype(np.float64)
-        sums[distinct] += members @ image.vectors[layer].astype(np.float64)
-        whole[row] = image.whole[layer]
-        misfit[row] = np.square(points - vocabulary.centroids[words]).sum(axis=1).mean()
+    for row, result in enumerate(features.map("Spelling images", read)):
+        points, words, distinct, by_word, whole[row], misfit[row] = result
+        sums[distinct] += by_word
         documents.append(words)
         if keep_points:
             kept.append(points)

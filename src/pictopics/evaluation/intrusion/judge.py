@@ -15,6 +15,7 @@ from pictopics.features.cache import content_digest
 from pictopics.features.devices import torch_on_one_thread
 from pictopics.features.hub import find_checkpoint
 from pictopics.features.memo import Memo
+from pictopics.features.patches import most_patches, patch_grid
 from pictopics.vocabulary import unit_rows
 
 # The first of these that is not the model's own encoder.
@@ -48,7 +49,8 @@ def judge_study(
 
             def embed(panel: Panel) -> list[list[float]]:
                 image = panel_picture(view, panel)
-                size = transformer.input_size(image.size, IMAGE_SIZE)
+                columns, rows = patch_grid(image.size, most_patches(IMAGE_SIZE, transformer.patch))
+                size = columns * transformer.patch, rows * transformer.patch
                 whole, patches = transformer([image.resize(size, Image.Resampling.BICUBIC)])[last]
                 return list(
                     np.array([whole[0], patches[0].mean(axis=(0, 1))], float).round(3).tolist()

@@ -1,0 +1,105 @@
+"""How time and memory grow with the collection.
+
+    python benchmarks/scale.py FOLDER [--sizes 10000 100000] [--documents 2000000]
+
+The images are random crops of those in FOLDER. The encoder is cheap, so that all the other stages
+show: the first layer of DINOv2-small at 56 px, whose features are as wide as the real ones.
+"""
+
+import argparse
+import resource
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from measuring import ENCODER, run_pictopics
+from PIL import Image
+
+from pictopics.corpus import Corpus
+from pictopics.execution.local import Threads
+from pictopics.runtime import Runtime
+from pictopics.topics.sampling import run_chain, start_chain
+from pictopics.topics.spec import TopicSpec
+from pictopics.training.readable import fold_in_all
+
+TOPICS, WORDS_PER_TOPIC, TOKENS, TOPICS_PER_DOCUMENT = 150, 50, 57, 3
+SWEEPS, FOLDED_IN = 20, 20_000
+
+
+def write_crops(paths: list[Path], folder: Path, n_images: int) -> None:
+    rng = np.random.default_rng(0)
+    for first, path in enumerate(paths[:n_images]):
+        with Image.open(path) as opened:
+            image, label = opened.convert("RGB"), folder / path.parent.name
+        label.mkdir(parents=True, exist_ok=True)
+        for number in range(first, n_images, len(paths)):
+            margins = np.tile(image.size, 2) * rng.uniform(0, 0.25, 4)
+            box = (*margins[:2], *(image.size - margins[2:]))
+            image.resize((128, 96), Image.Resampling.BILINEAR, box).save(label / f"{number}.jpg")
+
+
+def measure_images(source: Path, sizes: list[int]) -> None:
+    from transformers import AutoModel
+
+    paths, first = sorted(source.rglob("*.jpg")), None
+    print("| Images | Seconds | Over the first | Peak memory, GB |\n|---|---|---|---|")
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            work = Path(scratch)
+            AutoModel.from_pretrained(ENCODER, num_hidden_layers=1).save_pretrained(
+                work / "encoder"
+            )
+            write_crops(paths, work / "images", size)
+            options = ["--encoder", work / "encoder", "--image-size", 56, "--cache", work / "cache"]
+            run = run_pictopics(["fit", work / "images", "-o", work / "model", *options])
+        first = first or run.seconds
+        cells = f"{run.seconds:.0f} | {run.seconds / first:.1f}x | {run.gigabytes:.1f}"
+        print(f"| {size:,} | {cells} |", flush=True)
+
+
+def synthetic_corpus(n_documents: int) -> Corpus:
+    """Each document draws from three topics, and a tenth of its words from anywhere."""
+    rng, n_words = np.random.default_rng(0), TOPICS * WORDS_PER_TOPIC
+    words = np.empty((n_documents, TOKENS), np.int32)
+    for part in np.array_split(words, max(1, n_documents // 20_000)):
+        own = rng.integers(TOPICS, size=(len(part), TOPICS_PER_DOCUMENT))
+        topics = np.take_along_axis(own, rng.integers(TOPICS_PER_DOCUMENT, size=part.shape), 1)
+        part[:] = topics * WORDS_PER_TOPIC + rng.integers(WORDS_PER_TOPIC, size=part.shape)
+        stray = rng.random(part.shape) < 0.1
+        part[stray] = rng.integers(n_words, size=stray.sum())
+    return Corpus(words.ravel(), np.arange(n_documents + 1) * TOKENS, n_words)
+
+
+def measure_documents(n_documents: int) -> None:
+    corpus = synthetic_corpus(n_documents)
+    spec = TopicSpec(n_topics=TOPICS, n_sweeps=SWEEPS, sampler="blocks")
+    start = corpus.words // WORDS_PER_TOPIC
+    chain = start_chain(spec, corpus, None, np.random.default_rng(0), start)
+    began = time.perf_counter()
+    run_chain(chain, trace=False, threads=Threads().count)
+    sweep = (time.perf_counter() - began) / SWEEPS
+    topics, began = chain.freeze(), time.perf_counter()
+    fold_in_all(topics, corpus.select(range(FOLDED_IN)), Runtime())
+    rate = FOLDED_IN / (time.perf_counter() - began)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    print(
+        f"{n_documents:,} documents, {len(corpus.words) / 1e6:.0f} million tokens: {sweep:.1f} s a "
+        f"sweep, {peak:.1f} GB at the peak, {rate:,.0f} documents a second folded in.\n",
+        flush=True,
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
+    parser.add_argument("--documents", type=int, default=2_000_000)
+    options = parser.parse_args()
+    if options.documents:
+        measure_documents(options.documents)
+    measure_images(options.folder, options.sizes)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,68 @@
+"""The facts that shards hold for each image: Parquet's columns, WebDataset's .json and .cls."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from pictopics.descriptions.tables import as_text, read_table
+from pictopics.descriptions.text_files import read_text
+from pictopics.errors import PictopicsError
+from pictopics.progress import Progress
+from pictopics.sources.items import Collection, Seekable
+from pictopics.sources.members import MemberItem
+
+LARGEST_SIDECAR = 2**20
+# img2dataset's record of its download. The EXIF text may hold a position.
+BOOKKEEPING = ["exif", "key", "status", "error_message", "sha256", "md5"]
+
+
+def sample_key(name: str) -> str:
+    """In WebDataset, the files of one sample share their name up to its first dot."""
+    return name.partition(".")[0]
+
+
+def rows_in_shards(collection: Collection, progress: Progress) -> list[pd.DataFrame]:
+    """Tables indexed by the images' positions."""
+    by_archive: dict[Seekable, dict[int, MemberItem]] = {}
+    for position, item in enumerate(collection.items):
+        if isinstance(item, MemberItem):
+            by_archive.setdefault(item.archive, {})[position] = item
+    tables, damaged = list(collection.rows), list[str]()
+    for archive, members in by_archive.items():
+        records = dict(_sidecar_records(collection, members, damaged))
+        records = records or _records_beside(archive, members)
+        table = pd.DataFrame(list(records.values()), list(records), dtype=object)
+        tables.append(table.drop(columns=BOOKKEEPING, errors="ignore"))
+    if damaged:
+        progress.notice(f"{len(damaged):,} JSON sidecar(s) are damaged, such as {damaged[0]}.")
+    return [as_text(table).set_axis(table.index) for table in tables if not table.empty]
+
+
+def _sidecar_records(
+    collection: Collection, members: dict[int, MemberItem], damaged: list[str]
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    for position, member in members.items():
+        files, key = collection.companions.get(member.path.parent, {}), sample_key(member.path.name)
+        record = {}
+        if file := files.get(f"{key}.cls"):
+            record["label"] = read_text(file, LARGEST_SIDECAR)
+        if file := files.get(f"{key}.json"):
+            try:
+                record |= json.loads(read_text(file, LARGEST_SIDECAR))
+            except (ValueError, TypeError, RecursionError):
+                damaged.append(file.id)
+        if record:
+            yield position, record
+
+
+def _records_beside(archive: Seekable, members: dict[int, MemberItem]) -> dict[int, dict[str, Any]]:
+    """From the Parquet file that img2dataset writes beside a shard."""
+    with suppress(PictopicsError, KeyError, ValueError):
+        table = read_table(archive.beside(f"{sample_key(archive.path.name)}.parquet"))
+        by_key = table.set_index("key").to_dict("index")
+        keys = {position: sample_key(member.path.name) for position, member in members.items()}
+        return {position: by_key[key] for position, key in keys.items() if key in by_key}
+    return {}

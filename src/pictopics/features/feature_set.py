@@ -1,0 +1,99 @@
+"""A collection's features, streamed from the cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from PIL import Image
+
+from pictopics.arrays import Array
+from pictopics.errors import PictopicsError, UnreadableImageError
+from pictopics.features.cache import FeatureCache, content_digest
+from pictopics.features.spec import FeatureSpec, ImageFeatures
+from pictopics.runtime import Runtime
+from pictopics.sources.decode import decode
+from pictopics.sources.items import Collection, Item, Skipped
+
+R = TypeVar("R")
+
+IMAGES_PER_TASK = 16
+
+
+class Record(NamedTuple):
+    """What stays in memory of an image whose features are in the cache."""
+
+    item: Item
+    digest: str
+    n_segments: int
+    multipage: bool
+    taken: str
+
+
+@dataclass(frozen=True)
+class FeatureSet:
+    """The readable images of a collection, in order. `n_encoded` of them were not cached."""
+
+    records: list[Record]
+    skipped: list[Skipped]
+    n_encoded: int
+    spec: FeatureSpec
+    layers: set[int]
+    cache: FeatureCache
+    runtime: Runtime
+
+    def __len__(self) -> int:
+        return len(self.records)
+
+    def __getitem__(self, index: int) -> ImageFeatures:
+        record = self.records[index]
+        features = self.cache.get(record.digest, self.layers)
+        if features is None:
+            raise PictopicsError(
+                f"The features of {record.item.id} left the cache during this run; run it again."
+            )
+        return features
+
+    @property
+    def ids(self) -> list[str]:
+        return [record.item.id for record in self.records]
+
+    @property
+    def n_segments(self) -> Array:
+        return np.array([record.n_segments for record in self.records])
+
+    def picture(self, index: int, longest_side: int) -> Image.Image | None:
+        """The image again, or None if its file is no longer the one that was encoded."""
+        record = self.records[index]
+        try:
+            data = record.item.read()
+            if content_digest(data) == record.digest:
+                return decode(data, longest_side, self.runtime.max_pixels).image
+        except UnreadableImageError:
+            pass
+        return None
+
+    def require_picture(self, index: int, longest_side: int) -> Image.Image:
+        picture = self.picture(index, longest_side)
+        if picture is None:
+            id_ = self.records[index].item.id
+            raise PictopicsError(f"{id_} changed during this run; run it again.")
+        return picture
+
+    def positions_in(self, collection: Collection) -> list[int]:
+        """Where each image stood before the unreadable ones were left out."""
+        positions = {item.id: position for position, item in enumerate(collection.items)}
+        return [positions[id_] for id_ in self.ids]
+
+    def select(self, indices: Sequence[int] | Array) -> "FeatureSet":
+        return replace(self, records=[self.records[index] for index in indices])
+
+    def map(self, title: str, work: Callable[[ImageFeatures], R]) -> Iterator[R]:
+        """Apply `work` to each image's features in turn, under a progress bar."""
+
+        def run(first: int) -> list[R]:
+            return [work(self[i]) for i in range(first, min(first + IMAGES_PER_TASK, len(self)))]
+
+        tasks = self.runtime.executor.map(run, range(0, len(self), IMAGES_PER_TASK))
+        results = (result for task in tasks for result in task)
+        return self.runtime.progress.track(title, results, len(self))

@@ -1,0 +1,151 @@
+"""Filling the cache from a Ray cluster.
+
+Workers write to the shared cache and send back only a few facts, so a task is safe to repeat.
+"""
+
+import secrets
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from pictopics.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.execution.cluster import Cluster, Pool
+from pictopics.execution.local import Threads
+from pictopics.features.cache import content_digest
+from pictopics.features.worker import Failed, Job, Outcome
+from pictopics.progress import Progress
+from pictopics.sources.items import Item
+from pictopics.version import __version__
+
+# An image in hand at this many deaths is taken for their cause. One death may be the node's.
+MOST_DEATHS = 3
+IMAGES_PER_THREAD = {"cpu": 32, "cuda": 256}
+TASKS_PER_WORKER = 4
+IMAGES_TRIED = 8
+
+Task = list[tuple[int, Item]]
+
+
+def encode_on_ray(
+    job: Job, items: Sequence[Item], cluster: Cluster, progress: Progress
+) -> Generator[tuple[int, Outcome], None, None]:
+    """Each item's position and outcome, in any order."""
+    pool = cluster.pool(job.device, len(items))
+    even = -(-len(items) // (TASKS_PER_WORKER * pool.size))
+    size = min(IMAGES_PER_THREAD[job.device] * pool.threads, even)
+    numbered = list(enumerate(items))
+    tasks = [numbered[first : first + size] for first in range(0, len(items), size)]
+    try:
+        job.cache.folder.mkdir(parents=True, exist_ok=True)
+        journal = Journal(Path(tempfile.mkdtemp(prefix="running-", dir=job.cache.folder)))
+    except OSError as error:
+        raise PictopicsError(
+            f"Cannot write to the cache in {job.cache.folder.parent} ({first_line(error)}); with "
+            "Ray, --cache must name a folder that every node can write to."
+        ) from error
+    try:
+        tried = items[:: -(-len(items) // IMAGES_TRIED)]
+        samples = [(item, digest) for item in tried if (digest := _digest(item))]
+        cluster.check_nodes(partial(_check_node, job, journal, samples, __version__), pool)
+        progress.notice(f"Ray: {pool.size} worker(s) on {job.device}.")
+        start = partial(RayWorker, job, journal, pool)
+        results = cluster.map(start, tasks, pool)
+        outcomes = (pair for result in results for pair in result)
+        for position, outcome in progress.track("Encoding on Ray", outcomes, len(items)):
+            if isinstance(outcome, Failed) and outcome.unread and _digest(items[position]):
+                raise PictopicsError(f"A Ray worker {_cannot_see(items[position])}.")
+            yield position, outcome
+    finally:
+        shutil.rmtree(journal.folder, ignore_errors=True)
+
+
+@dataclass(frozen=True)
+class Journal:
+    """A mark for each image in hand, in the shared cache. Only a death leaves one behind."""
+
+    folder: Path
+
+    def deaths(self, position: int) -> int:
+        return next(n for n in count() if not (self.folder / f"{position}-{n}").exists())
+
+    @contextmanager
+    def marking(self, names: list[str]) -> Iterator[None]:
+        for name in names:
+            (self.folder / name).touch()
+        try:
+            yield
+        finally:
+            for name in names:
+                (self.folder / name).unlink(missing_ok=True)
+
+
+class RayWorker:
+    def __init__(self, job: Job, journal: Journal, pool: Pool) -> None:
+        self._journal, self._threads, self._open = journal, Threads(pool.threads), ExitStack()
+        if len(list(journal.folder.glob("loading-*"))) >= MOST_DEATHS * pool.size:
+            raise PictopicsError(
+                "Ray's workers keep dying as they load the encoder; use fewer with --workers."
+            )
+        with journal.marking([f"loading-{secrets.token_hex(8)}"]):
+            self._worker = self._open.enter_context(job.open_worker())
+
+    def __call__(self, task: Task) -> list[tuple[int, Outcome]]:
+        """An image that was in hand at a death goes alone, so that the next death is its own."""
+        deaths = {position: self._journal.deaths(position) for position, _ in task}
+        results: list[tuple[int, Outcome]] = []
+        for position, item in task:
+            if deaths[position] == MOST_DEATHS:
+                results.append((position, Failed(f"it killed its worker {MOST_DEATHS} times")))
+            elif deaths[position]:
+                results += self._run([(position, item)], deaths)
+        usual = [pair for pair in task if not deaths[pair[0]]]
+        size = self._worker.encoder.batch_size
+        batches = (usual[first : first + size] for first in range(0, len(usual), size))
+        for result in self._threads.map(partial(self._run, deaths=deaths), batches):
+            results += result
+        return results
+
+    def _run(self, batch: Task, deaths: dict[int, int]) -> list[tuple[int, Outcome]]:
+        positions, items = zip(*batch, strict=True)
+        with self._journal.marking([f"{position}-{deaths[position]}" for position in positions]):
+            return list(zip(positions, self._worker(items), strict=True))
+
+
+def _check_node(
+    job: Job, journal: Journal, samples: list[tuple[Item, str]], version: str
+) -> str | None:
+    if version != __version__:
+        return f"has pictopics {__version__}, not {version}; install the same version on every node"
+    try:
+        tempfile.TemporaryFile(dir=journal.folder).close()
+    except OSError:
+        return (
+            f"cannot see or write to the cache in {job.cache.folder.parent}; give --cache a folder "
+            "that every node shares under one path"
+        )
+    for item, digest in samples:
+        if _digest(item) != digest:
+            return _cannot_see(item)
+    try:
+        with job.open_worker():
+            return None
+    except PictopicsError as error:
+        return f"cannot load the encoder: {str(error).rstrip('.')}"
+
+
+def _cannot_see(item: Item) -> str:
+    return (
+        f"cannot see {item.id} as this machine does; put the images in an object store, or in a "
+        "folder that every node shares under one path"
+    )
+
+
+def _digest(item: Item) -> str | None:
+    with suppress(UnreadableImageError):
+        return content_digest(item.read())
+    return None

@@ -1,0 +1,116 @@
+"""From items to entries in the cache. Threads and Ray's workers run this same code."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from PIL import Image
+
+from pictopics.errors import UnreadableImageError
+from pictopics.features.assembly import Encoder, open_encoder
+from pictopics.features.cache import FeatureCache, content_digest
+from pictopics.features.spec import FeatureSpec, ImageFeatures
+from pictopics.sources.decode import decode, decoding, too_large
+from pictopics.sources.items import Item
+
+
+class Stored(NamedTuple):
+    """An image whose features are in the cache. It is `fresh` if this run put them there."""
+
+    digest: str
+    n_segments: int
+    multipage: bool
+    taken: str
+    fresh: bool
+
+
+class Failed(NamedTuple):
+    """`unread` means that the worker never got the file's bytes."""
+
+    reason: str
+    unread: bool = False
+
+
+class Missing(NamedTuple):
+    digest: str
+    data: bytes
+
+
+Outcome: TypeAlias = Stored | Failed
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, in a form that can be sent to another machine."""
+
+    spec: FeatureSpec
+    layers: set[int]
+    device: str
+    cache: FeatureCache
+    max_pixels: int
+
+    def look_up(self, item: Item) -> Outcome | Missing:
+        try:
+            data = item.read()
+        except UnreadableImageError as error:
+            return Failed(str(error), unread=True)
+        digest = content_digest(data)
+        features = self.cache.get(digest, self.layers)
+        if features is None:
+            return Missing(digest, data)
+        if features.size[0] * features.size[1] > self.max_pixels:
+            return Failed(str(too_large(self.max_pixels)))
+        return _stored(digest, features, fresh=False)
+
+    @contextmanager
+    def open_worker(self) -> Iterator["Worker"]:
+        layers = self.spec.layers_on_the_way_to(self.layers)
+        with open_encoder(self.spec, layers, self.device) as encoder, decoding(self.max_pixels):
+            yield Worker(self, encoder)
+
+
+@dataclass(frozen=True)
+class Worker:
+    job: Job
+    encoder: Encoder
+
+    def __call__(self, items: Sequence[Item]) -> list[Outcome]:
+        """Store what the cache lacks of up to `encoder.batch_size` items."""
+        job = self.job
+        outcomes: dict[int, Outcome] = {}
+        decoded = []
+
+        def pictures() -> Iterator[Image.Image]:
+            """One at a time, so that a batch never holds all their files or pixels."""
+            for position, item in enumerate(items):
+                found = job.look_up(item)
+                if not isinstance(found, Missing):
+                    outcomes[position] = found
+                    continue
+                try:
+                    picture = decode(found.data, job.spec.longest_side, job.max_pixels)
+                except UnreadableImageError as error:
+                    outcomes[position] = Failed(str(error))
+                    continue
+                decoded.append(
+                    (position, found.digest, picture.size, picture.multipage, picture.taken)
+                )
+                yield picture.image
+
+        encoded = self.encoder(pictures())
+        for (position, digest, size, multipage, taken), features in zip(
+            decoded, encoded, strict=True
+        ):
+            if all(np.isfinite(vectors).all() for vectors in features.vectors.values()):
+                features = replace(features, size=size, multipage=multipage, taken=taken)
+                job.cache.put(digest, features)
+                outcomes[position] = _stored(digest, features, fresh=True)
+            else:
+                outcomes[position] = Failed("the encoder returned NaN; try --precision float32")
+        return [outcomes[position] for position in range(len(items))]
+
+
+def _stored(digest: str, features: ImageFeatures, *, fresh: bool) -> Stored:
+    return Stored(digest, len(features), features.multipage, features.taken, fresh)

@@ -1,0 +1,105 @@
+"""Adding the images of archives and shards to a collection, without unpacking them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from pictopics.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.ownership import MARKER
+from pictopics.sources.items import Collection, NamedItem, Seekable, Skipped
+from pictopics.sources.members import Entry, MemberItem
+from pictopics.sources.names import (
+    COMPANION_SUFFIXES,
+    IMAGE_SUFFIXES,
+    UNSUPPORTED,
+    id_of,
+    inner_name,
+    is_archive,
+    is_hidden,
+    not_read,
+    suffix_of,
+)
+from pictopics.sources.parquet import add_parquet
+from pictopics.sources.tars import Compressed, tar_entries
+from pictopics.sources.zips import zip_entries
+
+T = TypeVar("T", bound=NamedItem)
+
+
+def add_images_or_archives(
+    collection: Collection,
+    images: Sequence[NamedItem],
+    archives: Sequence[Seekable],
+    passed_over: Counter[str],
+) -> None:
+    """Archives that lie among loose images are most often copies of them, so they are not read."""
+    collection.items += sorted(images, key=lambda item: item.id)
+    if images:
+        passed_over["archive"] += sum(suffix_of(each.id) != ".parquet" for each in archives)
+        return
+    for archive in sorted(archives, key=lambda item: item.id):
+        add_archive(collection, archive, f"{archive.id}/")
+
+
+def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
+    """Of a damaged archive, what comes before the damage is used, and the damage is listed."""
+    suffix, entries = suffix_of(archive.path.name), []
+    try:
+        if suffix == ".parquet":
+            add_parquet(collection, archive, prefix)
+            return
+        for entry in zip_entries(archive) if suffix == ".zip" else tar_entries(archive):
+            entries.append(entry)
+    except Exception as error:  # Each format and store has errors of its own.
+        if isinstance(error, PictopicsError) and not isinstance(error, UnreadableImageError):
+            raise
+        rest = f"after member {len(entries):,}, " if entries else ""
+        reason = f"{rest}the archive cannot be read: {first_line(error)}"
+        collection.skipped.append(Skipped(prefix or archive.id, reason))
+    members = _members(collection, archive, entries, prefix)
+    images, archives, passed_over = sort_out(collection, members)
+    # A compressed stream is only quick to read forwards.
+    if not any(isinstance(entry.contents, Compressed) for entry in entries):
+        images.sort(key=lambda item: item.id)
+    collection.items += images
+    collection.notices += not_read(
+        archive.path, passed_over + Counter({"nested archive": len(archives)})
+    )
+
+
+def sort_out(collection: Collection, files: dict[str, T]) -> tuple[list[T], list[T], Counter[str]]:
+    """The images, the archives and a count of the rest. Companions go to the `collection`."""
+    ours = tuple(name.removesuffix(MARKER) for name in files if name.endswith(f"/{MARKER}"))
+    images, archives, passed_over = [], [], Counter[str]()
+    for name, file in files.items():
+        suffix = suffix_of(name)
+        if any(map(is_hidden, name.split("/"))) or name.startswith(ours):
+            continue
+        if suffix in COMPANION_SUFFIXES:
+            collection.companions.setdefault(file.path.parent, {})[file.path.name] = file
+        if suffix in IMAGE_SUFFIXES:
+            images.append(file)
+        elif is_archive(name) and not name.lower().endswith("metadata.parquet"):
+            archives.append(file)
+        elif suffix not in COMPANION_SUFFIXES:
+            passed_over[UNSUPPORTED.get(suffix, "other")] += 1
+    return images, archives, passed_over
+
+
+def _members(
+    collection: Collection, archive: Seekable, entries: Iterable[Entry], prefix: str
+) -> dict[str, MemberItem]:
+    members: dict[str, MemberItem] = {}
+    for stored, size, contents in entries:
+        name, reason = inner_name(stored), ""
+        if name is None:
+            name, reason = id_of(stored), "its name leads out of the archive"
+        elif isinstance(contents, str):
+            reason = contents
+        else:
+            if members.pop(name, None):
+                reason = "a later member of the archive has the same name"
+            members[name] = MemberItem(prefix + name, archive, name, size, contents)
+        if reason and suffix_of(name) in IMAGE_SUFFIXES | COMPANION_SUFFIXES:
+            collection.skipped.append(Skipped(prefix + name, reason))
+    return members

@@ -1,0 +1,65 @@
+"""What zip and tar files share: a member read in place, and bounds on listing them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, NamedTuple, Protocol
+
+from pictopics.errors import PictopicsError
+from pictopics.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
+from pictopics.sources.items import Seekable, check_size, reading
+
+
+class Contents(Protocol):
+    def read(self, archive: Seekable, size: int) -> bytes:
+        """No more than `size` bytes, whatever the archive holds."""
+
+
+class Entry(NamedTuple):
+    """One name in an archive. `contents` is text if it gives the reason why none can be read."""
+
+    name: str
+    size: int
+    contents: Contents | str
+
+
+@dataclass(frozen=True, slots=True)
+class MemberItem:
+    id: str
+    archive: Seekable
+    name: str
+    size: int
+    contents: Contents
+
+    @property
+    def path(self) -> Path:
+        return self.archive.path / self.name
+
+    def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
+        check_size(self.size, min(limit, MAX_MEMBER_BYTES))
+        with reading():
+            data = self.contents.read(self.archive, self.size)
+            if len(data) != self.size:
+                raise EOFError("the archive is cut short")
+        return data
+
+
+def check_member_count(archive: Seekable, count: int) -> None:
+    if count > MAX_MEMBERS:
+        raise PictopicsError(
+            f"{archive.path} has more than the limit of {MAX_MEMBERS:,} members; split it up."
+        )
+
+
+class BoundedReads:
+    """A file that refuses large reads. zipfile and tarfile trust the sizes in an index."""
+
+    def __init__(self, file: IO[bytes], limit: int) -> None:
+        self._file, self._limit = file, limit
+
+    def read(self, size: int = -1) -> bytes:
+        if size > self._limit:
+            raise ValueError(f"its index is larger than the limit of {self._limit:,} bytes")
+        return self._file.read(size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._file, name)

@@ -1,0 +1,75 @@
+"""What a file is, going by its name."""
+
+import os
+import re
+from collections import Counter
+from pathlib import PurePosixPath
+
+IMAGE_SUFFIXES = frozenset(
+    ".apng .avif .bmp .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .mpo .pbm .pgm .png "
+    ".pnm .ppm .tif .tiff .webp".split()
+)
+# Told by name, since most RAW files pass for TIFF and would yield a tiny preview.
+UNSUPPORTED = {
+    suffix: kind
+    for kind, suffixes in {
+        "RAW": ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .nef .nrw .orf .pef .raf .raw .rw2 .srw",
+        "PDF": ".pdf",
+        "video": ".3gp .avi .m4v .mkv .mov .mp4 .mpeg .mpg .mts .webm .wmv",
+        "vector": ".ai .eps .ps .svg",
+        "other image": ".dcm .exr .ico .jxl .psd .tga .xcf",
+    }.items()
+    for suffix in suffixes.split()
+}
+TEXT_SUFFIXES = frozenset(".caption .csv .json .jsonl .md .tsv .txt .xml .xmp".split())
+COMPANION_SUFFIXES = TEXT_SUFFIXES | {".cls", ".ndjson", ".parquet", ".token", ".xlsx"}
+TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+ARCHIVE_ENDINGS = (".zip", ".parquet", *TAR_ENDINGS)
+SYSTEM_NAMES = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"])
+
+
+def id_of(name: str) -> str:
+    """A name as text that any file can hold: a byte that is not UTF-8 becomes `\\xff`."""
+    return os.fsencode(name).decode("utf-8", "backslashreplace")
+
+
+def suffix_of(name: str) -> str:
+    return PurePosixPath(name).suffix.lower()
+
+
+def is_archive(name: str) -> bool:
+    return name.lower().endswith(ARCHIVE_ENDINGS)
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name.lower() in SYSTEM_NAMES
+
+
+def is_url(source: object) -> bool:
+    return isinstance(source, str) and bool(re.match(r"[A-Za-z][\w+.-]+://", source))
+
+
+def series_of(name: str) -> str:
+    """An archive's name without its ending and any shard number. Other names stay as they are."""
+    ending = next((each for each in ARCHIVE_ENDINGS if name.lower().endswith(each)), None)
+    if ending is None:
+        return name
+    return re.sub(r"[-_.]?(\d{5,}|(?<!\d)0\d{2,})(-of-\d+.*)?$", "", name[: -len(ending)])
+
+
+def inner_name(name: str) -> str | None:
+    """The relative form of a name in an archive or table. None if it would lead out."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+    return None if ".." in parts or not parts or "\0" in name else id_of("/".join(parts))
+
+
+def not_read(where: object, kinds: Counter[str]) -> list[str]:
+    """A notice, if any files were passed over."""
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()) if count)
+    cure = "convert them to use them" if set(+kinds) != {"archive"} else ""
+    cures = [cure, "name an archive as a source to read it" if kinds["archive"] else ""]
+    return (
+        [f"Not read in {where}: {counts} file(s); {', and '.join(filter(None, cures))}."]
+        if counts
+        else []
+    )

@@ -1,0 +1,143 @@
+"""Images in the rows of a Parquet file, as Hugging Face's data sets hold them."""
+
+import json
+import secrets
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from pictopics.errors import UnreadableImageError
+from pictopics.limits import MAX_MEMBER_BYTES
+from pictopics.parquet_files import read_columns
+from pictopics.sources.items import Collection, Seekable, reading
+from pictopics.sources.members import check_member_count
+from pictopics.sources.names import inner_name
+
+BINARY_COLUMNS = ("image", "img", "jpg", "jpeg", "png", "webp", "bytes")
+BYTES_KEPT = 2**28
+
+# A row group is read whole, so the latest are kept for the rows that follow.
+_groups: OrderedDict[tuple[str, int], Any] = OrderedDict()
+_turn = threading.Lock()
+
+
+@dataclass(frozen=True)
+class ImageColumn:
+    """`listing` tells one look at a file from a later one, when it may be another."""
+
+    file: Seekable
+    name: str
+    listing: str
+
+    def cell(self, group: int, row: int) -> Any:
+        key = self.listing, group
+        with _turn:
+            if key not in _groups:
+                with self.file.open() as file:
+                    table = parquet.ParquetFile(file).read_row_group(group, [self.name], False)
+                _groups[key] = table[self.name]
+            _groups.move_to_end(key)
+            while len(_groups) > 1 and sum(each.nbytes for each in _groups.values()) > BYTES_KEPT:
+                _groups.popitem(last=False)
+            return _groups[key][row].as_py()
+
+
+@dataclass(frozen=True, slots=True)
+class RowItem:
+    id: str
+    column: ImageColumn
+    name: str
+    group: int
+    row: int
+
+    @property
+    def path(self) -> Path:
+        return self.column.file.path / self.name
+
+    def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
+        with reading():
+            cell = self.column.cell(self.group, self.row)
+        data, path = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
+        if data is not None:
+            return bytes(data)
+        if not path:
+            raise UnreadableImageError("the row has no image")
+        name = inner_name(path)
+        if name is None or PureWindowsPath(path).anchor or "://" in path:
+            raise UnreadableImageError("its path leads out of the Parquet file's folder")
+        return self.column.file.beside(name).read(limit)
+
+
+def add_parquet(collection: Collection, source: Seekable, prefix: str) -> bool:
+    """False if the file is only a table, with no column of images."""
+    with source.open() as opened:
+        file = parquet.ParquetFile(opened)
+        schema = file.schema_arrow
+        field = next((field for field in schema if _holds_images(field)), None)
+        if field is None:
+            return False
+        check_member_count(source, file.metadata.num_rows)
+        others = [f.name for f in schema if not (_holds_images(f) or _is_binary(f.type))]
+        _check_row_groups(file.metadata)
+        paths = [None] * file.metadata.num_rows
+        if pa.types.is_struct(field.type) and "path" in field.type.names:
+            paths = file.read([f"{field.name}.path"]).flatten()[0].to_pylist()
+        facts = _with_class_names(read_columns(file, others), schema)
+        sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+    places = [(group, row) for group, size in enumerate(sizes) for row in range(size)]
+    column, first = ImageColumn(source, field.name, secrets.token_hex(8)), len(collection.items)
+    collection.items += [
+        RowItem(prefix + name, column, name, *place)
+        for name, place in zip(_names(paths), places, strict=True)
+    ]
+    collection.rows.append(pd.DataFrame(facts, range(first, first + len(places)), dtype=object))
+    return True
+
+
+def _is_binary(kind: Any) -> bool:
+    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
+
+
+def _holds_images(field: Any) -> bool:
+    if pa.types.is_struct(field.type):
+        return "bytes" in field.type.names and field.name.lower() not in ("audio", "video", "pdf")
+    return _is_binary(field.type) and field.name.lower() in BINARY_COLUMNS
+
+
+def _check_row_groups(metadata: Any) -> None:
+    groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
+    if any(group.total_byte_size > MAX_MEMBER_BYTES for group in groups):
+        raise ValueError(f"a row group is over the limit of {MAX_MEMBER_BYTES:,} bytes")
+
+
+def _names(paths: list[Any]) -> list[str]:
+    """The stored paths, or a row's number where it has none. If any repeat, both."""
+    stored = [inner_name(path) if path else None for path in paths]
+    names = [name or str(row) for row, name in enumerate(stored)]
+    if len(set(names)) == len(names):
+        return names
+    return [f"{row}-{Path(name).name}" if name else str(row) for row, name in enumerate(stored)]
+
+
+def _with_class_names(facts: dict[str, list[Any]], schema: Any) -> dict[str, list[Any]]:
+    """Hugging Face stores a class as a number, and the classes' names in the schema."""
+
+    def named(value: Any, names: dict[int, str]) -> Any:
+        return [names.get(each) for each in value] if isinstance(value, list) else names.get(value)
+
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        for column, feature in json.loads(schema.metadata[b"huggingface"])["info"][
+            "features"
+        ].items():
+            feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            if column in facts and feature.get("_type") == "ClassLabel":
+                names = dict(enumerate(feature["names"]))
+                facts[column] = [named(value, names) for value in facts[column]]
+    return facts

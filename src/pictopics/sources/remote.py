@@ -1,0 +1,110 @@
+"""Object stores and all else that fsspec reads. Credentials come from the store's usual places."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+from pictopics.errors import PictopicsError, first_line
+from pictopics.extras import import_extra
+from pictopics.limits import MAX_FILE_BYTES, MAX_MEMBERS
+from pictopics.sources.archives import add_archive, add_images_or_archives, sort_out
+from pictopics.sources.items import Collection, Skipped, check_size, reading
+from pictopics.sources.names import inner_name, is_archive, not_read
+
+BLOCK_BYTES = 2**22
+
+
+@dataclass(frozen=True, slots=True)
+class RemoteItem:
+    id: str
+    url: str
+    size: int | None = None
+
+    @property
+    def path(self) -> Path:
+        return path_of(self.url)
+
+    def read(self, limit: int = MAX_FILE_BYTES) -> bytes:
+        with reading():
+            store, key = _open_store(self.url)
+            check_size((store.size(key) if self.size is None else self.size) or 0, limit)
+            return bytes(store.cat_file(key))
+
+    def open(self) -> BinaryIO:
+        store, key = _open_store(self.url)
+        return cast(BinaryIO, store.open(key, "rb", block_size=BLOCK_BYTES))
+
+    def read_range(self, start: int, size: int) -> bytes:
+        store, key = _open_store(self.url)
+        return bytes(store.cat_file(key, start=start, end=start + size)) if size else b""
+
+    def beside(self, name: str) -> "RemoteItem":
+        return RemoteItem(name, f"{self.url.rpartition('/')[0]}/{name}")
+
+
+def path_of(url: str) -> Path:
+    """A path that stands for `url` in ids and messages, without any password or signature."""
+    scheme, rest = url.split("://", 1)
+    if scheme.startswith("http"):
+        rest = rest.partition("?")[0]
+    return Path(f"/{scheme}:", re.sub(r"^[^/]*@", "", rest).lstrip("/"))
+
+
+def expand_range(text: str) -> list[str]:
+    """WebDataset's way to name many shards: `shard-{000..127}.tar`."""
+    found = re.search(r"\{(\d{1,12})\.\.(\d{1,12})\}", text)
+    if not found or not 0 <= int(found[2]) - int(found[1]) < MAX_MEMBERS:
+        return [text]
+    numbers = (str(n).zfill(len(found[1])) for n in range(int(found[1]), int(found[2]) + 1))
+    return [text[: found.start()] + number + text[found.end() :] for number in numbers]
+
+
+def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None:
+    """`url` is an image called `name`, an archive, a folder, or a pattern with `*`."""
+    base = url[: url.index("*")].rpartition("/")[0] if "*" in url else url.rstrip("/")
+    try:
+        store, key = _open_store(url)
+        store.invalidate_cache()  # It keeps listings for as long as the process lives.
+        if "*" not in url and (facts := store.info(key))["type"] == "file" and url[-1] != "/":
+            listing = None
+        else:
+            listing = store.glob(key, detail=True) if "*" in url else store.find(key, detail=True)
+    except PictopicsError:
+        raise
+    except Exception as error:  # Each store has errors of its own.
+        cause = "it does not exist" if isinstance(error, FileNotFoundError) else first_line(error)
+        raise PictopicsError(
+            f"Cannot read {str(path_of(url))[1:]} ({cause}); check the address and credentials."
+        ) from error
+    if listing is None:
+        file = RemoteItem(name, url, facts["size"])
+        if is_archive(file.path.name):
+            collection.roots[prefix] = file.path
+            add_archive(collection, file, prefix)
+        else:
+            collection.items.append(file)
+        return
+    files, top = {}, _open_store(base)[1].rstrip("/")
+    for key, facts in sorted(listing.items()):
+        if facts["type"] == "file" and not key.endswith("/"):
+            relative = key.removeprefix(top).lstrip("/")
+            if inner := inner_name(relative):
+                files[inner] = RemoteItem(prefix + inner, f"{base}/{relative}", facts["size"])
+            else:
+                collection.skipped.append(
+                    Skipped(prefix + relative, "its name leads out of the source")
+                )
+    images, archives, passed_over = sort_out(collection, files)
+    collection.roots[prefix] = path_of(base)
+    add_images_or_archives(collection, images, archives, passed_over)
+    collection.notices += not_read(path_of(base), passed_over)
+
+
+def _open_store(url: str) -> tuple[Any, str]:
+    from fsspec.core import url_to_fs
+
+    if url.startswith(("s3://", "s3a://")):
+        import_extra("s3fs", "s3")
+    store, key = url_to_fs(url)
+    return store, key

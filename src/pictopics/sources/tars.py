@@ -1,0 +1,112 @@
+"""Tar files, plain or compressed, which WebDataset shards also are."""
+
+import bz2
+import gzip
+import lzma
+import secrets
+import tarfile
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from itertools import count
+from typing import IO, Any, NamedTuple
+
+from pictopics.limits import MAX_MEMBER_BYTES, MAX_TABLE_BYTES
+from pictopics.sources.items import Seekable
+from pictopics.sources.members import BoundedReads, Contents, Entry, check_member_count
+from pictopics.sources.names import COMPANION_SUFFIXES, suffix_of
+
+DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ\0": lzma.open,
+}
+LARGEST_HEADER = 2**20
+# Sidecars up to this size are kept from the listing, since they are read out of order.
+LARGEST_KEPT = 2**16
+
+_threads = threading.local()
+
+
+class Plain(NamedTuple):
+    offset: int
+
+    def read(self, archive: Seekable, size: int) -> bytes:
+        return archive.read_range(self.offset, size)
+
+
+class Kept(NamedTuple):
+    data: bytes
+
+    def read(self, archive: Seekable, size: int) -> bytes:
+        return self.data
+
+
+class Compressed(NamedTuple):
+    """Each thread keeps its place in the stream, since going back means starting again.
+
+    `listing` tells one look at an archive from a later one, when the file may be another.
+    """
+
+    offset: int
+    listing: str
+
+    def read(self, archive: Seekable, size: int) -> bytes:
+        cursor, _threads.cursor = getattr(_threads, "cursor", None), None
+        if cursor is None or cursor.listing != self.listing:
+            cursor = _Cursor(archive, self.listing)
+        cursor.stream.seek(self.offset)
+        data = cursor.stream.read(size)
+        _threads.cursor = cursor  # Only one that has not failed.
+        return bytes(data)
+
+
+class _Cursor:
+    def __init__(self, archive: Seekable, listing: str) -> None:
+        file = archive.open()
+        weakref.finalize(self, file.close)
+        self.stream, self.listing = _decompressed(file), listing
+
+
+def tar_entries(archive: Seekable) -> Iterator[Entry]:
+    listing, room = secrets.token_hex(8), MAX_TABLE_BYTES
+    with archive.open() as file:
+        stream = _decompressed(file)
+        bounded: Any = BoundedReads(stream, LARGEST_HEADER)
+        tar: Any = tarfile.TarFile(fileobj=bounded, encoding="utf-8")
+        for number in count(1):
+            if (member := tar.next()) is None:
+                break
+            tar.members.clear()  # Or it would keep them all.
+            check_member_count(archive, number)
+            if member.isdir():
+                continue
+            contents: Contents | str
+            if not member.isfile() or member.issparse():
+                contents = "a link or special file in an archive is not followed"
+            elif suffix_of(member.name) in COMPANION_SUFFIXES and member.size <= min(
+                room, LARGEST_KEPT
+            ):
+                contents, room = Kept(stream.read(member.size)), room - member.size
+            elif stream is file:
+                contents = Plain(member.offset_data)
+            elif member.size <= MAX_MEMBER_BYTES:
+                contents = Compressed(member.offset_data, listing)
+            else:  # Even to pass over it, we would have to unpack it.
+                raise ValueError(f"{member.name} is over the limit of {MAX_MEMBER_BYTES:,} bytes")
+            yield Entry(member.name, member.size, contents)
+        # tarfile takes a cut, or a damaged header, for the end.
+        if stream is file:
+            file.seek(tar.offset)
+            if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+                raise EOFError("it is cut short or damaged")
+        elif stream.read(LARGEST_HEADER).strip(b"\0") or stream.tell() == tar.offset:
+            raise EOFError("it is cut short or damaged")
+
+
+def _decompressed(file: IO[bytes]) -> Any:
+    start = file.read(6)
+    file.seek(0)
+    return next(
+        (each(file) for mark, each in DECOMPRESSORS.items() if start.startswith(mark)), file
+    )

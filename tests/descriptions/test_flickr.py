@@ -1,0 +1,34 @@
+import pytest
+
+from pictopics import PictopicsError
+from pictopics.descriptions.joining import join_tables
+from pictopics.descriptions.matching import ImageIndex
+from pictopics.progress import silent
+
+
+def captions(tmp_path, text):
+    (tmp_path / "x.token.txt").write_text(text)
+    rows = join_tables(
+        [tmp_path / "x.token.txt"], ImageIndex(["a.jpg", "b.jpg"], [None] * 2), silent()
+    )
+    return list(rows["caption"].items())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'a.jpg#0\tA dog, "Rex"\nb.jpg#1\tA cat\n',
+        'a.jpg#0,"A dog, ""Rex"""\r\nb.jpg#1,A cat\r\n,\r\n',
+        'Captions\n\na.jpg#0;A dog, "Rex";;\nb.jpg#1;A cat;;\n',
+        'a.jpg#0  A dog, "Rex"\nb.jpg#1  A cat\n',
+        'A dog, "Rex"\ta.jpg#0\nA cat\tb.jpg#1\n',
+        'image\tcaption\tnote\na.jpg#0\tA dog, "Rex"\tchecked\nb.jpg#1\tA cat\tchecked\n',
+    ],
+)
+def test_the_captions_are_the_same_however_they_were_saved(tmp_path, text):
+    assert captions(tmp_path, text) == [(0, 'A dog, "Rex"'), (1, "A cat")]
+
+
+def test_a_third_column_is_not_taken_for_words(tmp_path):
+    with pytest.raises(PictopicsError, match="more than two columns and no header"):
+        captions(tmp_path, "a.jpg#0\tA dog\tchecked\nb.jpg#0\tA cat\tchecked\n")
