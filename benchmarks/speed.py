@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py DATA [--parts samplers files int8 ...] [--keep DIR]
 
-DATA holds caltech101/, corel5k/ and corpora/caltech101.ldac. All parts take about 80 minutes on
+DATA holds caltech101/, corel5k/ and corpora/caltech101.ldac. All parts take about an hour on
 two cores. The parts int8, paper and bertopic are compared with files, so they run it too.
 """
 

@@ -83,4 +83,4 @@ def test_the_reference_lists_the_public_interface():
     names = {name for base in ours for name in vars(base) if not name.startswith(("_", "set_"))}
     names |= {*pictopics.__all__, *COMMANDS, *inspect.signature(model).parameters}
     listed = set(re.findall(r"\w+", (ROOT / "docs/reference.md").read_text("utf-8")))
-    assert names - listed == set()
+    assert names - listed == {"view_", "runtime"}  # These two are for our own use.

@@ -21,7 +21,7 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
     if state.vision is None:
         n_words, presence = state.corpus.n_words, state.recipe.presence
         return read_documents(source, runtime, n_words=n_words, presence=presence)
-    return observe_images(state, collect(source), runtime)
+    return observe_images(state, collect(source, runtime.progress), runtime)
 
 
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:

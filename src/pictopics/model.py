@@ -80,7 +80,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
             date_format=date_format,
             seed_words=seed_words,
         )
-        self._adopt(fit_images(collect(source), recipe, options, runtime))
+        self._adopt(fit_images(collect(source, runtime.progress), recipe, options, runtime))
         return self
 
     def fit_counts(

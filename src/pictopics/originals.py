@@ -19,16 +19,21 @@ from pictopics.state import ModelState
 def find_originals(
     state: ModelState, source: Any, rows: Sequence[int], runtime: Runtime
 ) -> tuple[FeatureSet, list[int]]:
-    """Those of `rows` that `source` has under the same id and with the same content."""
+    """Those of `rows` that `source` has under the same id and with the same content.
+
+    They come in the order of `source`.
+    """
     digests = state.require_vision().digests
-    items = {normal(item.id): item for item in collect(source).items}
+    items = {normal(item.id): item for item in collect(source, runtime.progress).items}
     found = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
     if not found:
         raise PictopicsError(
             f"The model's images, such as {state.ids[rows[0]]}, are not there; give --images "
             "the folder that was fitted."
         )
-    features = observe_images(state, Collection([items[normal(id_)] for id_ in found]), runtime)
+    # In the source's order, since a compressed archive is slow to read backwards.
+    wanted = [item for item in items.values() if item.id in found]
+    features = observe_images(state, Collection(wanted), runtime)
     same = [
         i for i, each in enumerate(features.records) if each.digest == digests[found[each.item.id]]
     ]
@@ -46,4 +51,5 @@ def refresh_gallery(state: ModelState, source: Any, runtime: Runtime) -> ModelSt
     wanted = rows_to_keep(state)
     features, rows = find_originals(state, source, wanted, runtime)
     kept = {row: state.gallery[row] for row in wanted if row in state.gallery}
-    return replace(state, gallery=kept | make_gallery(state.reader, features, rows, len(wanted)))
+    drawn = kept | make_gallery(state.reader, features, rows, len(wanted))
+    return replace(state, gallery={row: drawn[row] for row in wanted if row in drawn})

@@ -172,3 +172,16 @@ def test_rows_never_land_on_another_image(tmp_path):
     files = {f"{name}.png": None for name in ("train/1", "train/2", "train/3", "test/7")}
     files["train/metadata.csv"] = "id,grade\n1,1\n2,1\n3,2\n7,2\n8,1"
     assert list(described(tmp_path, files)[0].table["grade"]) == ["", "1", "1", "2"]
+
+
+def test_seed_words_that_sound_like_a_header_are_words(tmp_path):
+    (tmp_path / "seeds").write_text("coast: sea\ngraffiti: wall, name, tag")
+    expected = {"coast": ["sea"], "graffiti": ["wall", "name", "tag"]}
+    assert read_seed_words(tmp_path / "seeds") == expected
+
+
+@pytest.mark.parametrize("column", ["caption", "Text", "DESCRIPTION"])
+def test_each_column_of_sentences_is_found(column):
+    table = pd.DataFrame({"image": [b"", b""], column: ["The Dogs run.", "A cat"]})
+    terms = describe(collect(table), DescriptionOptions(), Runtime())[1]
+    assert terms.documents == [["dogs", "run"], ["cat"]]

@@ -32,3 +32,8 @@ def test_the_captions_are_the_same_however_they_were_saved(tmp_path, text):
 def test_a_third_column_is_not_taken_for_words(tmp_path):
     with pytest.raises(PictopicsError, match="more than two columns and no header"):
         captions(tmp_path, "a.jpg#0\tA dog\tchecked\nb.jpg#0\tA cat\tchecked\n")
+
+
+def test_a_caption_that_ends_in_a_number_is_no_name(tmp_path):
+    text = "file_name\tcaption\na.jpg\tUntitled #3\nb.jpg\tUntitled #4\n"
+    assert captions(tmp_path, text) == [(0, "Untitled #3"), (1, "Untitled #4")]

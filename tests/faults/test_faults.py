@@ -65,16 +65,19 @@ def test_a_full_disk_costs_no_model_or_edit(run, small_disk, model_folder, tagge
     disk, _ = small_disk
     folder = shutil.copytree(model_folder, disk / "model")
     run("edit", folder, "--rename", "0=Mine")
-    before, needed = snapshot(folder), sum(map(len, snapshot(folder).values()))
-    for leaving in (0, 4096, needed // 3, needed * 2 // 3, needed - 8192):
+    before, arrays = snapshot(folder), next(folder.glob("model-*.npz")).stat().st_size
+    for leaving in (0, 4096, arrays // 2, arrays + 4096):
         fill(disk, leaving)
         assert "No space left" in run("edit", folder, "--rename", "1=Other", status=1).err
         with pytest.raises(OSError, match="No space left"):
             tagged_model.save(folder)
         assert snapshot(folder) == before
+    fill(disk, arrays + len(before["report.html"]) // 2)
+    assert "is saved" in run("edit", folder, "--rename", "2=Third", status=1).err
     (disk / "filler").unlink()
     run("edit", folder, "--rename", "1=Other")
-    assert list(load(folder).topics_["name"][:2]) == ["Mine", "Other"]
+    assert list(load(folder).topics_["name"][:3]) == ["Mine", "Other", "Third"]
+    assert "Third" in (folder / "report.html").read_text("utf-8")
 
 
 def test_a_cache_that_fills_up_or_is_read_only(run, small_disk, model_folder, photos, tmp_path):

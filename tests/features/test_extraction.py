@@ -1,7 +1,9 @@
+import gc
 import signal
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -117,3 +119,17 @@ def test_a_stopped_run_resumes(name, features_of, tiny_encoder, tmp_path):
     done = len(list(tmp_path.rglob("*.npz")))
     assert 10 <= done < 300
     assert features_of(tmp_path / "photos").n_encoded == 300 - done
+
+
+def test_neither_pixels_nor_features_stay_in_memory(features_of, tmp_path):
+    """An image is 9 kB of pixels and about as much of features here."""
+    write_halves(tmp_path / "photos", range(200))
+    features_of(halves(0)[0], n_segments=150)
+    tracemalloc.start()
+    try:
+        features = features_of(tmp_path / "photos", {"workers": 1}, n_segments=150)
+        gc.collect()
+        kept = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert kept / len(features) < 3000

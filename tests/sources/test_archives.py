@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 import tarfile
@@ -209,3 +210,58 @@ def test_hugging_face_columns_become_labels_and_tags(tmp_path):
 def test_a_plain_binary_column_holds_images(tmp_path):
     parquet.write_table(pa.table({"jpg": [A, B]}), tmp_path / "x.parquet")
     assert contents(tmp_path / "x.parquet") == {"0": A, "1": B}
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        (["shard-099.tar", "shard-100.tar", "shard-101.tar"], None),
+        (["part-1.tar", "part-2.tar"], None),
+        (["2019.tar", "2020.tar"], ["2019", "2020"]),
+        (["test-0.tar", "train-0.tar", "train-1.tar"], ["test", "train", "train"]),
+    ],
+)
+def test_a_shards_number_is_no_class(names, labels, tmp_path):
+    found = described([write_tar(tmp_path / name, {"a.png": A}) for name in names])[0].labels
+    assert (found if found is None else list(found)) == labels
+
+
+def test_shards_beside_a_loose_image_are_not_passed_over_in_silence(tmp_path):
+    write_parquet(tmp_path / "train.parquet", [(A, "a.png")])
+    pd.DataFrame({"file_name": ["teaser.png"]}).to_parquet(tmp_path / "metadata.parquet")
+    (tmp_path / "teaser.png").write_bytes(B)
+    assert "1 archive file(s)" in collect(tmp_path).notices[0]
+
+
+def test_an_embedding_is_not_metadata(tmp_path):
+    columns = {"embedding": [[0.5] * 768], "year": [1999]}
+    source = write_parquet(tmp_path / "x.parquet", [(A, "a.png")], columns)
+    assert list(described(source)[0].table) == ["year"]
+    assert "embedding" in collect(source).notices[0]
+
+
+def test_a_zip_is_no_webdataset(tmp_path):
+    files = {"cat.0.png": A, "cat.1.png": B, "cat.txt": b"notes", "cat.0.json": b'{"a": 1}'}
+    metadata, tags = described(write_zip(tmp_path / "x.zip", files))
+    assert (list(metadata.table), tags) == ([], None)
+
+
+def test_samples_of_several_images_get_a_notice(tmp_path):
+    files = {f"{key}.{kind}": A for key in "12" for kind in ("jpg", "seg.png")}
+    assert "several images" in collect(write_tar(tmp_path / "x.tar", files)).notices[0]
+
+
+def test_a_compressed_tar_is_only_read_forwards(new_model, photos, tmp_path, monkeypatch):
+    archive = shutil.make_archive(tmp_path / "photos", "gztar", photos)
+    model, rewinds = new_model(n_jobs=1).fit(archive), []
+    seek = gzip.GzipFile.seek
+
+    def watched(stream, offset, whence=0):
+        if whence == 0 and offset < seek(stream, 0, 1):
+            rewinds.append(offset)
+        return seek(stream, offset, whence)
+
+    monkeypatch.setattr(gzip.GzipFile, "seek", watched)
+    model.export("masks", tmp_path / "masks", images=archive)
+    assert list((tmp_path / "masks").rglob("*.png"))
+    assert rewinds == []

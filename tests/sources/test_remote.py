@@ -90,3 +90,10 @@ def test_the_missing_extra_is_named(monkeypatch):
 
 def test_secrets_in_a_url_reach_no_id():
     assert path_of("https://me:word@host/a.zip?signature=1").as_posix() == "/https:/host/a.zip"
+
+
+def test_urls_that_differ_only_in_their_query_keep_apart():
+    urls = [f"http://127.0.0.1/image?id={number}" for number in range(2)]
+    ids = {item.id for item in collect(pd.DataFrame({"image": urls})).items}
+    assert len(ids) == 2
+    assert not any("id=" in id_ for id_ in ids)

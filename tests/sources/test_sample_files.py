@@ -42,7 +42,6 @@ def test_pngsuite_is_what_opencv_reads(shared):
         ("pillow/hopper.png", "pillow/hopper_[lo]*"),
         ("pillow/flower.jpg", "pillow/flower.webp"),
         ("pillow/pil_sample_rgb.jpg", "pillow/pil_sample_cmyk.jpg"),
-        ("heif/RGB_8__128x128.heif", "heif/RGB_10__128x128.heif"),
         ("exif-orientation/Landscape_1.jpg", "exif-orientation/Landscape*"),
         ("exif-orientation/Portrait_1.jpg", "exif-orientation/Portrait*"),
     ],
@@ -51,6 +50,20 @@ def test_one_picture_in_many_formats(shared, reference, others):
     expected = pixels_of(shared / "formats" / reference, 48)
     paths = list((shared / "formats").glob(others))
     assert max(np.abs(pixels_of(path, 48) - expected).mean() for path in paths) < 6
+
+
+@pytest.mark.parametrize(
+    ("name", "corners"),
+    [
+        ("L_8", [[0, 0, 0], [0, 0, 0], [255, 255, 255], [255, 255, 255]]),
+        ("RGB_8", [[0, 0, 255], [0, 255, 255], [255, 0, 0], [255, 255, 0]]),
+        ("RGB_10", [[0, 0, 255], [255, 0, 0], [0, 255, 255], [255, 255, 0]]),
+        ("RGBA_8", [[0, 0, 255], [255, 255, 255], [255, 0, 0], [255, 255, 255]]),
+    ],
+)
+def test_the_heif_gradients_have_their_corners(shared, name, corners):
+    found = pixels_of(shared / f"formats/heif/{name}__128x128.heif")[::127, ::127]
+    assert np.abs(found.reshape(4, 3) - corners).max() < 10
 
 
 def spread(model, source):

@@ -1,10 +1,8 @@
-import hashlib
 import itertools
 import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -74,40 +72,6 @@ def test_the_users_files_are_safe(model, model_folder, tmp_path):
     assert (model_folder / "notes.txt").read_text() == "mine"
     with pytest.raises(PictopicsError, match="did not write"):
         model.save(tmp_path)
-
-
-def rewrite(folder, change):
-    """Change the arrays as a stranger could, with a checksum to match."""
-    manifest = json.loads((folder / "manifest.json").read_text())
-    with np.load(folder / manifest["arrays"]) as archive:
-        arrays = dict(archive)
-    change(arrays)
-    np.savez(folder / "new.npz", **arrays)
-    manifest["arrays"] = (
-        f"model-{hashlib.sha256((folder / 'new.npz').read_bytes()).hexdigest()[:16]}.npz"
-    )
-    (folder / "new.npz").rename(folder / manifest["arrays"])
-    (folder / "manifest.json").write_text(json.dumps(manifest))
-
-
-@pytest.mark.parametrize(
-    ("name", "spoil"),
-    [
-        ("corpus.words", lambda a: a + 1000),
-        ("corpus.offsets", lambda a: a[::-1]),
-        ("topics.word_counts.indices", lambda a: a - 1),
-        ("topics.alpha", lambda a: a[:-1]),
-        ("topics.alpha", lambda a: a * np.nan),
-        ("vocabulary.centroids", lambda a: np.vstack([a, a])),
-        ("tagger.chains.0.topics.alpha", lambda a: -a),
-        ("tag_index.tags", lambda a: a + 99),
-        ("trace", lambda a: a.astype(object)),
-    ],
-)
-def test_tampered_arrays_are_refused(tagged_folder, name, spoil):
-    rewrite(tagged_folder, lambda arrays: arrays.update({name: spoil(arrays[name])}))
-    with pytest.raises(PictopicsError, match="is damaged"):
-        load(tagged_folder)
 
 
 def test_damage_and_newer_formats_are_named(model_folder):

@@ -9,7 +9,6 @@ from typing import Any
 
 from PIL import Image, IptcImagePlugin
 
-from pictopics.descriptions.shards import sample_key
 from pictopics.descriptions.text_files import decode_text, read_bytes, read_text
 from pictopics.descriptions.xmp import is_untouched, read_keywords
 from pictopics.limits import MAX_CAPTION_CHARACTERS
@@ -36,10 +35,12 @@ class BesideReader:
     def __init__(self, collection: Collection) -> None:
         self._listing = lru_cache(maxsize=64)(partial(_sidecar_files, collection))
 
-    def __call__(self, item: Any) -> Beside:
+    def __call__(self, item: Any) -> Beside | None:
+        if not hasattr(item, "path"):
+            return None
         found, image = Beside(keywords=embedded_keywords(item)), item.path
         files = self._listing(image.parent)
-        names = [image.stem, image.name] + [sample_key(image.name)] * isinstance(item, MemberItem)
+        names = [image.stem, image.name] + ([item.key] if isinstance(item, MemberItem) else [])
         for suffix in SIDECARS:
             for name in dict.fromkeys(names):
                 file = files.get(name + suffix) or files.get((name + suffix).casefold())

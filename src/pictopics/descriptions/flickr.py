@@ -13,7 +13,7 @@ NAME_FIRST = (
     re.compile(r'"?(?P<name>[^\t]+?)#\d+"? *(?P<separator>\t)(?P<text>.*)'),
     re.compile(r'"?(?P<name>[^\t,;|]+?\.\w{3,4})#\d+"?(?: *(?P<separator>[,;|])| +)(?P<text>.*)'),
 )
-NAME_LAST = re.compile(r'(?P<text>[^\t]*)(?P<separator>\t)"?(?P<name>[^\t]+)#\d+"?\s*')
+NAME_LAST = re.compile(r'(?P<text>[^\t]*)(?P<separator>\t)"?(?P<name>[^\t]+\.\w{3,4})#\d+"?\s*')
 LINES_TO_JUDGE = 200
 
 

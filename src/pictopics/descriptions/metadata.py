@@ -70,7 +70,9 @@ class Metadata:
 
 def from_folders(ids: Sequence[str], several_sources: bool) -> pd.DataFrame:
     """`source`, `folder` (the innermost) and `top_folder` (the outermost), where they vary."""
-    folders = [[series_of(part) for part in id_.split("/")[:-1]] for id_ in ids]
+    folders = [id_.split("/")[:-1] for id_ in ids]
+    series = series_of({part for parts in folders for part in parts})
+    folders = [[series.get(part, part) for part in parts] for parts in folders]
     columns = {}
     if several_sources:
         columns["source"] = [parts[0] if parts else "" for parts in folders]

@@ -16,6 +16,7 @@ from pictopics.errors import PictopicsError, first_line
 from pictopics.progress import Progress
 from pictopics.sources.collect import column_key
 
+LINES_ABOVE_HEADER = 6
 HEADER_NAMES = frozenset(["topic", "name", "theme", "topicname", "category"])
 HEADER_WORDS = frozenset(["word", "words", "tag", "tags", "seed", "seeds", "seedword", "seedwords"])
 
@@ -67,8 +68,8 @@ def _parse(text: str, name: str) -> dict[str, list[str]]:
         for number, line in enumerate(lines_of(text), 1)
         if line.strip(' \t,;\xa0"') and not line.lstrip('"').startswith(("#", "sep=", "```"))
     ]
-    for index, (_, line) in enumerate(lines):
-        for separator in ",;\t|:":
+    for index, (_, line) in enumerate(lines[:LINES_ABOVE_HEADER]):
+        for separator in ":" if ":" in line else ",;\t|":
             header = [column_key(cell) for cell in line.split(separator)]
             if HEADER_NAMES & set(header) and HEADER_WORDS & set(header):
                 return _parse_table(header, [line for _, line in lines[index + 1 :]], separator)

@@ -13,22 +13,20 @@ from pictopics.errors import PictopicsError
 from pictopics.progress import Progress
 from pictopics.sources.items import Collection, Seekable
 from pictopics.sources.members import MemberItem
+from pictopics.sources.names import sample_key, suffix_of
 
-LARGEST_SIDECAR = 2**20
+LARGEST_SIDECAR = 2**24
+# A longer value is data, such as an embedded picture, and not a fact about the image.
+LONGEST_VALUE = 10_000
 # img2dataset's record of its download. The EXIF text may hold a position.
 BOOKKEEPING = ["exif", "key", "status", "error_message", "sha256", "md5"]
-
-
-def sample_key(name: str) -> str:
-    """In WebDataset, the files of one sample share their name up to its first dot."""
-    return name.partition(".")[0]
 
 
 def rows_in_shards(collection: Collection, progress: Progress) -> list[pd.DataFrame]:
     """Tables indexed by the images' positions."""
     by_archive: dict[Seekable, dict[int, MemberItem]] = {}
     for position, item in enumerate(collection.items):
-        if isinstance(item, MemberItem):
+        if isinstance(item, MemberItem) and suffix_of(item.archive.path.name) != ".zip":
             by_archive.setdefault(item.archive, {})[position] = item
     tables, damaged = list(collection.rows), list[str]()
     for archive, members in by_archive.items():
@@ -45,7 +43,7 @@ def _sidecar_records(
     collection: Collection, members: dict[int, MemberItem], damaged: list[str]
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     for position, member in members.items():
-        files, key = collection.companions.get(member.path.parent, {}), sample_key(member.path.name)
+        files, key = collection.companions.get(member.path.parent, {}), member.key
         record = {}
         if file := files.get(f"{key}.cls"):
             record["label"] = read_text(file, LARGEST_SIDECAR)
@@ -55,7 +53,7 @@ def _sidecar_records(
             except (ValueError, TypeError, RecursionError):
                 damaged.append(file.id)
         if record:
-            yield position, record
+            yield position, {k: v for k, v in record.items() if len(str(v)) <= LONGEST_VALUE}
 
 
 def _records_beside(archive: Seekable, members: dict[int, MemberItem]) -> dict[int, dict[str, Any]]:
@@ -63,6 +61,6 @@ def _records_beside(archive: Seekable, members: dict[int, MemberItem]) -> dict[i
     with suppress(PictopicsError, KeyError, ValueError):
         table = read_table(archive.beside(f"{sample_key(archive.path.name)}.parquet"))
         by_key = table.set_index("key").to_dict("index")
-        keys = {position: sample_key(member.path.name) for position, member in members.items()}
+        keys = {position: member.key for position, member in members.items()}
         return {position: by_key[key] for position, key in keys.items() if key in by_key}
     return {}

@@ -122,8 +122,8 @@ def terms_beside(collection: Collection, sentences: bool | None, runtime: Runtim
     """From sidecar files and embedded keywords."""
     read = BesideReader(collection)
     with decoding(runtime.max_pixels):
-        looked = runtime.progress.track("Looking for tags", collection.items, len(collection.items))
-        found = [read(item) if hasattr(item, "path") else None for item in looked]
+        looked = runtime.executor.map(read, collection.items)
+        found = list(runtime.progress.track("Looking for tags", looked, len(collection.items)))
     broken = [path for each in found if each for path in each.broken]
     if broken:
         runtime.progress.notice(f"{len(broken):,} XMP file(s) are damaged, such as {broken[0]}.")

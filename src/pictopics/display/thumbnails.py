@@ -2,6 +2,8 @@
 
 import io
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +11,7 @@ from PIL import Image, ImageFilter
 
 from pictopics.arrays import Array
 from pictopics.display.outlines import enlarge
+from pictopics.errors import PictopicsError, first_line
 from pictopics.sources.decode import scaled
 
 QUALITIES = (72, 55, 35, 15, 0)
@@ -32,13 +35,32 @@ class Thumbnail:
 
     @property
     def image(self) -> Image.Image:
-        return Image.open(io.BytesIO(self.webp), formats=["WEBP"]).convert("RGB")
+        with _reporting_damage(), Image.open(io.BytesIO(self.webp), formats=["WEBP"]) as image:
+            if image.size != self.shape[:0:-1]:
+                raise ValueError("it is not the size of its map")
+            return image.convert("RGB")
 
     @property
     def segments(self) -> Array:
         size = 2 * int(np.prod(self.shape))
-        data = zlib.decompressobj().decompress(self.packed_segments, size)
-        return np.frombuffer(data, "<i2").reshape(self.shape)
+        with _reporting_damage():
+            data = zlib.decompressobj().decompress(self.packed_segments, size)
+            maps = np.frombuffer(data, "<i2").reshape(self.shape)
+            if not -1 <= maps.min() <= maps.max() < len(self.words):
+                raise ValueError("its map has unknown segments")
+            return maps
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    """Thumbnails are checked as they are used, since decoding them all would slow every load."""
+    try:
+        yield
+    except (OSError, ValueError, zlib.error, Image.DecompressionBombError) as error:
+        raise PictopicsError(
+            f"A thumbnail in the model is damaged ({first_line(error)}); "
+            "`pictopics report --images FOLDER` draws them again."
+        ) from error
 
 
 def make_thumbnail(

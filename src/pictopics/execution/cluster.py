@@ -122,7 +122,7 @@ class Cluster:
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         ray, nodes = self.ray, self._nodes("GPU" if pool.gpus else "CPU")
-        task = ray.remote(num_cpus=0, num_gpus=pool.gpus, max_retries=0, max_calls=1)(_call)
+        task = ray.remote(num_cpus=0, max_retries=0, max_calls=1)(_call)
         answers = [
             task.options(
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
@@ -132,6 +132,8 @@ class Cluster:
         for node, answer in zip(nodes, answers, strict=True):
             try:
                 fault = ray.get(answer, timeout=SECONDS_TO_CHECK)
+            except ray.exceptions.GetTimeoutError:
+                fault = f"has not loaded the encoder in {SECONDS_TO_CHECK} s; see its logs"
             except ray.exceptions.RayError as error:
                 fault = f"cannot run pictopics ({_cause(error)}); install it on every node"
             if fault:

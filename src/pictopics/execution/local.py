@@ -7,6 +7,7 @@ keeps all cores busy, and makes each sum run in the same order whatever the numb
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import Event
 from typing import Protocol, TypeVar
@@ -45,26 +46,33 @@ class Threads:
     def count(self) -> int:
         return int(cpu_count() if self.workers in (None, -1) else self.workers)
 
+    @contextmanager
+    def open(self) -> Iterator[ThreadPoolExecutor]:
+        with threadpool_limits(1):
+            # OpenMP keeps its limit for each thread.
+            pool = ThreadPoolExecutor(self.count, "pictopics", threadpool_limits, (1, "openmp"))
+            try:
+                yield pool
+            finally:
+                pool.shutdown(cancel_futures=True)
+
     def map(
         self, work: Callable[[T], R], pieces: Iterable[T], stopped: Event | None = None
     ) -> Generator[R, None, None]:
         """`stopped` is set once the results are no longer wanted."""
-        workers = self.count
+        most_waiting = QUEUED_PER_WORKER * self.count
         waiting: deque[Future[R]] = deque()
-        with threadpool_limits(1):
-            # OpenMP keeps its limit for each thread.
-            pool = ThreadPoolExecutor(workers, "pictopics", threadpool_limits, (1, "openmp"))
+        with self.open() as pool:
             try:
                 for piece in pieces:
                     waiting.append(pool.submit(work, piece))
-                    if len(waiting) >= QUEUED_PER_WORKER * workers:
+                    if len(waiting) >= most_waiting:
                         yield waiting.popleft().result()
                 while waiting:
                     yield waiting.popleft().result()
             finally:
                 if stopped:
                     stopped.set()
-                pool.shutdown(cancel_futures=True)
 
     def map_steps(
         self, work: Callable[[T, Advance], R], pieces: Iterable[T], advance: Advance

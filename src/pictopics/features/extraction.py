@@ -104,11 +104,12 @@ def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outco
             start = time.monotonic()
             yield from run("Timing this recipe", trial)
             each = (time.monotonic() - start) / len(trial)
-            notice(
-                f"This recipe takes {each:.1f} s an image here, so the other {len(items):,} will "
-                f"take about {timedelta(seconds=round(each * len(items)))}. Ctrl-C stops it, and "
-                "the same command resumes."
+            left = timedelta(seconds=round(each * len(items)))
+            rest = (
+                f", so the other {len(items):,} will take about {left}. Ctrl-C stops it, and the "
+                "same command resumes"
             )
+            notice(f"This recipe takes {each:.1f} s an image here{rest if items else ''}.")
         if items:
             yield from run("Encoding images", items)
 

@@ -6,9 +6,10 @@ Workers write to the shared cache and send back only a few facts, so a task is s
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -27,6 +28,7 @@ MOST_DEATHS = 3
 IMAGES_PER_THREAD = {"cpu": 32, "cuda": 256}
 TASKS_PER_WORKER = 4
 IMAGES_TRIED = 8
+SECONDS_BEFORE_READING_AGAIN = 0.2
 
 Task = list[tuple[int, Item]]
 
@@ -58,7 +60,10 @@ def encode_on_ray(
         outcomes = (pair for result in results for pair in result)
         for position, outcome in progress.track("Encoding on Ray", outcomes, len(items)):
             if isinstance(outcome, Failed) and outcome.unread and _digest(items[position]):
-                raise PictopicsError(f"A Ray worker {_cannot_see(items[position])}.")
+                raise PictopicsError(
+                    f"A Ray worker {_cannot_see(items[position])}. It found: {outcome.reason}. "
+                    "If that has passed, the same command resumes."
+                )
             yield position, outcome
     finally:
         shutil.rmtree(journal.folder, ignore_errors=True)
@@ -86,13 +91,15 @@ class Journal:
 
 class RayWorker:
     def __init__(self, job: Job, journal: Journal, pool: Pool) -> None:
-        self._journal, self._threads, self._open = journal, Threads(pool.threads), ExitStack()
+        self._journal, self._open = journal, ExitStack()
         if len(list(journal.folder.glob("loading-*"))) >= MOST_DEATHS * pool.size:
             raise PictopicsError(
                 "Ray's workers keep dying as they load the encoder; use fewer with --workers."
             )
         with journal.marking([f"loading-{secrets.token_hex(8)}"]):
             self._worker = self._open.enter_context(job.open_worker())
+        # Threads that outlive a task keep their places in a compressed archive.
+        self._threads = self._open.enter_context(Threads(pool.threads).open())
 
     def __call__(self, task: Task) -> list[tuple[int, Outcome]]:
         """An image that was in hand at a death goes alone, so that the next death is its own."""
@@ -113,7 +120,12 @@ class RayWorker:
     def _run(self, batch: Task, deaths: dict[int, int]) -> list[tuple[int, Outcome]]:
         positions, items = zip(*batch, strict=True)
         with self._journal.marking([f"{position}-{deaths[position]}" for position in positions]):
-            return list(zip(positions, self._worker(items), strict=True))
+            outcomes = self._worker(items)
+            for index, outcome in enumerate(outcomes):
+                if isinstance(outcome, Failed) and outcome.unread:  # A store may have a bad moment.
+                    time.sleep(SECONDS_BEFORE_READING_AGAIN)
+                    (outcomes[index],) = self._worker(items[index : index + 1])
+        return list(zip(positions, outcomes, strict=True))
 
 
 def _check_node(
@@ -132,7 +144,7 @@ def _check_node(
         if _digest(item) != digest:
             return _cannot_see(item)
     try:
-        with job.open_worker():
+        with replace(job, device="cpu").open_worker():  # Its GPUs may be busy for now.
             return None
     except PictopicsError as error:
         return f"cannot load the encoder: {str(error).rstrip('.')}"

@@ -17,9 +17,10 @@ from pictopics.sources.names import (
     is_archive,
     is_hidden,
     not_read,
+    sample_key,
     suffix_of,
 )
-from pictopics.sources.parquet import add_parquet
+from pictopics.sources.parquet import add_parquet, is_only_a_table
 from pictopics.sources.tars import Compressed, tar_entries
 from pictopics.sources.zips import zip_entries
 
@@ -35,9 +36,10 @@ def add_images_or_archives(
     """Archives that lie among loose images are most often copies of them, so they are not read."""
     collection.items += sorted(images, key=lambda item: item.id)
     if images:
-        passed_over["archive"] += sum(suffix_of(each.id) != ".parquet" for each in archives)
+        passed_over["archive"] += sum(not is_only_a_table(each) for each in archives)
         return
-    for archive in sorted(archives, key=lambda item: item.id):
+    ordered = sorted(archives, key=lambda item: item.id)
+    for archive in collection.progress.track("Listing archives", ordered, len(ordered)):
         add_archive(collection, archive, f"{archive.id}/")
 
 
@@ -62,6 +64,11 @@ def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
     if not any(isinstance(entry.contents, Compressed) for entry in entries):
         images.sort(key=lambda item: item.id)
     collection.items += images
+    samples = Counter(sample_key(image.name) for image in images if "/" not in image.name)
+    if suffix != ".zip" and len(images) > len(samples) > 1 and min(samples.values()) > 1:
+        collection.notices.append(
+            f"Each sample in {archive.path} has several images, such as masks; all are used."
+        )
     collection.notices += not_read(
         archive.path, passed_over + Counter({"nested archive": len(archives)})
     )

@@ -1,6 +1,7 @@
 """From whatever the user names to a collection of items."""
 
 import os
+import zlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,6 +12,7 @@ import pandas as pd
 from PIL import Image
 
 from pictopics.errors import PictopicsError
+from pictopics.progress import Progress, silent
 from pictopics.sources.archives import add_archive
 from pictopics.sources.folder import add_folder
 from pictopics.sources.items import Collection, FileItem, MemoryItem
@@ -33,7 +35,7 @@ def find_column(columns: Iterable[Any], keys: Iterable[str]) -> Any | None:
     return next((by_key[key] for key in keys if key in by_key), None)
 
 
-def collect(source: Any) -> Collection:
+def collect(source: Any, progress: Progress | None = None) -> Collection:
     """Take a folder, file, archive, URL, PIL image or array; a list of these; or a DataFrame.
 
     Images in memory get their position as id.
@@ -48,9 +50,11 @@ def collect(source: Any) -> Collection:
     missing = [path for path in on_disk if not os.path.lexists(path)]
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{missing[0]} does not exist; check the path.")
-    places = iter(zip(paths, _names(paths), strict=True))
-    collection = Collection()
-    for position, part in enumerate(parts):
+    places = iter(zip(paths, _told_apart(_names(paths), named), strict=True))
+    collection = Collection(progress=progress or silent())
+    shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
+    listing = collection.progress if shards else silent()
+    for position, part in enumerate(listing.track("Listing archives", parts, len(parts))):
         if _is_path(part):
             path, name = next(places)
             prefix = f"{name}/" if len(parts) > 1 else ""
@@ -123,3 +127,12 @@ def _names(paths: list[Path]) -> list[str]:
         except ValueError:  # No paths, or paths on different drives.
             names = [path.as_posix().replace(":", "") for path in absolute]
     return [id_of(name) for name in names]
+
+
+def _told_apart(names: list[str], parts: list[Any]) -> list[str]:
+    """URLs that differ only in their query, which may be secret, get a digest of it."""
+    repeats = Counter(names)
+    return [
+        f"{name}~{zlib.crc32(part.encode()):08x}" if repeats[name] > 1 and is_url(part) else name
+        for name, part in zip(names, parts, strict=True)
+    ]

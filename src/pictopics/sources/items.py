@@ -15,6 +15,7 @@ from PIL import Image
 from pictopics.arrays import Array
 from pictopics.errors import UnreadableImageError, first_line
 from pictopics.limits import MAX_FILE_BYTES
+from pictopics.progress import Progress, silent
 from pictopics.sources.colour import rescale_samples, to_srgb
 from pictopics.sources.decode import upright
 
@@ -83,6 +84,7 @@ class Collection:
     table: pd.DataFrame | None = None
     companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
     rows: list[pd.DataFrame] = field(default_factory=list)
+    progress: Progress = field(default_factory=silent)
 
     def files_in(self, folder: Path, suffixes: tuple[str, ...]) -> dict[str, NamedItem]:
         """By name, whether `folder` is on disk, in an archive or in an object store."""

@@ -7,6 +7,7 @@ from typing import IO, Any, NamedTuple, Protocol
 from pictopics.errors import PictopicsError
 from pictopics.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
 from pictopics.sources.items import Seekable, check_size, reading
+from pictopics.sources.names import sample_key, suffix_of
 
 
 class Contents(Protocol):
@@ -33,6 +34,12 @@ class MemberItem:
     @property
     def path(self) -> Path:
         return self.archive.path / self.name
+
+    @property
+    def key(self) -> str:
+        """What its sidecars are called. Only a tar can be a WebDataset shard."""
+        in_zip = suffix_of(self.archive.path.name) == ".zip"
+        return self.path.stem if in_zip else sample_key(self.path.name)
 
     def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
         check_size(self.size, min(limit, MAX_MEMBER_BYTES))

@@ -49,12 +49,27 @@ def is_url(source: object) -> bool:
     return isinstance(source, str) and bool(re.match(r"[A-Za-z][\w+.-]+://", source))
 
 
-def series_of(name: str) -> str:
-    """An archive's name without its ending and any shard number. Other names stay as they are."""
-    ending = next((each for each in ARCHIVE_ENDINGS if name.lower().endswith(each)), None)
-    if ending is None:
-        return name
-    return re.sub(r"[-_.]?(\d{5,}|(?<!\d)0\d{2,})(-of-\d+.*)?$", "", name[: -len(ending)])
+def series_of(names: set[str]) -> dict[str, str]:
+    """Each archive's name without its ending and, if it is a shard, its number.
+
+    Shards count from 0 or 1, or have padded numbers, unlike 2019.zip and 2020.zip.
+    """
+    groups: dict[str, dict[str, str]] = {}
+    series = {}
+    for name in filter(is_archive, names):
+        ending = next(each for each in ARCHIVE_ENDINGS if name.lower().endswith(each))
+        series[name] = name[: -len(ending)]
+        if found := re.fullmatch(r"(.*?)[-_.]?(\d+)(-of-\d+.*)?", series[name]):
+            groups.setdefault(found[1], {})[name] = found[2]
+    for stem, numbers in groups.items():
+        if any(number[0] == "0" or number == "1" or len(number) > 4 for number in numbers.values()):
+            series |= dict.fromkeys(numbers, stem)
+    return series
+
+
+def sample_key(name: str) -> str:
+    """In WebDataset, the files of one sample share their name up to its first dot."""
+    return name.partition(".")[0]
 
 
 def inner_name(name: str) -> str | None:

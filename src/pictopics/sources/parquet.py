@@ -25,7 +25,7 @@ BYTES_KEPT = 2**28
 
 # A row group is read whole, so the latest are kept for the rows that follow.
 _groups: OrderedDict[tuple[str, int], Any] = OrderedDict()
-_turn = threading.Lock()
+_turn, _threads = threading.Lock(), threading.local()
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,11 @@ class ImageColumn:
 
     def cell(self, group: int, row: int) -> Any:
         key = self.listing, group
+        if getattr(_threads, "key", None) != key:  # Other threads may push a group out of use.
+            _threads.cells, _threads.key = self._cells(key, group), key
+        return _threads.cells[row].as_py()
+
+    def _cells(self, key: tuple[str, int], group: int) -> Any:
         with _turn:
             if key not in _groups:
                 with self.file.open() as file:
@@ -46,7 +51,7 @@ class ImageColumn:
             _groups.move_to_end(key)
             while len(_groups) > 1 and sum(each.nbytes for each in _groups.values()) > BYTES_KEPT:
                 _groups.popitem(last=False)
-            return _groups[key][row].as_py()
+            return _groups[key]
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,13 +89,19 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> bool:
         if field is None:
             return False
         check_member_count(source, file.metadata.num_rows)
-        others = [f.name for f in schema if not (_holds_images(f) or _is_binary(f.type))]
+        classes = _class_names(schema)
+        others = [f.name for f in schema if f.name in classes or _is_fact(f.type)]
+        if left := [name for name in schema.names if name not in (field.name, *others)]:
+            notice = f"Parquet columns that hold no text or plain values are not read: {left}."
+            collection.notices += [notice] * (notice not in collection.notices)
         _check_row_groups(file.metadata)
         paths = [None] * file.metadata.num_rows
         if pa.types.is_struct(field.type) and "path" in field.type.names:
             paths = file.read([f"{field.name}.path"]).flatten()[0].to_pylist()
-        facts = _with_class_names(read_columns(file, others), schema)
+        facts = read_columns(file, others)
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
+    for name in classes.keys() & facts.keys():
+        facts[name] = [_named(value, classes[name]) for value in facts[name]]
     places = [(group, row) for group, size in enumerate(sizes) for row in range(size)]
     column, first = ImageColumn(source, field.name, secrets.token_hex(8)), len(collection.items)
     collection.items += [
@@ -99,6 +110,22 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> bool:
     ]
     collection.rows.append(pd.DataFrame(facts, range(first, first + len(places)), dtype=object))
     return True
+
+
+def is_only_a_table(source: Seekable) -> bool:
+    if source.path.suffix.lower() == ".parquet":
+        with suppress(UnreadableImageError), reading(), source.open() as opened:
+            return not any(map(_holds_images, parquet.read_schema(opened)))
+    return False
+
+
+def _is_fact(kind: Any) -> bool:
+    """A plain value or a list of texts, and so no embedding, sound or other picture."""
+    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        return kind.value_type in (pa.string(), pa.large_string())
+    return not (
+        pa.types.is_nested(kind) or _is_binary(kind) or isinstance(kind, pa.BaseExtensionType)
+    )
 
 
 def _is_binary(kind: Any) -> bool:
@@ -126,18 +153,17 @@ def _names(paths: list[Any]) -> list[str]:
     return [f"{row}-{Path(name).name}" if name else str(row) for row, name in enumerate(stored)]
 
 
-def _with_class_names(facts: dict[str, list[Any]], schema: Any) -> dict[str, list[Any]]:
-    """Hugging Face stores a class as a number, and the classes' names in the schema."""
-
-    def named(value: Any, names: dict[int, str]) -> Any:
-        return [names.get(each) for each in value] if isinstance(value, list) else names.get(value)
-
-    with suppress(KeyError, TypeError, ValueError, AttributeError):
-        for column, feature in json.loads(schema.metadata[b"huggingface"])["info"][
-            "features"
-        ].items():
+def _class_names(schema: Any) -> dict[str, dict[int, str]]:
+    """Hugging Face stores a class as a number, and each such column's names in the schema."""
+    classes = {}
+    with suppress(LookupError, TypeError, ValueError, AttributeError):
+        features = json.loads(schema.metadata[b"huggingface"])["info"]["features"]
+        for column, feature in features.items():
             feature = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-            if column in facts and feature.get("_type") == "ClassLabel":
-                names = dict(enumerate(feature["names"]))
-                facts[column] = [named(value, names) for value in facts[column]]
-    return facts
+            if feature.get("_type") == "ClassLabel":
+                classes[column] = dict(enumerate(feature["names"]))
+    return classes
+
+
+def _named(value: Any, names: dict[int, str]) -> Any:
+    return [names.get(each) for each in value] if isinstance(value, list) else names.get(value)

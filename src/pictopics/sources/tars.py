@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import IO, Any, NamedTuple
 
+from pictopics.errors import PictopicsError
 from pictopics.limits import MAX_MEMBER_BYTES, MAX_TABLE_BYTES
-from pictopics.sources.items import Seekable
+from pictopics.sources.items import FileItem, Seekable
 from pictopics.sources.members import BoundedReads, Contents, Entry, check_member_count
-from pictopics.sources.names import COMPANION_SUFFIXES, suffix_of
+from pictopics.sources.names import COMPANION_SUFFIXES, UNSUPPORTED, suffix_of
 
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -22,7 +23,7 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ\0": lzma.open,
 }
 LARGEST_HEADER = 2**20
-# Sidecars up to this size are kept from the listing, since they are read out of order.
+# Sidecars up to this size are kept from the listing, where going back for them would be slow.
 LARGEST_KEPT = 2**16
 
 _threads = threading.local()
@@ -72,6 +73,8 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
     listing, room = secrets.token_hex(8), MAX_TABLE_BYTES
     with archive.open() as file:
         stream = _decompressed(file)
+        if stream is file and isinstance(archive, FileItem):
+            room = -1
         bounded: Any = BoundedReads(stream, LARGEST_HEADER)
         tar: Any = tarfile.TarFile(fileobj=bounded, encoding="utf-8")
         for number in count(1):
@@ -90,10 +93,13 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
                 contents, room = Kept(stream.read(member.size)), room - member.size
             elif stream is file:
                 contents = Plain(member.offset_data)
-            elif member.size <= MAX_MEMBER_BYTES:
+            elif member.size <= MAX_MEMBER_BYTES or suffix_of(member.name) in UNSUPPORTED:
                 contents = Compressed(member.offset_data, listing)
             else:  # Even to pass over it, we would have to unpack it.
-                raise ValueError(f"{member.name} is over the limit of {MAX_MEMBER_BYTES:,} bytes")
+                raise PictopicsError(
+                    f"In {archive.path}, {member.name} is over the limit of "
+                    f"{MAX_MEMBER_BYTES:,} bytes; unpack the archive, or leave that file out."
+                )
             yield Entry(member.name, member.size, contents)
         # tarfile takes a cut, or a damaged header, for the end.
         if stream is file:

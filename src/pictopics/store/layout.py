@@ -85,6 +85,9 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         generated_names=[list(map(str, names)) for names in source.json("generated_names")],
         findings={name: list(map(dict, rows)) for name, rows in source.json("findings").items()},
     )
+    shares = state.image_topics
+    are_shares = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
+    source.require("image_topics", are_shares, "does not hold shares")
     source.require("generated_names", len(state.generated_names) in (0, n_topics), "is too short")
     if not source.has("tags"):
         return state

@@ -80,6 +80,8 @@ class Unpacker:
     def blobs(self, name: str, length: int) -> list[bytes]:
         data = self.array(f"{name}.bytes", np.uint8, None)
         offsets = self.array(f"{name}.offsets", np.int64, length + 1)
+        in_order = (offsets[0], offsets[-1]) == (0, len(data)) and (np.diff(offsets) > 0).all()
+        self.require(f"{name}.offsets", in_order, "does not fit the bytes")
         return [data[offsets[i] : offsets[i + 1]].tobytes() for i in range(length)]
 
     def corpus(self, name: str, length: int, n_words: int) -> Corpus:

@@ -21,8 +21,8 @@ from pictopics.topics.kernels.sparse_sweep import Documents, replay, sweep
 TOKENS_PER_BLOCK = 24_000
 MOST_BLOCKS = 256
 NARROWEST_ROUND, MOST_ROUNDS = 8, 8
-# Each thread works on its own copy of the counts.
-MOST_BYTES_COPIED = 2**30
+# Each thread works on its own copy of the counts, unless copying would cost more than it saves.
+MOST_BYTES_COPIED, CELLS_COPIED_PER_TOKEN = 2**30, 16
 NO_MOVES = np.empty((0, 3), np.uint32)
 
 
@@ -62,6 +62,9 @@ def sweep_round(
         sweep(documents, *blocks[0], counts, topic_totals, state, NO_MOVES)
         return
     size = max(1, min(crew.size, len(blocks), MOST_BYTES_COPIED // counts.nbytes))
+    n_tokens = documents.offsets[blocks[-1][1]] - documents.offsets[blocks[0][0]]
+    if counts.size > CELLS_COPIED_PER_TOKEN * n_tokens:
+        size = 1
     waiting = iter(list(zip(blocks, split_state(state, len(blocks)), strict=True)))
 
     def work() -> list[Array]:
@@ -70,8 +73,7 @@ def sweep_round(
         )
         made = []
         for (first, last), stream in waiting:
-            n_tokens = documents.offsets[last] - documents.offsets[first]
-            moves = np.empty((n_tokens, 3), np.uint32)
+            moves = np.empty((documents.offsets[last] - documents.offsets[first], 3), np.uint32)
             made.append(moves[: sweep(documents, first, last, table, totals, stream, moves)])
             replay(made[-1], -1, table, totals)
         return made

@@ -16,7 +16,7 @@ from pictopics.demo import SUBJECTS
 from pictopics.display.thumbnails import as_webp, lit
 from pictopics.errors import PictopicsError
 from pictopics.evaluation.intrusion.questions import draw_questions, panel_picture
-from pictopics.ownership import MANIFEST, claim_folder
+from pictopics.ownership import MANIFEST, claim_folder, is_our_output
 from pictopics.report.page import as_base64, write_page
 
 KEY, PAGE = "key.json", "study.html"
@@ -39,7 +39,7 @@ def build_study(
     questions = draw_questions(view, members, rounds, random_state)
     if (folder / KEY).exists():
         raise PictopicsError(f"{folder} holds a study whose key would be lost; name a new folder.")
-    if (folder / MANIFEST).exists():
+    if (folder / MANIFEST).exists() and is_our_output(folder):
         raise PictopicsError(f"{folder} holds a model; give the study a folder of its own.")
     order = np.random.default_rng([random_state, 1]).permutation(len(questions))
     subsets = [
