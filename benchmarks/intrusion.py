@@ -21,6 +21,8 @@ def main() -> None:
     parser.add_argument("--topics", type=int, default=50)
     parser.add_argument("--words", type=int, default=2525)
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--image-size", type=int)
+    parser.add_argument("--sampler")
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     print("| Start | Found among exemplars | Missed among random members | NPMI |")
@@ -32,6 +34,8 @@ def main() -> None:
                 n_words=options.words,
                 random_state=seed,
                 cache=options.cache,
+                image_size=options.image_size,
+                sampler=options.sampler,
                 **start,
             ).fit(options.folder, tags=False)
             found = [

@@ -129,7 +129,9 @@ class Rows:
                 folders[640] / f"{number}.jpg", quality=92
             )
         size = np.mean([path.stat().st_size for path in folders[4000].iterdir()]) / 1e6
-        large, small = (self.fit(f"side-{s}", source=folders[s]).seconds for s in folders)
+        large, small = (
+            self.fit(f"side-{s}", "--image-size", 196, source=folders[s]).seconds for s in folders
+        )
         yield f"12-megapixel JPEGs of {size:.1f} MB", "the same at 640 px", f"{small / large:.2f}x"
 
 

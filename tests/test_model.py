@@ -6,6 +6,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 from pictopics import PictopicsError, load
+from pictopics.descriptions.xmp import read_keywords
 from pictopics.features.spec import FOCUS_DEPTH
 from pictopics.training.sizes import choose_topics, choose_words
 from tests.corpora import planted, planted_tags
@@ -155,10 +156,26 @@ def test_a_sample_is_fitted_and_the_rest_folded_in(new_model, tagged_photos, cap
     assert model.image_topics_.equals(model.transform(tagged_photos))
 
 
-def test_tags_get_the_larger_image_size(new_model, tagged_photos):
-    few = [tagged_photos / "red"], {"tags": ["a", "b"] * 6}
-    sizes = [
-        new_model(image_size=None, n_chains=0).fit(*few[0], **options).view_.state.recipe.image_size
-        for options in ({}, few[1])
-    ]
-    assert sizes == [196, 224]
+def test_only_many_images_without_tags_get_the_smaller_size(new_model, photos, monkeypatch):
+    def size(**options):
+        model = new_model(image_size=None, n_chains=0).fit(photos / "red", **options)
+        return model.view_.state.vision.features.image_size
+
+    assert size() == 224
+    monkeypatch.setattr("pictopics.settings.LARGE_COLLECTION", 12)
+    assert (size(), size(tags=["a", "b"] * 6)) == (196, 224)
+
+
+def test_a_corrected_table_can_empty_a_cell(model):
+    names = ["blue/002.png", "blue/005.png", "blue/008.png"]
+    model.add_metadata(pd.DataFrame({"image": names, "date": ["circa", "vers 1950?x", "s.d."]}))
+    with pytest.raises(PictopicsError, match=r"'circa'.*1 more.*empty the cell"):
+        model.shares_over_time("date")
+    model.add_metadata(pd.DataFrame({"image": names[:2], "date": ["", "1950"]}))
+    assert list(model.metadata_["date"][:3]) == ["", "1950", "s.d."]
+    assert set(model.shares_over_time("date", period="year")["n_images"]) == {1}
+
+
+def test_a_sidecar_gets_no_unlikely_tag(tagged_model, photos, tmp_path):
+    assert len(tagged_model.annotate(photos / "red/000.png", top=5, xmp=tmp_path)) == 5
+    assert set(read_keywords((tmp_path / "000.png.xmp").read_bytes())) == {"red", "night"}

@@ -29,7 +29,7 @@ def find_originals(
     if not found:
         raise PictopicsError(
             f"The model's images, such as {state.ids[rows[0]]}, are not there; give --images "
-            "the folder that was fitted."
+            "the archive or folder that was fitted, in which they have such paths."
         )
     # In the source's order, since a compressed archive is slow to read backwards.
     wanted = [item for item in items.values() if item.id in found]

@@ -35,6 +35,16 @@ def check_output_folder(folder: Path) -> None:
         )
 
 
+def check_result_file(path: Path) -> None:
+    """A collection's catalogue, or a part of a model, is never where a result was meant to go."""
+    check_writable(path)
+    of_model = path.name == MANIFEST or path.name.startswith(("model-", "edits-"))
+    if path.is_file() and (
+        path.stem.lower() == "metadata" or (of_model and is_our_output(path.parent))
+    ):
+        raise PictopicsError(f"{path} would be lost; name another file with -o.")
+
+
 def claim_folder(folder: Path) -> None:
     """Make `folder` ours, so that it can be written again and is never read as a source."""
     check_output_folder(folder)

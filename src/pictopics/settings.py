@@ -14,8 +14,9 @@ from pictopics.limits import MAX_DOCUMENTS, MAX_TOPICS, MAX_WORDS, check_table_s
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
-# Topics lose little at the smaller size, which takes a quarter less time. Tags need the detail.
-IMAGE_SIZE, IMAGE_SIZE_WITHOUT_TAGS = 224, 196
+# The topics of a large collection lose nothing at the smaller size, which takes a quarter less time.
+# Those of a small one do, and tags need the detail.
+IMAGE_SIZE, SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 224, 196, 600
 STARTS = ("context", "words", "random")
 
 DEFAULTS: dict[str, Any] = {
@@ -204,6 +205,12 @@ class Recipe:
             sampler=self.sampler,
         )
 
+    def sized_for(self, n_images: int) -> "Recipe":
+        """With an image size, once the model is chosen."""
+        smaller = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
+        usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
+        return replace(self, image_size=self.image_size or usual)
+
     def feature_spec(self) -> FeatureSpec:
         """Downloads the models if need be, to pin their revisions."""
         if self.features == "sift":
@@ -229,12 +236,10 @@ class Recipe:
         return np.random.default_rng([self.random_state, *stream])
 
     def _unresolved_features(self) -> FeatureSpec:
-        plain = self.model == "lda" and self.features == "pooled"
-        usual_size = IMAGE_SIZE_WITHOUT_TAGS if plain else IMAGE_SIZE
         return FeatureSpec(
             features=self.features,
             precision=self.precision,
-            image_size=usual_size if self.image_size is None else self.image_size,
+            image_size=IMAGE_SIZE if self.image_size is None else self.image_size,
             segmenter=self.segmenter,
             n_segments=self.n_segments,
             crop_mode=self.crop_mode,

@@ -134,3 +134,10 @@ def test_an_older_list_of_skipped_images_is_emptied(run, model_folder, photos, t
     (tmp_path / "out.skipped.csv").write_text("image,reason\na.jpg,the file is empty\n")
     run("transform", model_folder, photos, "-o", tmp_path / "out.csv")
     assert (tmp_path / "out.skipped.csv").read_text() == "image,reason\n"
+
+
+def test_a_result_never_replaces_a_catalogue(run, tagged_folder, photos, tmp_path):
+    (tmp_path / "metadata.csv").write_text("mine")
+    said = run("annotate", tagged_folder, photos, "-o", tmp_path / "metadata.csv", status=2).err
+    assert "would be lost" in said
+    assert (tmp_path / "metadata.csv").read_text() == "mine"

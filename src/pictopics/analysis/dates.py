@@ -14,7 +14,9 @@ COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:[T_ ]?\d{4,6}Z?)?")
 YEAR_LAST = re.compile(r"(\d{1,2})[-/.] ?(\d{1,2})[-/.] ?(\d{4}|\d\d)(?:[ T,].*)?")
 SERIAL = re.compile(r"\d{5}(?:[.,]\d+)?")
 HAS_YEAR = re.compile(r"(?<!\d)(1\d|2[01])\d\d|^[1-5]\d{4}\b|\d+[-/. ]+\w+[-/. ]+\d\d")
-NO_DATE = frozenset(["", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?"])
+NO_DATE = frozenset(
+    ["", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?", "undated", "no date"]
+) | {"n.d.", "n.d", "nd", "s.d.", "s.a.", "s.f.", "o.j.", "o.d."}
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
 FEWEST_PERIODS = 4
 
@@ -23,15 +25,19 @@ def parse_dates(cells: pd.Series, date_format: str = "") -> pd.Series:
     """NaT where a cell is empty. Where day and month could be either way, ask for the format."""
     texts = [text for text in cells.unique() if not _is_blank(text)]
     day_first = None if date_format else _day_first(texts, str(cells.name))
-    parsed = {}
+    parsed, wrong = {}, []
     for text in texts:
         try:
             parsed[text] = _parse(text, date_format, day_first)
-        except (ValueError, OverflowError) as error:
-            raise PictopicsError(
-                f"{text[:40]!r} in the column {cells.name!r} is not a date that can be read; "
-                "mend it, or give its form with --date-format, such as %d/%m/%Y."
-            ) from error
+        except (ValueError, OverflowError):
+            wrong.append(text[:40])
+    if wrong:
+        others = f" (nor are {len(wrong) - 1:,} more, such as {wrong[1:5]})" if wrong[1:] else ""
+        form = "" if date_format else ", or give its form with --date-format, such as %d/%m/%Y"
+        raise PictopicsError(
+            f"{wrong[0]!r} in the column {cells.name!r} is not a date that can be read{others}; "
+            f"mend it or empty the cell, and give the table again with --metadata{form}."
+        )
     return pd.Series([parsed.get(text) for text in cells], cells.index, dtype="datetime64[s]")
 
 

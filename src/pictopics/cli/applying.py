@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from pictopics.atomic import check_writable
 from pictopics.cli import options as o
 from pictopics.cli.printing import say, write_result
+from pictopics.ownership import check_result_file
 
 
 def transform(
@@ -24,7 +24,7 @@ def transform(
     quiet: o.Quiet = False,
 ) -> None:
     """Write the topics of new images, with the columns of image_topics.csv."""
-    check_writable(output)
+    check_result_file(output)
     write_result(o.open_model(context, folder).transform(o.one_or_all(sources)), output)
 
 
@@ -46,7 +46,7 @@ def annotate(
 ) -> None:
     """Tag new images."""
     if output:
-        check_writable(output)
+        check_result_file(output)
     model = o.open_model(context, folder)
     write_result(model.annotate(o.one_or_all(sources), top=top, method=method, xmp=xmp), output)
 
@@ -71,7 +71,7 @@ def search(
 ) -> None:
     """Rank images for words, or by likeness to an example image."""
     if output:
-        check_writable(output)
+        check_result_file(output)
     model = o.open_model(context, folder)
     write_result(
         model.search(" ".join(query), o.one_or_all(sources), top=top, method=method), output

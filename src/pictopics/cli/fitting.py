@@ -44,7 +44,7 @@ def fit(
     segmenter: Annotated[str | None, Option(help="slic (default), ace or sam.")] = None,
     n_segments: Annotated[int | None, Option("--segments", help="About how many an image.")] = None,
     image_size: Annotated[
-        int | None, Option(help="The encoder's input side. Default: 224 with tags, else 196.")
+        int | None, Option(help="The input's side. Default: 224, or 196 for many untagged.")
     ] = None,
     crop_mode: Annotated[str | None, Option(help="resize (default), pad or blackout.")] = None,
     precision: Annotated[

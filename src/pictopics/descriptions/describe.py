@@ -20,7 +20,7 @@ from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
 from pictopics.errors import PictopicsError
-from pictopics.progress import Progress
+from pictopics.progress import Progress, silent
 from pictopics.runtime import Runtime
 from pictopics.sources.collect import IMAGE_COLUMNS, find_column
 from pictopics.sources.items import Collection
@@ -60,7 +60,10 @@ def with_tables(
     """Add the columns of `tables` after the fit, when only the images' ids are known."""
     if not tables:
         return metadata
-    rows = join_tables(tables, ImageIndex(ids, [None] * len(ids)), progress)
+    index = ImageIndex(ids, [None] * len(ids))
+    rows = join_tables(tables, index, progress)
+    for table in tables:  # A cell that a corrected table leaves empty is empty from now on.
+        metadata = metadata.without(join_tables([table], index, silent()))
     extended = metadata.adding(one_row_each(rows, len(ids), progress))
     brings_label = find_column(
         extended.table.columns.difference(metadata.table.columns), LABEL_COLUMNS

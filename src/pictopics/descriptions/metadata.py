@@ -46,6 +46,12 @@ class Metadata:
             table[name] = new.where(new != "", table.get(name, ""))
         return replace(self, table=table)
 
+    def without(self, cells: pd.DataFrame) -> "Metadata":
+        """Empty the cells in the rows and columns of `cells`."""
+        table = self.table.copy()
+        table.loc[cells.index.unique(), table.columns.intersection(cells.columns)] = ""
+        return replace(self, table=table)
+
     def labelled(self, named: str | None) -> "Metadata":
         """None keeps the present label."""
         return replace(self, label=require_column(self.table, named)) if named else self

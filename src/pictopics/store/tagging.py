@@ -70,6 +70,8 @@ def unpack_tagger(source: Unpacker, state: ModelState, tags: Tags) -> Tagger:
     shape = (2, vision.whole.shape[1]) if vision and layer else (1, state.corpus.n_words)
     centre = source.array("centre", np.float32, *shape)
     signatures = source.array("signatures", np.float16, None, centre.size)
+    lengths = np.sqrt(np.einsum("ij,ij->i", signatures, signatures, dtype=np.float32))
+    source.require("signatures", (lengths < 1.01).all(), "is not of unit length")
     neighbours = Neighbours(centre, signatures, source.corpus("tags", len(signatures), n_tags))
     source.require("tags", len(signatures) > 0 and neighbours.tags.lengths.all(), "is empty")
     frequencies = np.bincount(tags.corpus.words, minlength=n_tags)

@@ -13,6 +13,9 @@ from pictopics.ownership import path_below
 from pictopics.segment_model import Observation
 from pictopics.tagging.tagger import Tagger
 
+# A sidecar cannot say how sure a tag is, so it gets none far less likely than the image's best.
+LEAST_IN_SIDECAR = 0.1
+
 
 def annotate(
     tagger: Tagger, names: list[str], images: Observations, top: int, method: str
@@ -48,6 +51,7 @@ def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
         if path.exists() and not is_untouched(path.read_bytes()):
             kept.append(path)
             continue
+        likely = rows["probability"] >= LEAST_IN_SIDECAR * rows["probability"].max()
         with replacing(path, durable=False) as temporary:
-            temporary.write_bytes(sidecar(list(rows["tag"])))
+            temporary.write_bytes(sidecar(list(rows["tag"][likely])))
     return kept

@@ -65,9 +65,8 @@ def prepare(
     if runtime.ray is None:
         choose_device(runtime.device)
     metadata, terms = describe(collection, options, runtime)
-    recipe = choose_model(recipe, terms is not None, len(groups))
+    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(len(collection.items))
     spec = recipe.feature_spec()
-    recipe = replace(recipe, image_size=spec.image_size)
     if terms:
         seed_ids(groups, terms.numbered(options.min_count), silent())
         n_tagged = sum(map(bool, terms.documents))
