@@ -14,8 +14,8 @@ from pictopics.limits import MAX_DOCUMENTS, MAX_TOPICS, MAX_WORDS, check_table_s
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
-# The topics of a large collection lose nothing at the smaller size, which takes a quarter less time.
-# Those of a small one do, and tags need the detail.
+# A large collection gets as good an NPMI at the smaller size, which takes a quarter less time.
+# A small one does not, and tags need the detail.
 IMAGE_SIZE, SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 224, 196, 600
 STARTS = ("context", "words", "random")
 
