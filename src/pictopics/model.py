@@ -23,7 +23,7 @@ from pictopics.report.notebook import topics_as_html
 from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
 from pictopics.store.folder import load_state
-from pictopics.store.outputs import save_model, saved_edits, with_later_additions
+from pictopics.store.outputs import earlier_names, save_model, saved_edits
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_images
 
@@ -119,12 +119,11 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         if pictures is not None:
             self._update(report_pictures=pictures)
         folder, state, progress = as_path(folder), self.view_.state, self.runtime.progress
-        if not state.generated_names:
-            state = with_later_additions(state, folder, progress)
-            self._update(generated_names=state.generated_names)
+        if not state.generated_names and (names := earlier_names(state, folder, progress)):
+            self._update(generated_names=names)
         if not self._edited and (edits := saved_edits(folder, state)):
             progress.notice(f"This is the fit that {folder} had, so its edits still apply.")
-            self._adopt(state, edits)
+            self._adopt(self.view_.state, edits)
         save_model(self.view_, folder, progress, edited=self._edited)
 
     def report(self, path: PathLike, *, images: Any = None, pictures: bool = True) -> Path:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pictopics.checks import check_choice, check_whole
-from pictopics.descriptions.joining import find_tables, join_tables, paths_of
+from pictopics.descriptions.joining import find_tables, join_tables, match_tables, paths_of, stacked
 from pictopics.descriptions.matching import ImageIndex
 from pictopics.descriptions.metadata import (
     FOLDER_COLUMNS,
@@ -20,7 +20,7 @@ from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
 from pictopics.errors import PictopicsError
-from pictopics.progress import Progress, silent
+from pictopics.progress import Progress
 from pictopics.runtime import Runtime
 from pictopics.sources.collect import IMAGE_COLUMNS, find_column
 from pictopics.sources.items import Collection
@@ -60,11 +60,10 @@ def with_tables(
     """Add the columns of `tables` after the fit, when only the images' ids are known."""
     if not tables:
         return metadata
-    index = ImageIndex(ids, [None] * len(ids))
-    rows = join_tables(tables, index, progress)
-    for table in tables:  # A cell that a corrected table leaves empty is empty from now on.
-        metadata = metadata.without(join_tables([table], index, silent()))
-    extended = metadata.adding(one_row_each(rows, len(ids), progress))
+    matched = match_tables(tables, ImageIndex(ids, [None] * len(ids)), progress)
+    for table in matched:  # A cell that a corrected table leaves empty is empty from now on.
+        metadata = metadata.without(table)
+    extended = metadata.adding(one_row_each(stacked(matched), len(ids), progress))
     brings_label = find_column(
         extended.table.columns.difference(metadata.table.columns), LABEL_COLUMNS
     )
@@ -88,9 +87,9 @@ def describe(
         rows = pd.DataFrame()
     if collection.table is not None:
         own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
-        rows = pd.concat([as_text(own), rows]).fillna("")
+        rows = stacked([as_text(own), rows])
     if in_shards := rows_in_shards(collection, progress):
-        rows = pd.concat([*in_shards, rows]).fillna("")
+        rows = stacked([*in_shards, rows])
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
     metadata = metadata.adding(one_row_each(rows, len(ids), progress))
@@ -107,6 +106,6 @@ def describe(
         cells = as_text(pd.DataFrame({"tags": list(options.tags)}, dtype=object))["tags"]
         return metadata, terms_of([[cell] for cell in cells], sentences, "the tags given")
     if options.tags_column:
-        rows = pd.concat([rows, folders[folders.columns.difference(rows.columns)]]).fillna("")
+        rows = stacked([rows, folders[folders.columns.difference(rows.columns)]])
     terms = terms_in_table(rows, len(ids), options.tags_column, sentences)
     return metadata, terms or terms_beside(collection, sentences, runtime)

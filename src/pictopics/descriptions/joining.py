@@ -54,6 +54,17 @@ def join_tables(
 
     An image may have several rows, or none. `local` tables speak only of their own folders.
     """
+    return stacked(match_tables(tables, index, progress, local))
+
+
+def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables).fillna("") if tables else pd.DataFrame()
+
+
+def match_tables(
+    tables: Sequence[Any], index: ImageIndex, progress: Progress, local: bool = False
+) -> list[pd.DataFrame]:
+    """As `join_tables`, but each table apart, with only its own columns."""
     joined = []
     spellings: dict[str, str] = {}
     for given in tables:
@@ -77,7 +88,7 @@ def join_tables(
         table = table.drop(columns=column).set_axis(matches.images)
         table.columns = [spellings.setdefault(each.casefold(), each) for each in table.columns]
         joined.append(table.loc[table.index >= 0, ~table.columns.duplicated()])
-    return pd.concat(joined).fillna("") if joined else pd.DataFrame()
+    return joined
 
 
 def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[str, Matches]:

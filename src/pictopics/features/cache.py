@@ -10,7 +10,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
@@ -132,11 +132,5 @@ def _read(path: Path, layers: set[int]) -> ImageFeatures:
             layer: np.frombuffer(contents(f"layer_{layer}"), np.float16).reshape(n_rows, -1)
             for layer in layers
         }
-    return ImageFeatures(
-        segments.reshape(shape),
-        {layer: stack[1:] for layer, stack in stacks.items()},
-        {layer: stack[0] for layer, stack in stacks.items()},
-        (size[0], size[1]),
-        multipage,
-        taken,
-    )
+    features = ImageFeatures.from_stacks(segments.reshape(shape), stacks)
+    return replace(features, size=(size[0], size[1]), multipage=multipage, taken=taken)

@@ -1,6 +1,5 @@
 """What a model folder holds for people: the tables, the report and the edits."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -30,23 +29,22 @@ def saved_edits(folder: Path, state: ModelState) -> list[Edit]:
     return read_edits(path, state.fingerprint) if path.exists() else []
 
 
-def with_later_additions(state: ModelState, folder: Path, progress: Progress) -> ModelState:
-    """If `folder` holds this same fit, keep the names that it has gained since."""
+def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[list[str]]:
+    """The generated names in `folder`, if it holds this same fit. Lost columns get a notice."""
     try:
         old = load_state(folder)
     except PictopicsError:
-        return state
+        return []
     if (old.fingerprint, old.ids) != (state.fingerprint, state.ids):
-        return state
-    if old.generated_names and not state.generated_names:
+        return []
+    if old.generated_names:
         progress.notice(f"This is the fit that {folder} had, so its generated names are kept.")
-        state = replace(state, generated_names=old.generated_names)
     if lost := [name for name in old.metadata.table if name not in state.metadata.table]:
         progress.notice(
             f"The model in {folder} had the column(s) {', '.join(lost)}, which this fit lacks; "
             "`report --metadata` adds them again."
         )
-    return state
+    return old.generated_names
 
 
 def write_outputs(
