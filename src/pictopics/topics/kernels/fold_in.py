@@ -3,13 +3,22 @@
 import numpy as np
 
 from pictopics.arrays import Array
-from pictopics.jit import vector_kernel
+from pictopics.jit import kernel, vector_kernel
 
 MAX_ROUNDS = 100
 TOLERANCE = 1e-4
 
 
 @vector_kernel
+def _sum(values: Array) -> float:
+    """Apart from any loop that writes, whose order of adding would depend on where arrays lie."""
+    total = 0.0
+    for k in range(len(values)):
+        total += values[k]
+    return total
+
+
+@kernel
 def fold_in(likelihood: Array, repeats: Array, alpha: Array) -> Array:
     """Each region's distribution over topics, (regions, T).
 
@@ -22,26 +31,25 @@ def fold_in(likelihood: Array, repeats: Array, alpha: Array) -> Array:
     expected = np.zeros(n_topics)
     fresh = np.empty(n_topics)
     for i in range(n_regions):
-        total = 0.0
         for k in range(n_topics):
-            total += alpha[k] * likelihood[i, k]
+            fresh[k] = alpha[k] * likelihood[i, k]
+        total = _sum(fresh)
         for k in range(n_topics):
-            shares[i, k] = alpha[k] * likelihood[i, k] / total
+            shares[i, k] = fresh[k] / total
             expected[k] += repeats[i] * shares[i, k]
 
     for _ in range(MAX_ROUNDS):
         moved = 0.0
         for i in range(n_regions):
-            total = 0.0
             for k in range(n_topics):
                 fresh[k] = (max(expected[k] - shares[i, k], 0.0) + alpha[k]) * likelihood[i, k]
-                total += fresh[k]
-            scale = 1.0 / total
+            scale = 1.0 / _sum(fresh)
             for k in range(n_topics):
                 step = fresh[k] * scale - shares[i, k]
-                moved += abs(step)
                 expected[k] += repeats[i] * step
                 shares[i, k] = fresh[k] * scale
+                fresh[k] = abs(step)
+            moved += _sum(fresh)
         if moved <= TOLERANCE * n_regions:
             break
     return shares
