@@ -1,38 +1,69 @@
-"""Save a small model of the present format, with and without tags, and what each answers.
+"""Save small models of the present format, and what each answers.
 
-Run `python -m tests.saved.make` once for each new format. Never change an older format's files.
+Run `python -m tests.saved.make` once for each new format. A model that exists is never changed.
 """
 
+import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from pictopics import VisualTopicModel
+from pictopics import VisualTopicModel, load
 from pictopics.demo import compose
 from pictopics.store.layout import FORMAT_VERSION
+from tests.saved.answers import answers
+
+SMALL = {"n_topics": 4, "n_words": 16, "n_segments": 12, "n_dimensions": 8}
+
+
+def plain(table):
+    model = VisualTopicModel(**SMALL, focus="parts").fit(table, tags=False, label_column="album")
+    return model.rename(0, "First").merge([2, 3])
+
+
+def tagged(table):
+    model = VisualTopicModel(**SMALL, n_chains=1, tagger_words=16)
+    return model.fit(table, seed_words={"pets": ["cat"]})
+
+
+def named(table):
+    """With generated names, every kind of edit, and metadata that came after the fit."""
+    model = VisualTopicModel(**SMALL | {"n_topics": 6}).fit(table, tags=False)
+    model.name_topics(["cat", "coffee", "grass", "brick", "stars", "coins"])
+    later = pd.DataFrame({"image": model.image_topics_["image"], "weight": np.arange(12) % 3 + 1})
+    model.add_metadata(later, label_column="album", weights="weight", covariates=["year"])
+    return model.rename(1, "Café, “quoted”").merge([2, 4], "Both").hide(0, 5).show(0)
+
+
+def counts(_table):
+    rng = np.random.default_rng(0)
+    words, tags = rng.poisson(2, (20, 8)), rng.integers(2, size=(20, 3))
+    return VisualTopicModel(3).fit_counts(words, tags, tag_names=["one", "two", "three"])
+
+
+MODELS = (plain, tagged, named, counts)
 
 
 def main():
     folder = Path(__file__).parent / f"format-{FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     images, facts = zip(*compose(12, seed=2), strict=True)
     table = pd.DataFrame(facts).assign(image=[image.resize((96, 72)) for image in images])
     probe = folder / "probe.png"
-    next(compose(1, seed=3))[0].resize((128, 96)).save(probe)
-    settings = {"n_topics": 4, "n_words": 16, "n_segments": 12, "n_dimensions": 8}
-    plain = VisualTopicModel(**settings, focus="parts").fit(table, tags=False, label_column="album")
-    plain.rename(0, "First").merge([2, 3])
-    tagged = VisualTopicModel(**settings, n_chains=1, tagger_words=16)
-    tagged.fit(table, seed_words={"pets": ["cat"]})
-    for name, model in (("plain", plain), ("tagged", tagged)):
-        model.save(folder / name)
-        (folder / name / "report.html").unlink()
-        for hidden in (folder / name).glob(".*"):
-            hidden.unlink()
-        model.transform(probe).to_csv(folder / f"{name}-transform.csv", index=False)
-    tagged.annotate(probe, top=0).to_csv(folder / "tagged-annotate.csv", index=False)
-    tagged.search("cat", top=0).to_csv(folder / "tagged-search.csv", index=False)
-    tagged.regions(probe).to_csv(folder / "tagged-regions.csv", index=False)
+    if not probe.exists():
+        next(compose(1, seed=3))[0].resize((128, 96)).save(probe)
+    for make in MODELS:
+        path = folder / make.__name__
+        if not path.exists():
+            make(table).save(path)
+            for extra in (path / "report.html", *path.glob(".*")):
+                extra.unlink()
+        record = folder / f"{make.__name__}-answers.json"
+        if not record.exists():
+            tables = answers(load(path), probe).items()
+            lines = (f"{json.dumps(name)}: {each.to_json(orient='split')}" for name, each in tables)
+            record.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """A model saved in any released format opens, whole, and gives the answers that it gave then."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -7,30 +8,33 @@ import pytest
 
 from pictopics import load
 from pictopics.store.layout import FORMAT_VERSION
+from tests.saved.answers import answers
+from tests.saved.make import MODELS
 
-FOLDERS = [Path(__file__).parent / f"format-{n}" for n in range(1, FORMAT_VERSION + 1)]
-pytestmark = pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-
-
-def assert_as_saved(table, path, tolerance):
-    saved = pd.read_csv(path, dtype={"image": str, "exemplar": str}, keep_default_na=False)
-    pd.testing.assert_frame_equal(table[saved.columns], saved, check_dtype=False, atol=tolerance)
+# These run the encoder, whose last digits depend on the processor.
+TOLERANCES = {"transform": 1e-3, "annotate": 1e-3, "by_example": 1e-3, "regions": 0.01}
 
 
-@pytest.mark.parametrize("name", ["plain", "tagged"])
-def test_a_saved_model_opens(folder, name, tmp_path):
+def assert_answers_as_recorded(model, folder, name):
+    present = answers(model, folder / "probe.png")
+    for question, then in json.loads((folder / f"{name}-answers.json").read_bytes()).items():
+        pd.testing.assert_frame_equal(
+            present[question][then["columns"]].reset_index(drop=True),
+            pd.DataFrame(then["data"], columns=then["columns"]),
+            check_dtype=False,
+            check_index_type=False,
+            atol=TOLERANCES.get(question, 1e-6),
+            obj=question,
+        )
+
+
+@pytest.mark.parametrize("name", [make.__name__ for make in MODELS])
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_saved_model_answers_as_it_did_and_can_be_saved_again(version, name, tmp_path):
+    folder = Path(__file__).parent / f"format-{version}"
     model = load(folder / name, verbose=False)
-    assert_as_saved(model.topics_, folder / name / "topics.csv", 1e-8)
-    assert_as_saved(model.image_topics_, folder / name / "image_topics.csv", 1e-8)
-    assert_as_saved(model.transform(folder / "probe.png"), folder / f"{name}-transform.csv", 1e-3)
-    assert {"album", "year"} <= set(model.metadata_)
-    assert model.report(tmp_path / "r.html").read_text("utf-8").count('"webp":') == 12
-
-
-def test_a_saved_tagger_answers(folder):
-    model = load(folder / "tagged", verbose=False)
-    assert_as_saved(
-        model.annotate(folder / "probe.png", top=0), folder / "tagged-annotate.csv", 1e-3
-    )
-    assert_as_saved(model.search("cat", top=0), folder / "tagged-search.csv", 1e-6)
-    assert_as_saved(model.regions(folder / "probe.png"), folder / "tagged-regions.csv", 0.01)
+    model.save(tmp_path / "again")
+    assert_answers_as_recorded(model, folder, name)
+    assert_answers_as_recorded(load(tmp_path / "again", verbose=False), folder, name)
+    report = (tmp_path / "again/report.html").read_text("utf-8")
+    assert report.count('"webp":') == (0 if name == "counts" else 12)
