@@ -13,7 +13,7 @@ import torch
 from measuring import BareEncoder, run_pictopics
 
 from pictopics import load
-from pictopics.applying import observe
+from pictopics.inference.applying import observe
 
 IMAGES_COMPARED = 1000
 

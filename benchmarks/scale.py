@@ -16,9 +16,9 @@ import numpy as np
 from measuring import ENCODER, run_pictopics
 from PIL import Image
 
-from pictopics.corpus import Corpus
-from pictopics.execution.local import Threads
-from pictopics.runtime import Runtime
+from pictopics.base.corpus import Corpus
+from pictopics.base.execution.local import Threads
+from pictopics.base.execution.runtime import Runtime
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.spec import TopicSpec
 from pictopics.training.readable import fold_in_all

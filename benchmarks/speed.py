@@ -21,8 +21,8 @@ from PIL import Image
 from speed_samplers import sampler_tables, seconds
 
 from pictopics import VisualTopicModel, load
+from pictopics.core.recipe import Recipe
 from pictopics.features.extraction import extract
-from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
 
 PARTS = ("samplers", "help", "files", "int8", "paper", "large", "bertopic", "int8-tags")

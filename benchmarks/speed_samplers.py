@@ -16,8 +16,8 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from pictopics import LDA, CorrLDA
-from pictopics.corpus import Corpus
-from pictopics.count_files import read_counts
+from pictopics.base.corpus import Corpus
+from pictopics.sources.count_files import read_counts
 from pictopics.topics.dirichlet import log_likelihood
 
 ALPHA, BETA, SWEEPS = 0.05, 0.005, 300

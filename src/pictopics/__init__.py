@@ -6,8 +6,8 @@ Names load on first use, so that importing the package is instant.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from pictopics.errors import PictopicsError
-from pictopics.version import __version__
+from pictopics.base.errors import PictopicsError
+from pictopics.base.version import __version__
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel, load

@@ -4,14 +4,14 @@ import pandas as pd
 import pytest
 
 from pictopics import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import Progress
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.descriptions.matching import AMBIGUOUS, UNMATCHED, ImageIndex
 from pictopics.descriptions.seed_words import read_seed_words
 from pictopics.descriptions.tags import terms_of
 from pictopics.descriptions.words import split_tags, tokenise
 from pictopics.descriptions.xmp import read_keywords, sidecar
-from pictopics.progress import Progress
-from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
 from tests.pictures import encoded, halves
 

@@ -1,9 +1,9 @@
 import pytest
 
 from pictopics import PictopicsError
+from pictopics.base.progress import silent
 from pictopics.descriptions.joining import join_tables
 from pictopics.descriptions.matching import ImageIndex
-from pictopics.progress import silent
 
 
 def captions(tmp_path, text):

@@ -6,9 +6,9 @@ from scipy import sparse
 
 from examples.related_gaussians import related_gaussians
 from pictopics import LDA
-from pictopics.evaluation import topic_metrics as metrics
-from pictopics.evaluation.refits import agreement, completion_perplexity
 from pictopics.evaluation.tag_metrics import tagging_scores
+from pictopics.topics import metrics
+from pictopics.training.refits import agreement, completion_perplexity
 from tests.corpora import planted
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 
+from pictopics.core.recipe import Recipe, Settings
 from pictopics.evaluation.sweep import Grid
-from pictopics.settings import Recipe, Settings
 
 
 def test_gamma_is_tried_in_both_readings():

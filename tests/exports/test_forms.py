@@ -7,8 +7,8 @@ from openpyxl import load_workbook
 from PIL import Image
 
 from pictopics import PictopicsError
-from pictopics.applying import observe
-from pictopics.count_files import read_counts
+from pictopics.inference.applying import observe
+from pictopics.sources.count_files import read_counts
 
 
 def red_topic(model):

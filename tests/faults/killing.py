@@ -15,7 +15,7 @@ import traceback
 from pathlib import Path
 
 from pictopics import load
-from pictopics.progress import _StageLog
+from pictopics.base.progress import _StageLog
 from tests.capped import run
 
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir")

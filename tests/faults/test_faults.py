@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 from pictopics import PictopicsError, load
+from pictopics.base.execution.runtime import Runtime
 from pictopics.features.extraction import extract
-from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
 from tests.isolation import without_network
 from tests.pictures import halves, write_halves

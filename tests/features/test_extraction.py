@@ -10,9 +10,9 @@ import pytest
 from PIL import Image
 
 from pictopics import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.recipe import Recipe
 from pictopics.features.extraction import extract
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
 from pictopics.sources.collect import collect
 from tests.pictures import halves, write_halves
 

@@ -11,7 +11,7 @@ from typer.main import get_command
 
 from pictopics import CorrLDA, VisualTopicModel
 from pictopics.cli.main import app
-from pictopics.settings import Recipe
+from pictopics.core.recipe import Recipe
 
 PUBLIC_MODULES = ("pictopics", "pictopics.evaluation.intrusion")
 COUNTS = np.arange(1, 41).reshape(10, 4) % 3 + 1

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pictopics import VisualTopicModel, load
-from pictopics.demo import compose
+from pictopics.sources.demo import compose
 from pictopics.store.layout import FORMAT_VERSION
 from tests.saved.answers import answers
 

@@ -10,10 +10,10 @@ import pytest
 from pyarrow import parquet
 
 from pictopics import PictopicsError
+from pictopics.base.errors import UnreadableImageError
+from pictopics.base.execution.runtime import Runtime
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.descriptions.xmp import sidecar
-from pictopics.errors import UnreadableImageError
-from pictopics.runtime import Runtime
 from pictopics.sources.collect import collect
 from tests.archives import write_parquet, write_tar, write_zip
 from tests.pictures import encoded, halves

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms
 
-from pictopics.errors import UnreadableImageError
+from pictopics.base.errors import UnreadableImageError
 from pictopics.sources.decode import decode, decoding, readable_formats
 from pictopics.sources.items import MemoryItem
 from tests.pictures import encoded, halves

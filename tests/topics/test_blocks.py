@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pictopics import GMLDA, LDA, CorrLDA
-from pictopics.corpus import Corpus, offsets_of
+from pictopics.base.corpus import Corpus, offsets_of
 from pictopics.topics import blocks
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.spec import TopicSpec

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from pictopics.corpus import Corpus
+from pictopics.base.corpus import Corpus
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.sampling import start_chain
 from pictopics.topics.seeding import Seeds

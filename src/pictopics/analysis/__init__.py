@@ -1,1 +1,1 @@
-"""Questions about fitted topics: names, edits, shares by group and time, and audits."""
+"""Questions about fitted topics: quality, shares by group and time, and audits."""

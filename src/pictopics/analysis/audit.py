@@ -10,14 +10,12 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
 from pictopics.analysis.footprints import Footprints
-from pictopics.arrays import Array
-from pictopics.descriptions.tags import require_column
+from pictopics.base.arrays import Array, top_indices, unit_rows
+from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.state import ModelState
+from pictopics.core.view import TopicView
 from pictopics.descriptions.words import fold
-from pictopics.display.members import MEMBER_SHARE
-from pictopics.evaluation.topic_metrics import top_indices
-from pictopics.state import ModelState
-from pictopics.view import TopicView
-from pictopics.vocabulary import unit_rows
+from pictopics.sources.columns import require_column
 
 DUPLICATE_LIKENESS = 0.96
 FOLDS = 5

@@ -5,8 +5,8 @@ import warnings
 
 import pandas as pd
 
-from pictopics.checks import check_choice
-from pictopics.errors import PictopicsError
+from pictopics.base.checks import check_choice
+from pictopics.base.errors import PictopicsError
 
 PERIODS = {"year": "%Y", "month": "%Y-%m", "day": "%Y-%m-%d"}
 YEAR_FIRST = re.compile(r"(\d{4})(?:[-:/.](\d{1,2})(?:[-:/.](\d{1,2}))?)?(?:\.0)?(?:[ T].*)?")

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from pictopics.arrays import Array
-from pictopics.view import TopicView
+from pictopics.base.arrays import Array
+from pictopics.core.view import TopicView
 
 SIDE = 48
 # The rim is the outer eighth on each side, which is 44% of an image.

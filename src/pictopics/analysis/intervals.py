@@ -7,7 +7,7 @@ The intervals treat the images as a sample and the topics as given.
 import numpy as np
 from scipy import sparse, stats
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 
 LEVEL = 0.95
 

@@ -7,12 +7,11 @@ import pandas as pd
 
 from pictopics.analysis.dates import look_like_dates, parse_dates, periods_of
 from pictopics.analysis.intervals import dispersion, mean_share, regress
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.core.view import TopicView
 from pictopics.descriptions.metadata import Metadata
-from pictopics.descriptions.tags import require_column
-from pictopics.errors import PictopicsError
-from pictopics.sources.collect import column_key
-from pictopics.view import TopicView
+from pictopics.sources.columns import column_key, require_column
 
 DATE_ENDINGS = ("date", "datetime", "timestamp", "year", "time", "taken", "published", "created")
 MOST_GROUPS = 5000

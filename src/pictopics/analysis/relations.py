@@ -6,9 +6,8 @@ from scipy.cluster import hierarchy
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, squareform
 
-from pictopics.arrays import Array
-from pictopics.view import TopicView
-from pictopics.vocabulary import unit_rows
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.core.view import TopicView
 
 MAP_CELLS_PER_TOPIC = 1.5
 MAP_ASPECT = 1.5

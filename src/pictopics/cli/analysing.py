@@ -4,10 +4,10 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from pictopics.atomic import check_writable
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import check_writable
 from pictopics.cli import options as o
 from pictopics.cli.printing import print_json, print_table, write_result
-from pictopics.errors import PictopicsError
 
 ROWS_PRINTED = 10
 AUDIT_TITLES = {
@@ -28,8 +28,8 @@ def audit(
     quiet: o.Quiet = False,
 ) -> None:
     """List shortcuts, doubtful labels, near-duplicates and odd images; -o writes them in full."""
-    from pictopics.csv_files import write_csv
-    from pictopics.ownership import claim_folder
+    from pictopics.base.files.csv_files import write_csv
+    from pictopics.base.files.ownership import claim_folder
 
     findings = o.open_model(context, folder).add_metadata(metadata).audit(label_column)
     tables = {name: getattr(findings, name) for name in AUDIT_TITLES}

@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from pictopics.base.files.ownership import check_result_file
 from pictopics.cli import options as o
 from pictopics.cli.printing import say, write_result
-from pictopics.ownership import check_result_file
 
 
 def transform(

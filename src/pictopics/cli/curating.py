@@ -5,9 +5,9 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
 from pictopics.cli.printing import print_table, say
-from pictopics.errors import PictopicsError
 
 SUGGESTIONS = 15
 

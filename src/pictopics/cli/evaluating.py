@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
+from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
 from pictopics.cli.fitting import new_model
 from pictopics.cli.printing import print_json, print_table, say
-from pictopics.errors import PictopicsError
 
 TestSources = Annotated[list[str] | None, Option("--on", help="Test images, or test counts.")]
 
@@ -39,7 +39,7 @@ def evaluate(
     quiet: o.Quiet = False,
 ) -> None:
     """Measure the topics and, on test images, the tags and region labels."""
-    from pictopics.ownership import check_output_folder
+    from pictopics.base.files.ownership import check_output_folder
 
     if output:
         check_output_folder(output)
@@ -171,11 +171,11 @@ def sweep(
     quiet: o.Quiet = False,
 ) -> None:
     """Caption perplexity over a grid of topics and priors. A stopped sweep resumes."""
+    from pictopics.base.files.ownership import check_output_folder
+    from pictopics.core.recipe import Recipe
     from pictopics.descriptions.describe import DescriptionOptions
     from pictopics.evaluation.sweep import Grid, run_sweep
     from pictopics.evaluation.sweep_data import split_counts, split_images
-    from pictopics.ownership import check_output_folder
-    from pictopics.settings import Recipe
 
     if bool(sources) == bool(counts):
         raise PictopicsError("Name either a folder of images or --counts FILE.")

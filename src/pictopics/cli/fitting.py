@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
 from pictopics.cli.printing import say
-from pictopics.errors import PictopicsError
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
@@ -90,7 +90,7 @@ def fit(
     quiet: o.Quiet = False,
 ) -> None:
     """Find the topics of a collection, and write the model, its tables and its report."""
-    from pictopics.ownership import check_output_folder
+    from pictopics.base.files.ownership import check_output_folder
 
     described = o.given(context, *IMAGE_OPTIONS)
     if bool(sources) == bool(counts):
@@ -106,7 +106,7 @@ def fit(
 
     fitted = new_model(context)
     if name:
-        from pictopics.analysis.naming import NAMING_MODEL, find_namer
+        from pictopics.encoders.image_text import NAMING_MODEL, find_namer
 
         find_namer(NAMING_MODEL)
     if counts:
@@ -129,8 +129,8 @@ def demo(
     quiet: o.Quiet = False,
 ) -> None:
     """Fit a small collection composed from free photographs, in about a minute."""
-    from pictopics.demo import FOCUS, N_TOPICS, write_collection
-    from pictopics.ownership import claim_folder
+    from pictopics.base.files.ownership import claim_folder
+    from pictopics.sources.demo import FOCUS, N_TOPICS, write_collection
 
     claim_folder(output)
     write_collection(output / "images")
@@ -140,8 +140,8 @@ def demo(
 
 def new_model(context: Context) -> "VisualTopicModel":
     """A model with the command's settings."""
+    from pictopics.core.recipe import Settings
     from pictopics.model import VisualTopicModel
-    from pictopics.settings import Settings
 
     settings = o.given(context, *(f.name for f in fields(Settings)))
     if str(settings.get("n_topics")).removeprefix("-").isdecimal():

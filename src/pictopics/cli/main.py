@@ -6,10 +6,10 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.progress import printable
+from pictopics.base.version import __version__
 from pictopics.cli import analysing, applying, cache, curating, evaluating, fitting, sharing
-from pictopics.errors import PictopicsError, first_line
-from pictopics.progress import printable
-from pictopics.version import __version__
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 

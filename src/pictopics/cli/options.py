@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from typer import Argument, Context, Option
 
-from pictopics.errors import PictopicsError
+from pictopics.base.errors import PictopicsError
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
@@ -83,7 +83,7 @@ def changing(
     context: Context, folder: Path, pictures: bool | None = None
 ) -> Iterator["VisualTopicModel"]:
     """Open a model and save it again, with no other writer in between."""
-    from pictopics.atomic import check_writable
+    from pictopics.base.files.atomic import check_writable
     from pictopics.store.folder import locked, read_manifest
 
     read_manifest(folder)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pictopics.progress import printable
+from pictopics.base.progress import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,7 +43,7 @@ def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool
     """To a CSV file or workbook, with any skipped images listed beside it, or else as a table."""
     import pandas as pd
 
-    from pictopics.csv_files import holds_formulas, write_csv
+    from pictopics.base.files.csv_files import holds_formulas, write_csv
     from pictopics.exports.sheets import write_sheets
 
     if path is None:

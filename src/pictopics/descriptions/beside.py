@@ -9,12 +9,12 @@ from typing import Any
 
 from PIL import Image, IptcImagePlugin
 
-from pictopics.descriptions.text_files import decode_text, read_bytes, read_text
+from pictopics.base.limits import MAX_CAPTION_CHARACTERS
 from pictopics.descriptions.xmp import is_untouched, read_keywords
-from pictopics.limits import MAX_CAPTION_CHARACTERS
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import Collection, FileItem, NamedItem
 from pictopics.sources.members import MemberItem
+from pictopics.sources.text_files import decode_text, read_bytes, read_text
 
 SIDECARS = (".txt", ".caption", ".xmp")
 IPTC_KEYWORDS = (2, 25)

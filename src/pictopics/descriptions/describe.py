@@ -6,7 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from pictopics.checks import check_choice, check_whole
+from pictopics.base.checks import check_choice, check_whole
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import Progress
 from pictopics.descriptions.joining import find_tables, join_tables, match_tables, paths_of, stacked
 from pictopics.descriptions.matching import ImageIndex
 from pictopics.descriptions.metadata import (
@@ -19,10 +22,7 @@ from pictopics.descriptions.metadata import (
 from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
-from pictopics.errors import PictopicsError
-from pictopics.progress import Progress
-from pictopics.runtime import Runtime
-from pictopics.sources.collect import IMAGE_COLUMNS, find_column
+from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.items import Collection
 
 

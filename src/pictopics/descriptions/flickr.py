@@ -4,9 +4,9 @@ import re
 
 import pandas as pd
 
-from pictopics.descriptions.text_files import lines_of
-from pictopics.errors import PictopicsError
-from pictopics.sources.collect import IMAGE_COLUMNS, column_key
+from pictopics.base.errors import PictopicsError
+from pictopics.sources.columns import IMAGE_COLUMNS, column_key
+from pictopics.sources.text_files import lines_of
 
 # A spreadsheet may have saved the file with its own separator, or with the columns swapped.
 NAME_FIRST = (

@@ -9,11 +9,11 @@ from typing import Any
 
 import pandas as pd
 
+from pictopics.base.errors import PictopicsError
+from pictopics.base.progress import Progress
 from pictopics.descriptions.matching import ImageIndex, Matches
 from pictopics.descriptions.tables import SUFFIXES, as_text, read_table
-from pictopics.errors import PictopicsError
-from pictopics.progress import Progress
-from pictopics.sources.collect import IMAGE_COLUMNS, column_key
+from pictopics.sources.columns import IMAGE_COLUMNS, column_key
 from pictopics.sources.items import Collection, NamedItem
 from pictopics.sources.names import is_url
 from pictopics.sources.remote import RemoteItem

@@ -7,9 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from pictopics.descriptions.tags import require_column
-from pictopics.progress import Progress
-from pictopics.sources.collect import column_key
+from pictopics.base.progress import Progress
+from pictopics.sources.columns import column_key, require_column
 from pictopics.sources.names import series_of
 
 LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")

@@ -9,12 +9,12 @@ from pathlib import Path
 from string import digits
 from typing import Any
 
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.progress import Progress
 from pictopics.descriptions.tags import Tags
-from pictopics.descriptions.text_files import lines_of, read_text
 from pictopics.descriptions.words import split_tags, tokenise
-from pictopics.errors import PictopicsError, first_line
-from pictopics.progress import Progress
-from pictopics.sources.collect import column_key
+from pictopics.sources.columns import column_key
+from pictopics.sources.text_files import lines_of, read_text
 
 LINES_ABOVE_HEADER = 6
 HEADER_NAMES = frozenset(["topic", "name", "theme", "topicname", "category"])

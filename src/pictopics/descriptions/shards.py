@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from pictopics.base.errors import PictopicsError
+from pictopics.base.progress import Progress
 from pictopics.descriptions.tables import as_text, read_table
-from pictopics.descriptions.text_files import read_text
-from pictopics.errors import PictopicsError
-from pictopics.progress import Progress
 from pictopics.sources.items import Collection, Seekable
 from pictopics.sources.members import MemberItem
 from pictopics.sources.names import sample_key, suffix_of
+from pictopics.sources.text_files import read_text
 
 LARGEST_SIDECAR = 2**24
 # A longer value is data, such as an embedded picture, and not a fact about the image.

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pictopics.descriptions.delimited import Row, find_header, split_rows
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.limits import MAX_TABLE_BYTES, check_unpacked_size
 from pictopics.descriptions.flickr import read_flickr
-from pictopics.descriptions.text_files import decode_text, read_bytes
-from pictopics.errors import PictopicsError, first_line
-from pictopics.limits import MAX_TABLE_BYTES, check_unpacked_size
-from pictopics.parquet_files import read_columns
+from pictopics.sources.delimited import Row, find_header, split_rows
 from pictopics.sources.items import NamedItem
+from pictopics.sources.parquet_files import read_columns
+from pictopics.sources.text_files import decode_text, read_bytes
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
 

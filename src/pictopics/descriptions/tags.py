@@ -6,7 +6,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from pictopics.corpus import Corpus
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.limits import MAX_TAGS
 from pictopics.descriptions.beside import BesideReader
 from pictopics.descriptions.words import (
     look_like_sentences,
@@ -15,10 +18,7 @@ from pictopics.descriptions.words import (
     stop_words_for,
     tokenise,
 )
-from pictopics.errors import PictopicsError
-from pictopics.limits import MAX_TAGS
-from pictopics.runtime import Runtime
-from pictopics.sources.collect import column_key, find_column
+from pictopics.sources.columns import column_key, find_column, require_column
 from pictopics.sources.decode import decoding
 from pictopics.sources.items import Collection
 
@@ -87,15 +87,6 @@ def terms_of(
     else:
         documents = [[tag for cell in each for tag in split_tags(cell)] for each in cells]
     return Terms([sorted(set(terms)) for terms in documents], sentences, origin, column)
-
-
-def require_column(table: pd.DataFrame, name: str) -> str:
-    column = name if name in table else find_column(table.columns, [column_key(name)])
-    if column is None:
-        known = ", ".join(map(str, table.columns[:20]))
-        cure = f"choose one of {known}" if known else "give a table with --metadata"
-        raise PictopicsError(f"There is no column {name!r}; {cure}.")
-    return str(column)
 
 
 def terms_in_table(

@@ -11,8 +11,8 @@ import regex
 import stop_words
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from pictopics.errors import PictopicsError
-from pictopics.limits import MAX_CAPTION_CHARACTERS
+from pictopics.base.errors import PictopicsError
+from pictopics.base.limits import MAX_CAPTION_CHARACTERS
 
 # Scripts written without spaces. Their runs are cut into overlapping pairs of characters.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\u30fc\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import maximum_filter, minimum_filter
 
-from pictopics.arrays import Array
-from pictopics.jit import kernel
+from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel
 
 # In cells of the small map, and in steps of 8-bit colour summed over the channels.
 REACH = 2

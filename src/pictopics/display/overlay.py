@@ -7,7 +7,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 from skimage.segmentation import find_boundaries
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Words carry the meaning too.
 COLOURS = np.array(

@@ -4,14 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 from PIL import Image
 
-from pictopics.atomic import replacing
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import replacing
 from pictopics.display.overlay import COLOURS
-from pictopics.errors import PictopicsError
-from pictopics.evaluation.quality import MIXED_ENTROPY
 
 SUFFIXES = (".pdf", ".png", ".svg")
 DPI = 300
@@ -46,27 +44,4 @@ def topic_figure(strips: Sequence[tuple[str, Sequence[Image.Image]]], path: Path
             axes.imshow(image, interpolation="lanczos" if path.suffix == ".png" else "none")
             axes.set_axis_off()
             left += ratio * height + gap
-    save_figure(figure, path)
-
-
-def entropy_plot(entropies: pd.Series, path: Path) -> None:
-    figure = Figure(figsize=(4.5, 3), layout="constrained")
-    axes = figure.subplots()
-    axes.hist(entropies, bins=24, range=(0, 1), color=LINE_COLOURS[0], edgecolor="white")
-    axes.axvline(MIXED_ENTROPY, color=LINE_COLOURS[5], linestyle="--", label=f"{MIXED_ENTROPY}")
-    axes.set(xlabel="Class entropy of a topic's top 50 images", ylabel="Topics")
-    axes.legend(frameon=False)
-    save_figure(figure, path)
-
-
-def perplexity_plot(table: pd.DataFrame, varied: str, path: Path) -> None:
-    """Perplexity against topics, a line for each value of `varied` at the best of the rest."""
-    figure = Figure(figsize=(5, 3.4), layout="constrained")
-    axes = figure.subplots()
-    axes.set_prop_cycle(color=LINE_COLOURS, marker=list("osD^v<>p"))
-    for value, rows in table.groupby(varied):
-        best = rows.groupby("n_topics")["perplexity"].min()
-        axes.plot(best.index, best.to_numpy(), label=f"{varied} = {value:g}")
-    axes.set(xlabel="Topics", ylabel="Caption perplexity")
-    axes.legend(frameon=False)
     save_figure(figure, path)

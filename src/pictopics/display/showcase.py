@@ -7,17 +7,13 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.analysis.audit import disagreements, duplicates, outliers
-from pictopics.arrays import Array
-from pictopics.display.members import exemplars, random_members
+from pictopics.base.arrays import Array, top_indices
+from pictopics.core.members import exemplars, random_members
+from pictopics.core.state import ModelState
+from pictopics.core.view import TopicView
 from pictopics.display.thumbnails import lit, mask_of
-from pictopics.evaluation.topic_metrics import top_indices
-from pictopics.state import ModelState
-from pictopics.view import TopicView
 
 MOST_IMAGES = 800
-# An intrusion question takes four of a kind, so many topics get more images, up to this.
-MOST_IMAGES_KEPT = 1400
 FEWEST_OF_A_KIND, MOST_OF_A_KIND = 4, 12
 WORDS_SHOWN = 8
 AUDIT_ROWS = 24
@@ -48,37 +44,6 @@ def showcases(state: ModelState) -> list[Showcase]:
         for topic, (shares, words) in enumerate(
             zip(state.image_topics.T, top_indices(counts, WORDS_SHOWN), strict=True)
         )
-    ]
-
-
-def rows_to_keep(state: ModelState) -> list[int]:
-    """The images that the showcases need, most needed first."""
-    if len(state.ids) <= MOST_IMAGES:
-        return list(range(len(state.ids)))
-    cases = showcases(state)
-    rows = [int(case.exemplars[0]) for case in cases]
-    rows += [int(row) for case in cases for row in case.exemplars]
-    rows += [int(row) for case in cases for row in case.members]
-    rows = list(dict.fromkeys(rows))[:MOST_IMAGES_KEPT]
-    room = len(rows) + MOST_IMAGES // 8
-    seen = {word for row in rows for word in state.corpus[row]}
-    by_word = state.corpus.to_counts().tocsc()
-    for word in (word for case in cases for word in case.words):
-        if word not in seen and len(rows) < room:
-            rows.append(int(by_word[:, [word]].argmax()))
-            seen.update(state.corpus[rows[-1]])
-    return list(dict.fromkeys(rows + _audited_rows(state)))
-
-
-def _audited_rows(state: ModelState) -> list[int]:
-    labels = state.metadata.labels
-    labels = pd.Series([""] * len(state.ids)) if labels is None else labels
-    pairs = shown_duplicates(duplicates(state, labels))
-    return [
-        *outliers(state).index[:AUDIT_ROWS],
-        *disagreements(TopicView(state), labels).index[:AUDIT_ROWS],
-        *pairs["row"],
-        *pairs["other_row"],
     ]
 
 

@@ -5,25 +5,24 @@ from contextlib import contextmanager
 from threading import Lock
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from pictopics.arrays import Array
+from pictopics.analysis.quality import word_quality
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.view import TopicView
 from pictopics.descriptions.tags import terms_of
-from pictopics.evaluation.quality import word_quality
-from pictopics.evaluation.refits import Refitter
-from pictopics.features.devices import load_companion, load_model, torch_on_one_thread
+from pictopics.encoders.devices import torch_on_one_thread
+from pictopics.encoders.hub import PREPROCESSOR, TOKENIZER, find_checkpoint
+from pictopics.encoders.loading import load_companion, load_model
+from pictopics.encoders.text import embed_words
 from pictopics.features.feature_set import FeatureSet
-from pictopics.features.hub import PREPROCESSOR, TOKENIZER, find_checkpoint
 from pictopics.features.memo import Memo
-from pictopics.originals import find_originals
-from pictopics.runtime import Runtime
+from pictopics.inference.originals import find_originals
 from pictopics.sources.decode import decoding
 from pictopics.topics.spec import TopicSpec
-from pictopics.view import TopicView
+from pictopics.training.refits import Refitter
 
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-WORD_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 PROCESSOR_FILES = (PREPROCESSOR, *TOKENIZER, "processor_config.json", "chat_template.json")
 INSTRUCTION = "Describe this image in one sentence."
 MOST_TOKENS = 28
@@ -104,22 +103,3 @@ def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[s
     digests = [record.digest for record in images.records]
     captions = memo.results("Captioning", {d: i for i, d in enumerate(digests)}, open_captioner)
     return [captions[digest] for digest in digests]
-
-
-def embed_words(words: list[str]) -> Array:
-    """The mean token vector of each word, from a sentence encoder."""
-    import torch
-
-    checkpoint = find_checkpoint(WORD_MODEL, files=TOKENIZER)
-    model, tokenizer = load_model(checkpoint, "cpu"), load_companion(checkpoint, "AutoTokenizer")
-    vectors = []
-    with torch.inference_mode():
-        for first in range(0, len(words), 256):
-            tokens = tokenizer(
-                words[first : first + 256], padding=True, truncation=True, return_tensors="pt"
-            )
-            mask = tokens["attention_mask"][:, :, None]
-            vectors.append(
-                ((model(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
-            )
-    return np.concatenate(vectors)

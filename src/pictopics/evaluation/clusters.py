@@ -6,11 +6,10 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import normalized_mutual_info_score
 from threadpoolctl import threadpool_limits
 
-from pictopics.arrays import Array
-from pictopics.evaluation import topic_metrics as metrics
-from pictopics.evaluation.quality import MIXED_ENTROPY, word_quality
-from pictopics.view import TopicView
-from pictopics.vocabulary import unit_rows
+from pictopics.analysis.quality import MIXED_ENTROPY, word_quality
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.core.view import TopicView
+from pictopics.topics import metrics
 
 
 def compare_with_clusters(view: TopicView) -> pd.DataFrame:

@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pictopics.applying import observe, observe_images
-from pictopics.corpus import Corpus
-from pictopics.csv_files import write_csv
+from pictopics.analysis.quality import topic_quality
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.ownership import claim_folder
+from pictopics.base.progress import silent
+from pictopics.core.state import NO_TAGS, ModelState
+from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions, describe
-from pictopics.errors import PictopicsError
-from pictopics.evaluation.quality import topic_quality
-from pictopics.evaluation.refits import Refitter, agreement, completion_perplexity
 from pictopics.evaluation.tagging import Masks, score_regions, score_tags
 from pictopics.features.feature_set import FeatureSet
-from pictopics.observations import DocumentSet, Observations
-from pictopics.ownership import claim_folder
-from pictopics.progress import silent
-from pictopics.runtime import Runtime
+from pictopics.features.observations import DocumentSet, Observations
+from pictopics.inference.applying import observe, observe_images
 from pictopics.sources.collect import collect
-from pictopics.state import NO_TAGS, ModelState
 from pictopics.training.counts import read_tags
+from pictopics.training.refits import Refitter, agreement, completion_perplexity
 from pictopics.training.start import choose_start
-from pictopics.view import TopicView
 
 BASELINES = ("_shuffled", "_random", "_frequency")
 
@@ -73,7 +73,7 @@ class Evaluation:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the tables as CSV and, where there are classes, the entropy plot."""
-        from pictopics.display.plots import entropy_plot
+        from pictopics.evaluation.plots import entropy_plot
 
         claim_folder(Path(folder))
         for name, table in self.tables().items():

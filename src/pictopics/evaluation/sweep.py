@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pictopics.atomic import replacing
-from pictopics.csv_files import write_csv
-from pictopics.display.plots import perplexity_plot
-from pictopics.errors import PictopicsError
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.digest import content_digest
+from pictopics.base.files.ownership import claim_folder
+from pictopics.base.progress import Advance
+from pictopics.core.recipe import Recipe
+from pictopics.evaluation.plots import perplexity_plot
 from pictopics.evaluation.sweep_data import Split
 from pictopics.evaluation.tag_metrics import tagging_scores
-from pictopics.features.cache import content_digest
-from pictopics.ownership import claim_folder
-from pictopics.progress import Advance
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.spec import TopicSpec
 

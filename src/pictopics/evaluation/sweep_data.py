@@ -7,21 +7,21 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.recipe import Recipe
+from pictopics.core.segment_model import document_of
 from pictopics.descriptions.describe import DescriptionOptions, describe
-from pictopics.errors import PictopicsError
-from pictopics.evaluation.refits import HELD_OUT
 from pictopics.features.extraction import extract
-from pictopics.observations import read_documents
-from pictopics.runtime import Runtime
-from pictopics.segment_model import document_of
-from pictopics.settings import Recipe
+from pictopics.features.observations import read_documents
 from pictopics.sources.collect import collect
 from pictopics.training.assembly import choose_model
 from pictopics.training.counts import read_tags, training_tags
 from pictopics.training.images import make_documents, prepare
 from pictopics.training.readable import TrainingData
+from pictopics.training.refits import HELD_OUT
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import Start, choose_start
 

@@ -6,8 +6,7 @@
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from pictopics.arrays import Array
-from pictopics.evaluation.topic_metrics import top_indices
+from pictopics.base.arrays import Array, top_indices
 
 TAGS_GIVEN = 5
 

@@ -6,17 +6,17 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.descriptions.text_files import lines_of, read_text
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.core.segment_model import Observation
+from pictopics.core.tagger import METHODS, Tagger
 from pictopics.descriptions.words import fold
-from pictopics.errors import PictopicsError, first_line
 from pictopics.evaluation.tag_metrics import tagging_scores
 from pictopics.features.feature_set import FeatureSet
-from pictopics.observations import Observations
-from pictopics.segment_model import Observation
-from pictopics.tagging.regions import label_images
-from pictopics.tagging.tagger import METHODS, Tagger
+from pictopics.features.observations import Observations
+from pictopics.inference.regions import label_images
+from pictopics.sources.text_files import lines_of, read_text
 
 # The vote gives no chance at all to a tag that no training image has.
 VOTE_FLOOR = 1e-6

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.atomic import check_writable, replacing
-from pictopics.checks import check_choice, check_positive
-from pictopics.count_files import WRITABLE, Counts, write_counts
-from pictopics.display.members import MEMBER_SHARE
-from pictopics.errors import PictopicsError
+from pictopics.base.checks import check_choice, check_positive
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.atomic import check_writable, replacing
+from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.view import TopicView
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
-from pictopics.runtime import Runtime
-from pictopics.view import TopicView
+from pictopics.sources.count_files import WRITABLE, Counts, write_counts
 
 FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "files", "masks", "figure")
 

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.arrays import Array
-from pictopics.atomic import replacing
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.ownership import check_output_folder, claim_folder, path_below
+from pictopics.core.view import TopicView
 from pictopics.display.outlines import enlarge
 from pictopics.display.showcase import lit_thumbnail, visible_showcases
 from pictopics.display.thumbnails import lit, mask_of
-from pictopics.errors import PictopicsError
 from pictopics.features.feature_set import FeatureSet
-from pictopics.originals import find_originals
-from pictopics.ownership import check_output_folder, claim_folder, path_below
-from pictopics.runtime import Runtime
+from pictopics.inference.originals import find_originals
 from pictopics.sources.decode import decoding
-from pictopics.view import TopicView
 
 OUTLINE_SIDE = 768
 FIGURE_IMAGES, FIGURE_TOPICS = 6, 50

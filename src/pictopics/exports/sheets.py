@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from pictopics.atomic import replacing
-from pictopics.csv_files import write_csv
-from pictopics.errors import PictopicsError
-from pictopics.view import TopicView
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.csv_files import write_csv
+from pictopics.core.view import TopicView
 
 MOST_ROWS = 1_048_575
 

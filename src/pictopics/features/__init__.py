@@ -1,1 +1,1 @@
-"""From a picture to one vector for each of its segments, and the cache that keeps them."""
+"""The cache of features, and the workers that fill it."""

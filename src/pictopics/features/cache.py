@@ -1,6 +1,5 @@
 """Features on disk: one checksummed file for each image content and recipe."""
 
-import hashlib
 import json
 import os
 import re
@@ -16,9 +15,11 @@ from pathlib import Path
 import numpy as np
 import platformdirs
 
-from pictopics.atomic import replacing
-from pictopics.errors import PictopicsError, first_line
-from pictopics.features.spec import FeatureSpec, ImageFeatures
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.digest import content_digest
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.spec import FeatureSpec
 
 # Raise this when a change to decoding, segmenting or encoding changes the features.
 RECIPE_VERSION = 1
@@ -28,10 +29,6 @@ LARGEST_HALF = float(np.finfo(np.float16).max)
 def cache_root(chosen: str | os.PathLike[str] | None = None) -> Path:
     default = os.environ.get("PICTOPICS_CACHE") or platformdirs.user_cache_dir("pictopics")
     return Path(chosen or default).expanduser()
-
-
-def content_digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
 
 
 def section_name(kind: str, recipe: object) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import timedelta
 
-from pictopics.errors import PictopicsError
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.encoders.devices import choose_device
+from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
-from pictopics.features.devices import choose_device
 from pictopics.features.feature_set import FeatureSet, Record
-from pictopics.features.spec import FeatureSpec
 from pictopics.features.worker import Failed, Job, Missing, Outcome, Stored
-from pictopics.runtime import Runtime
 from pictopics.sources.items import Collection, Item, Skipped
 
 
@@ -31,7 +31,7 @@ def extract(
             job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
             arrivals = _on_threads(job, items, runtime)
         else:
-            from pictopics.execution.cluster import connect
+            from pictopics.base.execution.cluster import connect
             from pictopics.features.on_ray import encode_on_ray
 
             cluster = stack.enter_context(connect(runtime.ray, runtime.workers))

@@ -7,11 +7,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from PIL import Image
 
-from pictopics.arrays import Array
-from pictopics.errors import PictopicsError, UnreadableImageError
-from pictopics.features.cache import FeatureCache, content_digest
-from pictopics.features.spec import FeatureSpec, ImageFeatures
-from pictopics.runtime import Runtime
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError, UnreadableImageError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.digest import content_digest
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.spec import FeatureSpec
+from pictopics.features.cache import FeatureCache
 from pictopics.sources.decode import decode
 from pictopics.sources.items import Collection, Item, Skipped
 

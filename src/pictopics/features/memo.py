@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pictopics.atomic import replacing
-from pictopics.features.cache import cache_root, content_digest, section_name
-from pictopics.features.devices import choose_device
-from pictopics.runtime import Runtime
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.digest import content_digest
+from pictopics.encoders.devices import choose_device
+from pictopics.features.cache import cache_root, section_name
 
 T = TypeVar("T")
 

@@ -14,14 +14,14 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
-from pictopics.errors import PictopicsError, UnreadableImageError, first_line
-from pictopics.execution.cluster import Cluster, Pool
-from pictopics.execution.local import Threads
-from pictopics.features.cache import content_digest
+from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.base.execution.cluster import Cluster, Pool
+from pictopics.base.execution.local import Threads
+from pictopics.base.files.digest import content_digest
+from pictopics.base.progress import Progress
+from pictopics.base.version import __version__
 from pictopics.features.worker import Failed, Job, Outcome
-from pictopics.progress import Progress
 from pictopics.sources.items import Item
-from pictopics.version import __version__
 
 # An image in hand at this many deaths is taken for their cause. One death may be the node's.
 MOST_DEATHS = 3

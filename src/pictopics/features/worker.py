@@ -8,10 +8,12 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from pictopics.errors import UnreadableImageError
-from pictopics.features.assembly import Encoder, open_encoder
-from pictopics.features.cache import FeatureCache, content_digest
-from pictopics.features.spec import FeatureSpec, ImageFeatures
+from pictopics.base.errors import UnreadableImageError
+from pictopics.base.files.digest import content_digest
+from pictopics.encoders.assembly import Encoder, open_encoder
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.spec import FeatureSpec
+from pictopics.features.cache import FeatureCache
 from pictopics.sources.decode import decode, decoding, too_large
 from pictopics.sources.items import Item
 

@@ -8,15 +8,15 @@ import pandas as pd
 
 from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
+from pictopics.analysis.quality import topic_quality
 from pictopics.analysis.relations import merge_steps
+from pictopics.base.progress import Progress
+from pictopics.core.view import TopicView
 from pictopics.display.showcase import AUDIT_ROWS, shown_duplicates
-from pictopics.evaluation.quality import topic_quality
-from pictopics.progress import Progress
 from pictopics.report.groups import GroupCharts
 from pictopics.report.images import list_images, shown
 from pictopics.report.page import write_page
 from pictopics.report.topics import describe_topics
-from pictopics.view import TopicView
 
 SKIPPED_LISTED = 500
 

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 
 from pictopics.analysis.prevalence import by_group, date_columns, over_time, regression
-from pictopics.errors import PictopicsError
+from pictopics.base.errors import PictopicsError
+from pictopics.core.view import TopicView
 from pictopics.report.images import shown
-from pictopics.view import TopicView
 
 MOST_COLUMNS = 8
 MOST_VALUES = 400

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.display.thumbnails import Thumbnail
-from pictopics.evaluation.topic_metrics import HELD_SHARE, top_indices
+from pictopics.base.arrays import top_indices
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.core.view import TopicView
 from pictopics.report.page import as_base64
-from pictopics.view import TopicView
+from pictopics.topics.metrics import HELD_SHARE
 
 LISTING_BYTES = 3_500_000
 TAGS_LISTED = 200

@@ -1,9 +1,9 @@
 """A model's topics as pictures, for a notebook."""
 
+from pictopics.core.view import TopicView
 from pictopics.display.showcase import lit_thumbnail, visible_showcases
 from pictopics.display.thumbnails import as_webp
 from pictopics.report.page import as_base64, render
-from pictopics.view import TopicView
 
 TOPICS_SHOWN, IMAGES_SHOWN, SIDE = 24, 4, 160
 

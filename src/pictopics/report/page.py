@@ -9,7 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pictopics.atomic import replacing
+from pictopics.base.files.atomic import replacing
 
 
 def render(template: str, **values: Any) -> str:

@@ -8,11 +8,10 @@ import pandas as pd
 
 from pictopics.analysis.footprints import SIDE, Footprints
 from pictopics.analysis.relations import companionship, likeness, map_cells
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array, top_indices
+from pictopics.core.view import TopicView
 from pictopics.display.showcase import WORDS_SHOWN, visible_showcases
-from pictopics.evaluation.topic_metrics import top_indices
 from pictopics.report.images import shown
-from pictopics.view import TopicView
 
 SAMPLES_PER_WORD = 3
 RELATED = 4

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from pictopics.errors import PictopicsError, UnreadableImageError, first_line
-from pictopics.ownership import MARKER
+from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.base.files.ownership import MARKER
 from pictopics.sources.items import Collection, NamedItem, Seekable, Skipped
 from pictopics.sources.members import Entry, MemberItem
 from pictopics.sources.names import (

@@ -11,28 +11,14 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.errors import PictopicsError
-from pictopics.progress import Progress, silent
+from pictopics.base.errors import PictopicsError
+from pictopics.base.progress import Progress, silent
 from pictopics.sources.archives import add_archive
+from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
 from pictopics.sources.items import Collection, FileItem, MemoryItem
 from pictopics.sources.names import id_of, is_archive, is_url
 from pictopics.sources.remote import RemoteItem, add_remote, expand_range, path_of
-
-# In order of preference, and compared without regard to case, spaces or underscores.
-IMAGE_COLUMNS = (
-    "filename", "image", "path", "file", "filepath", "imagepath", "imagename", "imagefile",
-    "imageid", "img", "photo",
-)  # fmt: skip
-
-
-def column_key(name: object) -> str:
-    return "".join(letter for letter in str(name).casefold() if letter.isalnum())
-
-
-def find_column(columns: Iterable[Any], keys: Iterable[str]) -> Any | None:
-    by_key = {column_key(column): column for column in reversed(list(columns))}
-    return next((by_key[key] for key in keys if key in by_key), None)
 
 
 def collect(source: Any, progress: Progress | None = None) -> Collection:

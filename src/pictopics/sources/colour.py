@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from PIL import Image, ImageCms
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 
 DEEP_MODES = ("I", "I;16", "I;16B", "I;16L", "I;16N", "F")
 ROWS_AT_ONCE = 512

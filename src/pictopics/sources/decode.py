@@ -10,8 +10,9 @@ from functools import cache, partial
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
-from pictopics.errors import UnreadableImageError, first_line
-from pictopics.limits import MAX_PIXELS
+from pictopics.base.errors import UnreadableImageError, first_line
+from pictopics.base.limits import MAX_PIXELS
+from pictopics.base.sizes import shrunk
 from pictopics.sources.colour import to_srgb
 from pictopics.sources.deep_colour import is_deep_rgb, open_wide_tiff, restore_low_bytes
 
@@ -91,15 +92,6 @@ def upright(image: Image.Image, original: Image.Image) -> Image.Image:
     """Turn `image` as the EXIF data of `original` says."""
     turn = _TURNS.get(_orientation(original))
     return image if turn is None else image.transpose(turn)
-
-
-def shrunk(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
-    return scaled(size, min(longest_side, max(size)))
-
-
-def scaled(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
-    width, height = (max(1, round(side * longest_side / max(size))) for side in size)
-    return width, height
 
 
 def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:

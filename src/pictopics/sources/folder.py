@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from pictopics.errors import first_line
-from pictopics.ownership import is_our_output
+from pictopics.base.errors import first_line
+from pictopics.base.files.ownership import is_our_output
 from pictopics.sources.archives import add_images_or_archives
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import Collection, FileItem, Skipped

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.arrays import Array
-from pictopics.errors import UnreadableImageError, first_line
-from pictopics.limits import MAX_FILE_BYTES
-from pictopics.progress import Progress, silent
+from pictopics.base.arrays import Array
+from pictopics.base.errors import UnreadableImageError, first_line
+from pictopics.base.limits import MAX_FILE_BYTES
+from pictopics.base.progress import Progress, silent
 from pictopics.sources.colour import rescale_samples, to_srgb
 from pictopics.sources.decode import upright
 

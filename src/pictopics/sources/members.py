@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
-from pictopics.errors import PictopicsError
-from pictopics.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
+from pictopics.base.errors import PictopicsError
+from pictopics.base.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
 from pictopics.sources.items import Seekable, check_size, reading
 from pictopics.sources.names import sample_key, suffix_of
 

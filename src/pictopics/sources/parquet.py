@@ -13,12 +13,12 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from pictopics.errors import UnreadableImageError
-from pictopics.limits import MAX_MEMBER_BYTES
-from pictopics.parquet_files import read_columns
+from pictopics.base.errors import UnreadableImageError
+from pictopics.base.limits import MAX_MEMBER_BYTES
 from pictopics.sources.items import Collection, Seekable, reading
 from pictopics.sources.members import check_member_count
 from pictopics.sources.names import inner_name
+from pictopics.sources.parquet_files import read_columns
 
 BINARY_COLUMNS = ("image", "img", "jpg", "jpeg", "png", "webp", "bytes")
 BYTES_KEPT = 2**28

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
-from pictopics.errors import PictopicsError, first_line
-from pictopics.extras import import_extra
-from pictopics.limits import MAX_FILE_BYTES, MAX_MEMBERS
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.extras import import_extra
+from pictopics.base.limits import MAX_FILE_BYTES, MAX_MEMBERS
 from pictopics.sources.archives import add_archive, add_images_or_archives, sort_out
 from pictopics.sources.items import Collection, Skipped, check_size, reading
 from pictopics.sources.names import inner_name, is_archive, not_read

@@ -11,8 +11,8 @@ from collections.abc import Callable, Iterator
 from itertools import count
 from typing import IO, Any, NamedTuple
 
-from pictopics.errors import PictopicsError
-from pictopics.limits import MAX_MEMBER_BYTES, MAX_TABLE_BYTES
+from pictopics.base.errors import PictopicsError
+from pictopics.base.limits import MAX_MEMBER_BYTES, MAX_TABLE_BYTES
 from pictopics.sources.items import FileItem, Seekable
 from pictopics.sources.members import BoundedReads, Contents, Entry, check_member_count
 from pictopics.sources.names import COMPANION_SUFFIXES, UNSUPPORTED, suffix_of

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from pictopics.limits import MAX_MEMBERS
+from pictopics.base.limits import MAX_MEMBERS
 from pictopics.sources.items import Seekable
 from pictopics.sources.members import BoundedReads, Entry, check_member_count
 

@@ -19,11 +19,11 @@ from typing import Any
 import numpy as np
 from filelock import FileLock
 
-from pictopics.arrays import Array
-from pictopics.atomic import flush_to_disk
-from pictopics.errors import PictopicsError, first_line
-from pictopics.ownership import FORMAT_NAME, MANIFEST, claim_folder
-from pictopics.state import ModelState
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.files.atomic import flush_to_disk
+from pictopics.base.files.ownership import FORMAT_NAME, MANIFEST, claim_folder
+from pictopics.core.state import ModelState
 from pictopics.store.layout import FORMAT_VERSION, pack, unpack
 
 STAGING = ".pictopics-staging"

@@ -10,15 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.features.spec import FeatureSpec
-from pictopics.ownership import FORMAT_NAME
-from pictopics.settings import Recipe
+from pictopics.base.arrays import Array
+from pictopics.base.files.ownership import FORMAT_NAME
+from pictopics.base.version import __version__
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import ModelState, Vision
+from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.items import Skipped
-from pictopics.state import ModelState, Vision
 from pictopics.store import parts, tagging
 from pictopics.store.packing import Packer, Unpacker
-from pictopics.version import __version__
 
 FORMAT_VERSION = 1
 

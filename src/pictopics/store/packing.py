@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus, offsets_of
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus, offsets_of
 
 
 class Packer:

@@ -5,16 +5,16 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 
-from pictopics.checks import check_positive, check_whole
-from pictopics.corpus import Corpus
+from pictopics.base.checks import check_positive, check_whole
+from pictopics.base.corpus import Corpus
+from pictopics.base.limits import MAX_WORDS, check_table_size
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.core.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
 from pictopics.descriptions.metadata import Metadata
-from pictopics.display.thumbnails import Thumbnail
-from pictopics.limits import MAX_WORDS, check_table_size
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import Gaussians
 from pictopics.topics.spec import TopicSpec
-from pictopics.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
 
 LARGEST_THUMBNAIL_SIDE = 2048
 ROLES = ("label", "weights", "cluster")

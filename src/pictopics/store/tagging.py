@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from pictopics.core.neighbours import Neighbours
+from pictopics.core.segment_model import SegmentModel
+from pictopics.core.state import ModelState
+from pictopics.core.tag_index import TagIndex
+from pictopics.core.tagger import Tagger
 from pictopics.descriptions.tags import Tags
-from pictopics.segment_model import SegmentModel
-from pictopics.state import ModelState
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.store.parts import pack_topics, pack_vocabulary, unpack_topics, unpack_vocabulary
-from pictopics.tagging.index import TagIndex
-from pictopics.tagging.neighbours import Neighbours
-from pictopics.tagging.tagger import Tagger
 
 
 def pack_tags(out: Packer, tags: Tags) -> None:

@@ -13,7 +13,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 from pictopics.topics.kernels.draws import split_state
 from pictopics.topics.kernels.sparse_sweep import Documents, replay, sweep
 

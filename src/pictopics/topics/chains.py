@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln, softmax
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 from pictopics.topics import dirichlet
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import GaussianRegions, Gaussians

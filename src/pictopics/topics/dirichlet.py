@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import digamma, gammaln
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 
 SMALLEST_PRIOR = 1e-5
 STEPS = 5

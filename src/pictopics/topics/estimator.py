@@ -10,12 +10,12 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
-from pictopics.arrays import Array
-from pictopics.checks import check_whole
-from pictopics.corpus import Corpus
-from pictopics.errors import PictopicsError
-from pictopics.execution.local import Threads
-from pictopics.progress import Progress
+from pictopics.base.arrays import Array
+from pictopics.base.checks import check_whole
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.local import Threads
+from pictopics.base.progress import Progress
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.seeding import Seeds

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
 from pictopics.topics.gaussian import Gaussians
 from pictopics.topics.kernels.fold_in import fold_in
 from pictopics.topics.spec import TopicSpec

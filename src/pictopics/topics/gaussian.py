@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import gammaln
 
-from pictopics.arrays import Array
-from pictopics.corpus import offsets_of
-from pictopics.errors import PictopicsError
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import offsets_of
+from pictopics.base.errors import PictopicsError
 from pictopics.topics.kernels import dense_sweep
 from pictopics.topics.tokens import Assigned, DocumentPrior
 

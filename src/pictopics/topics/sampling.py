@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.errors import PictopicsError
-from pictopics.progress import Advance, no_advance
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.progress import Advance, no_advance
 from pictopics.topics.blocks import open_crew
 from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
 from pictopics.topics.gaussian import GaussianRegions, VectorCorpus

@@ -8,10 +8,10 @@ from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 from scipy.special import gammaln
 
-from pictopics.arrays import Array
-from pictopics.checks import check_positive, check_whole
-from pictopics.corpus import Corpus
-from pictopics.errors import PictopicsError
+from pictopics.base.arrays import Array
+from pictopics.base.checks import check_positive, check_whole
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
 from pictopics.topics.tokens import DocumentPrior, Tokens
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pictopics.checks import check_choice, check_positive, check_whole
-from pictopics.errors import PictopicsError
-from pictopics.limits import MAX_TOPICS
+from pictopics.base.checks import check_choice, check_positive, check_whole
+from pictopics.base.errors import PictopicsError
+from pictopics.base.limits import MAX_TOPICS
 
 KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 SAMPLERS = ("blocks", "exact")

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from sklearn.utils.validation import check_is_fitted
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
 from pictopics.topics.estimator import TopicEstimator
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.seeding import Seeds

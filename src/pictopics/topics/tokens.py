@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.errors import PictopicsError
-from pictopics.limits import check_table_size
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.limits import check_table_size
 from pictopics.topics import dirichlet
 from pictopics.topics.blocks import Crew, plan_rounds, sweep_round
 from pictopics.topics.kernels import sparse_sweep

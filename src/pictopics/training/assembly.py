@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from pictopics.arrays import Array
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import ModelState, Vision
+from pictopics.core.tag_index import TagIndex
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
-from pictopics.errors import PictopicsError
-from pictopics.observations import Observations
-from pictopics.settings import Recipe
-from pictopics.state import ModelState, Vision
-from pictopics.tagging.index import TagIndex
+from pictopics.features.observations import Observations
 from pictopics.topics.seeding import Seeds
 from pictopics.training.readable import TrainingData, fit_readable
 from pictopics.training.tagger import fit_tagger

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.evaluation import topic_metrics as metrics
-from pictopics.evaluation.refits import Refitter, agreement, completion_perplexity
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.recipe import Recipe
+from pictopics.topics import metrics
+from pictopics.training.refits import Refitter, agreement, completion_perplexity
 
 FACTORS = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
 SWEEPS = 100

@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pictopics.corpus import Corpus
-from pictopics.count_files import read_counts
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import ModelState
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.seed_words import read_seed_words, seed_ids
 from pictopics.descriptions.tags import Tags
-from pictopics.descriptions.text_files import lines_of, read_text
 from pictopics.descriptions.words import fold
-from pictopics.errors import PictopicsError
-from pictopics.evaluation.refits import Refitter
-from pictopics.observations import DocumentSet, read_documents, widened
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
-from pictopics.state import ModelState
+from pictopics.features.observations import DocumentSet, read_documents, widened
+from pictopics.sources.count_files import read_counts
+from pictopics.sources.text_files import lines_of, read_text
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
 from pictopics.training.readable import TrainingData
+from pictopics.training.refits import Refitter
 from pictopics.training.sizes import choose_topics
 
 

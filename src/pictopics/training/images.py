@@ -4,29 +4,26 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from pictopics.corpus import Corpus
+from pictopics.base.corpus import Corpus
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
+from pictopics.core.kmeans import ROUNDS
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import ModelState, Vision
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.seed_words import read_seed_words, seed_ids
 from pictopics.descriptions.tags import Tags
-from pictopics.display.gallery import make_gallery
-from pictopics.display.showcase import rows_to_keep
-from pictopics.evaluation.refits import Refitter
-from pictopics.features.devices import choose_device
+from pictopics.encoders.devices import choose_device
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
-from pictopics.kmeans import ROUNDS
-from pictopics.progress import silent
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
 from pictopics.sources.items import Collection
-from pictopics.state import ModelState, Vision
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
 from pictopics.training.readable import TrainingData
+from pictopics.training.refits import Refitter
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
 from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments, spell
@@ -41,17 +38,6 @@ class Prepared:
     metadata: Metadata
     tags: Tags | None
     seeds: dict[str, list[int]]
-
-
-def fit_images(
-    collection: Collection, recipe: Recipe, options: DescriptionOptions, runtime: Runtime
-) -> ModelState:
-    prepared = prepare(collection, recipe, options, runtime)
-    with threadpool_limits(1):
-        state = fit_prepared(prepared)
-        rows = rows_to_keep(state)
-    gallery = make_gallery(state.reader, prepared.features.select(rows), rows)
-    return replace(state, gallery=gallery)
 
 
 def prepare(

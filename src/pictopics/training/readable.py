@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.runtime import Runtime
-from pictopics.settings import Recipe
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.recipe import Recipe
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.sampling import run_chain, start_chain

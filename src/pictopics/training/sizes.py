@@ -1,6 +1,6 @@
 """The sizes of the readable model, where the user gives none."""
 
-from pictopics.settings import Recipe
+from pictopics.core.recipe import Recipe
 
 MOST_TOPICS = 150
 WORDS_PER_TOPIC = 50

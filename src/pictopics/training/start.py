@@ -10,12 +10,11 @@ import numpy as np
 from scipy.cluster import hierarchy
 from sklearn.cluster import KMeans
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.kmeans import group_means, nearest
-from pictopics.settings import Recipe
-from pictopics.state import Vision
-from pictopics.vocabulary import unit_rows
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.corpus import Corpus
+from pictopics.core.kmeans import group_means, nearest
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import Vision
 
 CONTEXT_WEIGHT = 0.7
 # Ward's method holds the distance of every pair.

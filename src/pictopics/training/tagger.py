@@ -4,17 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus
-from pictopics.execution.local import Inline
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.execution.local import Inline
+from pictopics.base.progress import Advance
+from pictopics.core.kmeans import kmeans
+from pictopics.core.neighbours import Neighbours, describe_image
+from pictopics.core.recipe import Recipe
+from pictopics.core.segment_model import SegmentModel, counted
+from pictopics.core.tagger import Tagger
 from pictopics.features.feature_set import FeatureSet
-from pictopics.kmeans import kmeans
-from pictopics.observations import Observations
-from pictopics.progress import Advance
-from pictopics.segment_model import SegmentModel, counted
-from pictopics.settings import Recipe
-from pictopics.tagging.neighbours import Neighbours, describe_image
-from pictopics.tagging.tagger import Tagger
+from pictopics.features.observations import Observations
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.sampling import run_chain, start_chain
 from pictopics.topics.seeding import Seeds

@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.corpus import Corpus, offsets_of
-from pictopics.execution.local import Executor
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus, offsets_of
+from pictopics.base.execution.local import Executor
+from pictopics.base.progress import Advance
+from pictopics.core.kmeans import ROUNDS, kmeans
+from pictopics.core.vocabulary import PlaceTrend, Projection, Vocabulary
+from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
-from pictopics.features.spec import ImageFeatures
-from pictopics.kmeans import ROUNDS, kmeans
-from pictopics.progress import Advance
-from pictopics.vocabulary import PlaceTrend, Projection, Vocabulary
 
 SAMPLE_PER_WORD = 40
 SMALLEST_SAMPLE, LARGEST_SAMPLE = 100_000, 400_000

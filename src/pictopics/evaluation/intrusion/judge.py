@@ -7,16 +7,16 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.api.base import ModelBase
-from pictopics.errors import PictopicsError
+from pictopics.base.arrays import unit_rows
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.digest import content_digest
+from pictopics.core.protocols import FittedModel
+from pictopics.encoders.devices import torch_on_one_thread
+from pictopics.encoders.hub import find_checkpoint
+from pictopics.encoders.patches import most_patches, patch_grid
 from pictopics.evaluation.intrusion.questions import Panel, draw_questions, panel_picture
 from pictopics.evaluation.intrusion.scoring import StudyResult
-from pictopics.features.cache import content_digest
-from pictopics.features.devices import torch_on_one_thread
-from pictopics.features.hub import find_checkpoint
 from pictopics.features.memo import Memo
-from pictopics.features.patches import most_patches, patch_grid
-from pictopics.vocabulary import unit_rows
 
 # The first of these that is not the model's own encoder.
 JUDGES = ("google/vit-base-patch16-224", "facebook/dinov2-small")
@@ -24,7 +24,7 @@ IMAGE_SIZE = 160
 
 
 def judge_study(
-    model: ModelBase,
+    model: FittedModel,
     *,
     members: bool = False,
     rounds: int = 20,
@@ -41,7 +41,7 @@ def judge_study(
 
     @contextmanager
     def open_judge() -> Iterator[Callable[[Panel], list[list[float]]]]:
-        from pictopics.features.vit import VisionTransformer
+        from pictopics.encoders.vit import VisionTransformer
 
         last = checkpoint.n_layers
         with torch_on_one_thread():

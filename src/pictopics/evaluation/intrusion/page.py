@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from pictopics.api.base import ModelBase
-from pictopics.atomic import replacing
-from pictopics.checks import check_whole
-from pictopics.demo import SUBJECTS
+from pictopics.base.checks import check_whole
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.ownership import MANIFEST, claim_folder, is_our_output
+from pictopics.core.protocols import FittedModel
 from pictopics.display.thumbnails import as_webp, lit
-from pictopics.errors import PictopicsError
 from pictopics.evaluation.intrusion.questions import draw_questions, panel_picture
-from pictopics.ownership import MANIFEST, claim_folder, is_our_output
 from pictopics.report.page import as_base64, write_page
+from pictopics.sources.demo import SUBJECTS
 
 KEY, PAGE = "key.json", "study.html"
 PEOPLE_PER_SUBSET = 2
@@ -25,7 +25,7 @@ PRACTICE = ("cat", "cat", "cat", "coffee", "cat")
 
 
 def build_study(
-    model: ModelBase,
+    model: FittedModel,
     folder: str | os.PathLike[str],
     *,
     members: bool = False,

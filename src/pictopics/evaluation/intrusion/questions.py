@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from pictopics.checks import check_whole
-from pictopics.display.members import MEMBER_SHARE
+from pictopics.base.checks import check_whole
+from pictopics.base.errors import PictopicsError
+from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.view import TopicView
 from pictopics.display.showcase import visible_showcases
 from pictopics.display.thumbnails import lit, mask_of
-from pictopics.errors import PictopicsError
-from pictopics.view import TopicView
 
 CHOICES = 5
 LIT_QUANTILE = 0.75

@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
-from pictopics.descriptions.text_files import read_text
-from pictopics.errors import PictopicsError
+from pictopics.base.errors import PictopicsError
 from pictopics.evaluation.intrusion.page import KEY, PEOPLE_PER_SUBSET
 from pictopics.evaluation.intrusion.questions import CHOICES
+from pictopics.sources.text_files import read_text
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.jit import kernel
+from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel
 from pictopics.topics.kernels.draws import pick
 from pictopics.topics.kernels.sparse_sweep import COPIED, MUST_STAY, excess
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.jit import kernel, vector_kernel
+from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel, vector_kernel
 
 MAX_ROUNDS = 100
 TOLERANCE = 1e-4

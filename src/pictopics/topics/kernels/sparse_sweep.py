@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pictopics.arrays import Array
-from pictopics.jit import kernel, vector_kernel
+from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel, vector_kernel
 from pictopics.topics.kernels.draws import uniform
 
 # How the tokens being redrawn are tied to the document's other kind of token.

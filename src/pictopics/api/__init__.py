@@ -1,1 +1,0 @@
-"""The methods of `VisualTopicModel`, in groups. They check arguments and call the stages."""

@@ -1,0 +1,1 @@
+"""Writing files safely, and naming them by their content."""

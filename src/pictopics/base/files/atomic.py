@@ -1,0 +1,48 @@
+"""Writing a file so that readers, and a crash, see all of it or none of it."""
+
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from pictopics.base.errors import PictopicsError
+
+TEMPORARY_PREFIX = ".pictopics-tmp-"
+
+
+@contextmanager
+def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of `target` if the block succeeds.
+
+    `durable` also survives a power cut, at the price of a wait for the disk.
+    """
+    if target.exists() and not target.is_file() and not target.is_dir():
+        # A pipe or device, such as /dev/stdout, is written to and never replaced.
+        yield target
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = target.with_name(TEMPORARY_PREFIX + secrets.token_hex(8))
+    try:
+        yield temporary
+        if durable:
+            flush_to_disk(temporary)
+        temporary.replace(target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def flush_to_disk(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def check_writable(path: Path, *, folder: bool = False) -> None:
+    """Refuse a path that cannot be written, before the work that would fill it."""
+    if path.exists() and path.is_dir() != folder:
+        found, wanted = ("file", "folder") if folder else ("folder", "file")
+        raise PictopicsError(f"{path} is a {found}; name a {wanted} to write.")
+    nearest = next(p for p in (path, *path.absolute().parents) if p.exists())
+    if (nearest != path and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
+        raise PictopicsError(f"Cannot write to {path}; choose a place that you can write to.")

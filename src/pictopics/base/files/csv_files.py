@@ -1,0 +1,40 @@
+"""Writing tables as CSV."""
+
+import csv
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from pictopics.base.files.atomic import replacing
+
+FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+
+
+def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
+    """Text stays unaltered, except for a spreadsheet, which would run some as formulas."""
+    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    if for_spreadsheet:
+        table = table.assign(**{name: _as_plain_text(table[name]) for name in texts})
+        table.columns = _as_plain_text(pd.Series(table.columns))
+        texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
+    # Before Python 3.13, minimal quoting lets a carriage return split its row.
+    has_return = any(table[name].astype(str).str.contains("\r").any() for name in texts)
+    with replacing(path) as temporary:
+        table.to_csv(
+            temporary,
+            index=False,
+            float_format=None if has_return else "%.10g",
+            lineterminator="\n",
+            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+            encoding="utf-8-sig" if for_spreadsheet else "utf-8",
+        )
+
+
+def holds_formulas(table: pd.DataFrame) -> bool:
+    texts = (table[name] for name in table if not pd.api.types.is_numeric_dtype(table[name]))
+    return any(re.match(FORMULA_START, str(cell)) for text in texts for cell in text.unique())
+
+
+def _as_plain_text(column: pd.Series) -> pd.Series:
+    return column.fillna("").astype(object).astype(str).str.replace(FORMULA_START, "'", regex=True)

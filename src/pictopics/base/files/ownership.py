@@ -1,0 +1,61 @@
+"""Telling our output folders from the user's own, which we never write over."""
+
+import json
+import os
+from pathlib import Path
+
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import check_writable
+
+MARKER = ".pictopics"
+MANIFEST = "manifest.json"
+FORMAT_NAME = "pictopics-model"
+LARGEST_MANIFEST = 2**24
+# A file browser leaves these in a folder that the user thinks of as empty.
+LITTER = frozenset([".DS_Store", "Thumbs.db", "desktop.ini"])
+
+
+def is_our_output(folder: Path) -> bool:
+    if os.path.isfile(folder / MARKER):  # noqa: PTH113 (Path.is_file raises on a denied folder)
+        return True
+    try:  # A copy of a model may have lost its hidden marker.
+        with (folder / MANIFEST).open("rb") as file:
+            return bool(json.loads(file.read(LARGEST_MANIFEST))["format"] == FORMAT_NAME)
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return False
+
+
+def check_output_folder(folder: Path) -> None:
+    check_writable(folder, folder=True)
+    if not folder.exists() or is_our_output(folder):
+        return
+    if any(path.name not in LITTER for path in folder.iterdir()):
+        raise PictopicsError(
+            f"{folder} holds files that pictopics did not write; name a new or empty folder."
+        )
+
+
+def check_result_file(path: Path) -> None:
+    """A collection's catalogue, or a part of a model, is never where a result was meant to go."""
+    check_writable(path)
+    of_model = path.name == MANIFEST or path.name.startswith(("model-", "edits-"))
+    if path.is_file() and (
+        path.stem.lower() == "metadata" or (of_model and is_our_output(path.parent))
+    ):
+        raise PictopicsError(f"{path} would be lost; name another file with -o.")
+
+
+def claim_folder(folder: Path) -> None:
+    """Make `folder` ours, so that it can be written again and is never read as a source."""
+    check_output_folder(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / MARKER).touch()
+
+
+def path_below(folder: Path, name: str) -> Path:
+    """Where the output for the image id `name` goes. No id can lead out of `folder`."""
+    parts = [part for part in name.split("/") if part]
+    path = folder.joinpath(*parts)
+    if ".." in parts or not path.resolve().is_relative_to(folder.resolve()):
+        raise PictopicsError(f"The output for {name} would fall outside {folder}.")
+    return path

@@ -1,0 +1,70 @@
+"""A user's changes to the topics, kept apart from the fit so that each can be undone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pictopics.base.checks import check_choice, check_whole
+from pictopics.base.errors import PictopicsError
+
+ACTIONS = ("rename", "merge", "hide", "show")
+LONGEST_NAME = 200
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Topics keep the numbers of the fit, and a merged topic takes the lowest of its parts'."""
+
+    action: str
+    topics: tuple[int, ...]
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        check_choice("An edit", self.action, ACTIONS)
+        for topic in self.topics:
+            check_whole("A topic's number", topic, 0)
+        object.__setattr__(self, "topics", tuple(map(int, self.topics)))
+        if not isinstance(self.name, str) or len(self.name) > LONGEST_NAME:
+            raise PictopicsError(f"A name must be text of at most {LONGEST_NAME} characters.")
+        object.__setattr__(self, "name", self.name.encode("utf-8", "replace").decode())
+        if not self.topics or (self.action == "rename" and len(self.topics) > 1):
+            raise PictopicsError(f"Name one topic to {self.action}.")
+
+    def __str__(self) -> str:
+        numbers = ", ".join(map(str, self.topics))
+        return f"{self.action} {numbers}" + (f" to {self.name!r}" if self.name else "")
+
+
+@dataclass(frozen=True)
+class Curation:
+    """What some edits add up to. `parts` lists the fitted topics in each present one."""
+
+    parts: dict[int, list[int]]
+    names: dict[int, str]
+    hidden: frozenset[int]
+
+
+def apply_edits(edits: Sequence[Edit], n_topics: int) -> Curation:
+    parts = {topic: [topic] for topic in range(n_topics)}
+    names: dict[int, str] = {}
+    hidden: set[int] = set()
+    for edit in edits:
+        topics = sorted(set(edit.topics))
+        for topic in (topic for topic in topics if topic not in parts):
+            home = [number for number, members in parts.items() if topic in members]
+            cause = f"was merged into {home[0]}; use that" if home else "does not exist"
+            raise PictopicsError(f"Topic {topic} {cause}. The fit has topics 0 to {n_topics - 1}.")
+        if edit.action == "rename":
+            names[topics[0]] = edit.name.strip()
+        elif edit.action == "merge":
+            if len(topics) < 2:
+                raise PictopicsError("Name two or more topics to merge, such as 3,7.")
+            parts[topics[0]] = sorted(part for topic in topics for part in parts.pop(topic))
+            given = [names.pop(topic, "") for topic in topics]
+            names[topics[0]] = next((name for name in (edit.name, *given) if name), "")
+            stays_hidden = hidden.issuperset(topics)
+            hidden = hidden.difference(topics).union(topics[:stays_hidden])
+        else:
+            hidden = hidden.union(topics) if edit.action == "hide" else hidden.difference(topics)
+        if len(hidden) == len(parts):
+            raise PictopicsError("That would hide every topic; leave at least one.")
+    return Curation(dict(sorted(parts.items())), names, frozenset(hidden))

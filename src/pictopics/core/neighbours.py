@@ -1,0 +1,74 @@
+"""The evidence of similar training images."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import linalg, sparse
+from scipy.special import softmax
+
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.corpus import Corpus
+from pictopics.core.segment_model import Observation, SegmentModel
+from pictopics.encoders.image_features import ImageFeatures
+
+VOTE_SHARPNESS = 20.0
+RIDGE_NEIGHBOURS = 100
+RIDGE_SHARPNESS = 3.0
+RIDGE_PENALTY = 0.25
+
+
+def describe_image(image: Observation, reader: SegmentModel, layer: int) -> Array:
+    """The parts of an image's signature, (parts, d).
+
+    They are its class token and the mean of its segments or, with no encoder (`layer` 0), its
+    bag of words.
+    """
+    if layer and isinstance(image, ImageFeatures):
+        parts = [image.whole[layer], image.vectors[layer].mean(axis=0, dtype=np.float32)]
+        return np.stack(parts).astype(np.float16)
+    counts = np.bincount(reader.words(image), minlength=reader.topics.word_counts.shape[1])
+    return unit_rows(np.sqrt(counts))[None].astype(np.float16)
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Tagged training images: their `signatures` (n, parts * d) about `centre` (parts, d)."""
+
+    centre: Array
+    signatures: Array
+    tags: Corpus
+
+    @classmethod
+    def fit(cls, descriptions: Array, tags: Corpus) -> Self:
+        centre = descriptions.mean(axis=0, dtype=np.float64).astype(np.float32)
+        signatures = np.stack(
+            [_signature(each, centre).astype(np.float16) for each in descriptions]
+        )
+        return cls(centre, signatures, tags)
+
+    @cached_property
+    def _table(self) -> tuple[Array, sparse.csr_array]:
+        return self.signatures.astype(np.float32), self.tags.to_counts()
+
+    def evidence(self, description: Array) -> tuple[Array, Array]:
+        """Two distributions over tags: a vote weighted by likeness, and a local kernel ridge.
+
+        The ridge discounts neighbours that repeat each other, which the vote counts twice.
+        """
+        signatures, tags = self._table
+        cosines = (signatures @ _signature(description, self.centre)).astype(np.float64)
+        vote = softmax(VOTE_SHARPNESS * cosines) @ tags
+        vote /= vote.sum()
+        near = np.argsort(-cosines, kind="stable")[:RIDGE_NEIGHBOURS]
+        gram = np.exp(RIDGE_SHARPNESS * (signatures[near] @ signatures[near].T - 1.0), dtype=float)
+        gram[np.diag_indices(len(near))] += RIDGE_PENALTY
+        factor = linalg.cho_factor(gram, check_finite=False)
+        weights = linalg.cho_solve(factor, np.exp(RIDGE_SHARPNESS * (cosines[near] - 1)))
+        ridge = (weights @ tags[near]).clip(min=0)
+        return vote, ridge / ridge.sum() if ridge.any() else vote
+
+
+def _signature(description: Array, centre: Array) -> Array:
+    return unit_rows(unit_rows(description - centre).ravel())

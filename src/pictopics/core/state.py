@@ -1,0 +1,97 @@
+"""All that a fitted model knows, as plain data."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.digest import content_digest
+from pictopics.core.recipe import Recipe
+from pictopics.core.segment_model import SegmentModel
+from pictopics.core.tag_index import TagIndex
+from pictopics.core.tagger import Tagger
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.core.vocabulary import Vocabulary
+from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.tags import Tags
+from pictopics.encoders.spec import FeatureSpec
+from pictopics.sources.items import Skipped
+from pictopics.topics.fitted import FittedTopics
+
+NO_TAGS = (
+    "This model was fitted without tags; put a metadata.csv with the columns file_name and tags "
+    "(or caption) beside the images, or give --metadata, and fit again."
+)
+
+
+@dataclass(frozen=True)
+class Vision:
+    """The part that reads images, which a model of ready-made counts lacks.
+
+    `word_vectors` is (V, d). The rest has a row for each training image: the digest of its file,
+    its vector as a whole, and its segments' mean squared distance from their words.
+    """
+
+    features: FeatureSpec
+    vocabulary: Vocabulary
+    word_vectors: Array
+    digests: list[str]
+    whole: Array
+    misfit: Array
+
+
+@dataclass(frozen=True)
+class ModelState:
+    """All that is by image shares the rows of `ids`, which are also the `gallery`'s keys.
+
+    `trace` has rows of (sweep, log-likelihood). `findings` are tables that are slow to make,
+    such as the curve behind `--topics auto`, kept for the report as lists of records.
+    """
+
+    recipe: Recipe
+    topics: FittedTopics
+    trace: Array
+    ids: list[str]
+    corpus: Corpus
+    image_topics: Array
+    metadata: Metadata
+    vision: Vision | None = None
+    skipped: list[Skipped] = field(default_factory=list)
+    gallery: dict[int, Thumbnail] = field(default_factory=dict)
+    tags: Tags | None = None
+    tagger: Tagger | None = None
+    tag_index: TagIndex | None = None
+    seed_names: dict[int, str] = field(default_factory=dict)
+    generated_names: list[list[str]] = field(default_factory=list)
+    report_pictures: bool = True
+    findings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+
+    @property
+    def n_topics(self) -> int:
+        return len(self.topics.alpha)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Names the fit, so that edits and studies are never applied to other topics."""
+        counts = self.topics.word_counts
+        parts = (counts.data, counts.indices, counts.indptr)
+        return content_digest(b"".join(part.astype("<i8").tobytes() for part in parts))[:16]
+
+    @cached_property
+    def reader(self) -> SegmentModel:
+        vocabulary = self.vision.vocabulary if self.vision else None
+        return SegmentModel(vocabulary, self.topics, self.recipe.presence)
+
+    def require_vision(self) -> Vision:
+        if self.vision is None:
+            raise PictopicsError(
+                "This model was fitted on counts and knows no images; fit one on a folder for this."
+            )
+        return self.vision
+
+    def require_tagger(self) -> tuple[Tagger, Tags]:
+        if self.tagger is None or self.tags is None:
+            raise PictopicsError(NO_TAGS)
+        return self.tagger, self.tags

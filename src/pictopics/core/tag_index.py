@@ -1,0 +1,40 @@
+"""The training images' predicted tags, kept so that `search` needs neither files nor encoder."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pictopics.base.arrays import Array
+
+MOST_CELLS = 4_000_000
+FEWEST_KEPT = 40
+
+
+@dataclass(frozen=True)
+class TagIndex:
+    """Each image's likeliest `tags` and their `probabilities`, both (n, kept).
+
+    Its other tags share what probability is left.
+    """
+
+    tags: Array
+    probabilities: Array
+
+    @classmethod
+    def build(cls, predictions: Iterable[Array], n_images: int, n_tags: int) -> Self:
+        kept = min(n_tags, max(FEWEST_KEPT, MOST_CELLS // n_images))
+        index = cls(np.empty((n_images, kept), np.int32), np.empty((n_images, kept), np.float32))
+        for row, probabilities in enumerate(predictions):
+            index.tags[row] = np.argsort(-probabilities, kind="stable")[:kept]
+            index.probabilities[row] = probabilities[index.tags[row]].clip(min=1e-30)
+        return index
+
+    def column(self, tag: int, n_tags: int) -> Array:
+        """p(tag | image) for every image."""
+        left = (1 - self.probabilities.sum(axis=1, dtype=np.float64)).clip(min=1e-12)
+        rest = np.minimum(left / max(n_tags - self.tags.shape[1], 1), self.probabilities[:, -1])
+        rows, places = np.nonzero(self.tags == tag)
+        rest[rows] = self.probabilities[rows, places]
+        return rest

@@ -1,0 +1,70 @@
+"""Predicting tags for whole images and for their segments. docs/methods.md gives the formulas."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.core.neighbours import Neighbours, describe_image
+from pictopics.core.segment_model import Observation, SegmentModel
+from pictopics.encoders.image_features import ImageFeatures
+
+METHODS = ("blend", "topics")
+
+# Chosen on held-out parts of the Corel-5K and MSRC training sets.
+RIDGE_WEIGHT, VOTE_WEIGHT, TOPICS_WEIGHT = 0.6, 0.1, 0.3
+SHARPENING = 1.2
+RARITY = 0.2
+SEGMENT_SHARPNESS = 8.0
+IMAGE_TAG_FLOOR = 0.02
+
+
+@dataclass(frozen=True)
+class Tagger:
+    """`chains` tag whole images and `region_chains` label segments, both from encoder `layer`.
+
+    Where either list is empty, the `readable` model does its job. `frequencies` counts each tag
+    in training.
+    """
+
+    readable: SegmentModel
+    layer: int
+    chains: list[SegmentModel]
+    region_chains: list[SegmentModel]
+    neighbours: Neighbours
+    frequencies: Array
+
+    def by_topics(self, image: Observation) -> Array:
+        """Chains number their topics differently, so only their probabilities are averaged."""
+        return np.mean(
+            [chain.image_tags(image) for chain in self.chains or [self.readable]], axis=0
+        )
+
+    def by_neighbours(self, image: Observation) -> tuple[Array, Array]:
+        return self.neighbours.evidence(describe_image(image, self.readable, self.layer))
+
+    def blend(self, topics: Array, vote: Array, ridge: Array) -> Array:
+        mixed = RIDGE_WEIGHT * ridge + VOTE_WEIGHT * vote + TOPICS_WEIGHT * topics
+        # An average is flatter than its parts, and common tags would crowd out the telling ones.
+        weights = mixed**SHARPENING / (self.frequencies + 1) ** RARITY
+        return weights / weights.sum()
+
+    def predict(self, image: Observation, method: str = "blend") -> Array:
+        """p(tag | image), (W,)."""
+        topics = self.by_topics(image)
+        return topics if method == "topics" else self.blend(topics, *self.by_neighbours(image))
+
+    def predict_segments(self, image: ImageFeatures, method: str = "blend") -> Array:
+        """p(tag | segment), (segments, W).
+
+        The blend lets like segments of the image agree, and favours the tags of the whole image.
+        """
+        chains = self.region_chains or [self.readable]
+        weights = np.mean([chain.segment_tags(image) for chain in chains], axis=0)
+        if method == "blend":
+            vectors = unit_rows(image.vectors[self.layer].astype(np.float64))
+            weights = softmax(SEGMENT_SHARPNESS * vectors @ vectors.T, axis=1) @ weights
+            whole = self.predict(image)
+            weights *= np.sqrt(whole / whole.max() + IMAGE_TAG_FLOOR)
+        return weights / weights.sum(axis=1, keepdims=True)

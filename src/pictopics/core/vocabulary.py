@@ -1,0 +1,110 @@
+"""The visual vocabulary: a projection of segment features, and k-means centroids in it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.core.kmeans import nearest
+from pictopics.encoders.image_features import ImageFeatures
+
+ROWS_AT_ONCE = 4096
+WAVES = 5
+RIDGE = 1.0
+
+
+@dataclass(frozen=True)
+class Projection:
+    """Centre on `mean` (d,), project onto `axes` (d, k), and scale to unit length.
+
+    With no axes (k = 0), features pass unchanged.
+    """
+
+    mean: Array
+    axes: Array
+
+    @classmethod
+    def fit(cls, features: Array, n_dimensions: int) -> Self:
+        """Take the first `n_dimensions` principal axes of `features`, (n, d)."""
+        mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        if n_dimensions == 0:
+            return cls(mean, np.empty((len(mean), 0), np.float32))
+        scatter = np.zeros((len(mean), len(mean)))
+        for first in range(0, len(features), ROWS_AT_ONCE):
+            centred = features[first : first + ROWS_AT_ONCE] - mean
+            scatter += centred.T @ centred
+        axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, :n_dimensions]
+        return cls(mean, np.ascontiguousarray(axes, np.float32))
+
+    @property
+    def width(self) -> int:
+        return int(self.axes.shape[1] or len(self.mean))
+
+    def __call__(self, features: Array) -> Array:
+        if not self.axes.size:
+            return features.astype(np.float32)
+        if len(features) > ROWS_AT_ONCE:
+            starts = range(0, len(features), ROWS_AT_ONCE)
+            return np.concatenate([self(features[i : i + ROWS_AT_ONCE]) for i in starts])
+        return unit_rows((features - self.mean) @ self.axes)
+
+
+@dataclass(frozen=True)
+class PlaceTrend:
+    """What a segment's place in the image adds to its vector: `weights` (WAVES², d) of cosines.
+
+    Early layers mostly encode place, which would make topics of corners and edges.
+    """
+
+    weights: Array
+
+    @classmethod
+    def fit(cls, vectors: Array, places: Array) -> Self:
+        waves = _waves(places)
+        gram = (waves.T @ waves).astype(np.float64) + RIDGE * np.eye(WAVES**2)
+        weights = np.linalg.solve(gram, waves.T @ (vectors - vectors.mean(0, np.float32)))
+        return cls(weights.astype(np.float32))
+
+    def remove(self, vectors: Array, places: Array) -> Array:
+        return vectors - _waves(places) @ self.weights
+
+
+def _waves(places: Array) -> Array:
+    across, down = np.cos(np.pi * places.T[:, :, None] * np.arange(WAVES))
+    return (across[:, :, None] * down[:, None, :]).reshape(len(places), -1).astype(np.float32)
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Turns the segments of one encoder `layer` into words.
+
+    A segment is a point: its vector, less any `trend`, projected, and followed by the projected
+    vector of its whole image if there is a `context`. Its word is the nearest of the `centroids`.
+    """
+
+    layer: int
+    projection: Projection
+    centroids: Array
+    context: Projection | None = None
+    context_weight: float = 0.0
+    trend: PlaceTrend | None = None
+
+    def __len__(self) -> int:
+        return len(self.centroids)
+
+    def points_of(self, image: ImageFeatures) -> Array:
+        vectors = image.vectors[self.layer]
+        if self.trend:
+            vectors = self.trend.remove(vectors, image.places)
+        return self.points(vectors, image.whole[self.layer][None], np.zeros(len(vectors), int))
+
+    def points(self, vectors: Array, wholes: Array, owners: Array) -> Array:
+        """Segment i, free of the trend, is from the image with the vector `wholes[owners[i]]`."""
+        points = self.projection(vectors)
+        if self.context is None:
+            return points
+        return np.hstack([points, self.context_weight * self.context(wholes)[owners]])
+
+    def words(self, points: Array) -> Array:
+        return nearest(points, self.centroids)

@@ -1,0 +1,1 @@
+"""Segmenters and pretrained models: from a picture to a vector for each of its segments."""

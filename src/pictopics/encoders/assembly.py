@@ -1,0 +1,61 @@
+"""Putting together the encoder that a recipe describes."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Protocol
+
+from PIL import Image
+
+from pictopics.encoders.devices import torch_on_one_thread
+from pictopics.encoders.hub import find_checkpoint
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.loading import loading_errors
+from pictopics.encoders.segmenters import Segmenter, ace_segments, superpixels
+from pictopics.encoders.sift import SiftEncoder
+from pictopics.encoders.spec import FeatureSpec
+
+
+class Encoder(Protocol):
+    @property
+    def batch_size(self) -> int:
+        """The most images that one call takes."""
+
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        """Each image's segments and vectors, which depend on no other image."""
+
+
+@contextmanager
+def open_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Iterator[Encoder]:
+    if spec.features == "sift":
+        yield SiftEncoder()
+        return
+    from pictopics.encoders.dinov2 import Dinov2
+    from pictopics.encoders.segment_encoders import Backbone, CropEncoder, PooledEncoder
+    from pictopics.encoders.vit import VisionTransformer
+
+    with torch_on_one_thread():
+        checkpoint = find_checkpoint(spec.encoder, spec.revision)
+        arguments = checkpoint, layers, device, spec.on(device).precision
+        segmenter = _segmenter(spec, device)
+        if spec.features == "crop":
+            transformer = VisionTransformer(*arguments)
+            yield CropEncoder(segmenter, transformer, spec.image_size, spec.crop_mode)
+            return
+        backbone: Backbone
+        if Dinov2.can_read(checkpoint):
+            with loading_errors(checkpoint):
+                backbone = Dinov2(*arguments, spec.image_size)
+        else:
+            backbone = VisionTransformer(*arguments)
+        yield PooledEncoder(segmenter, backbone, spec.image_size)
+
+
+def _segmenter(spec: FeatureSpec, device: str) -> Segmenter:
+    if spec.segmenter == "sam":
+        from pictopics.encoders.sam import SamSegmenter
+
+        return SamSegmenter(find_checkpoint(spec.sam_model, spec.sam_revision), device)
+    if spec.segmenter == "ace":
+        return ace_segments
+    return partial(superpixels, n_segments=spec.n_segments)

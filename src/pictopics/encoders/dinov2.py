@@ -1,0 +1,224 @@
+"""DINOv2's forward pass, straight from its weights.
+
+It gives the tokens that transformers gives, with less work: one product for queries, keys and
+values, the layer scales folded into the weights, and position vectors kept for each grid. On
+CUDA it also fills one batch with images of different shapes.
+"""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+from torch.nn import functional
+
+from pictopics.base.arrays import Array
+from pictopics.encoders.hub import Checkpoint
+from pictopics.encoders.int8 import Int8Linear
+from pictopics.encoders.patches import Segmented, colour_scale, most_patches
+
+Layer = Callable[[Tensor], Tensor]
+
+# Every CUDA batch is padded to one shape, so that the same kernels run whatever else it holds.
+PATCHES_PER_CUDA_BATCH = 16_384
+SEGMENTS_PADDED_TO = 128
+# With the class token, a multiple of this suits CUDA's attention kernels.
+TOKENS_PADDED_TO = 8
+
+
+@dataclass(frozen=True)
+class Block:
+    n_heads: int
+    before_attention: Layer
+    queries_keys_values: Layer
+    after_attention: Layer
+    before_mlp: Layer
+    widen: Layer
+    narrow: Layer
+
+    def __call__(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
+        n, length, _ = tokens.shape
+        stacked = self.queries_keys_values(self.before_attention(tokens))
+        queries, keys, values = stacked.view(n, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+        attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
+        tokens = self.after_attention(attended.transpose(1, 2).flatten(2)).add_(tokens)
+        return self.narrow(functional.gelu(self.widen(self.before_mlp(tokens)))).add_(tokens)
+
+
+class Dinov2:
+    """Pools the tokens after each of `layers`. Safe to call from many threads."""
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        layers: set[int],
+        device: str,
+        precision: str,
+        image_size: int,
+        batch_size: int | None = None,
+    ) -> None:
+        config = checkpoint.settings()
+        self.patch, self._layers = config["patch_size"], layers
+        budget = most_patches(image_size, self.patch)
+        usual = max(1, PATCHES_PER_CUDA_BATCH // budget) if device.startswith("cuda") else 1
+        self.batch_size = batch_size or usual
+        self._padded = self.batch_size > 1
+        self._length = _round_up(1 + budget, TOKENS_PADDED_TO)
+        self._turn = nullcontext() if device == "cpu" else threading.Lock()
+        self._device = device
+        self._dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
+        self._mean, self._deviation = (
+            torch.from_numpy(255 * each).to(device).repeat(self.patch**2)
+            for each in colour_scale(checkpoint)
+        )
+        with safe_open(checkpoint.folder / "model.safetensors", "pt") as file:
+            weights = _Weights(file, config, device, self._dtype, precision == "int8")
+            self._blocks = [weights.block(index) for index in range(max(layers))]
+            self._norm, self._embed = weights.norm("layernorm"), weights.patch_embedding()
+            self._class_token = weights["embeddings.cls_token"][0, 0]
+            self._trained_positions = weights["embeddings.position_embeddings"][0]
+        self._positions = lru_cache(maxsize=128)(self._make_positions)
+
+    @staticmethod
+    def can_read(checkpoint: Checkpoint) -> bool:
+        config = checkpoint.settings()
+        usual = {"use_swiglu_ffn": False, "hidden_act": "gelu", "qkv_bias": True}
+        if config.get("model_type") != "dinov2" or any(
+            config.get(k, v) != v for k, v in usual.items()
+        ):
+            return False
+        try:
+            with safe_open(checkpoint.folder / "model.safetensors", "pt") as file:
+                return "encoder.layer.0.attention.attention.key.bias" in set(file.keys())
+        except (OSError, SafetensorError):
+            return False
+
+    def pool(self, images: Sequence[Segmented]) -> list[dict[int, Array]]:
+        """For each image and layer: the class token, and below it a row for each segment."""
+        heights = [1 + len(each.weights) for each in images]
+        if not self._padded:
+            return [self._run([each], 1, 1 + each.weights.shape[1], height)[0]
+                    for each, height in zip(images, heights, strict=True)]  # fmt: skip
+        padded = np.array([_round_up(height, SEGMENTS_PADDED_TO) for height in heights])
+        results: dict[int, dict[int, Array]] = {}
+        for height in np.unique(padded).tolist():
+            members = np.flatnonzero(padded == height).tolist()
+            batch = self._run([images[i] for i in members], self.batch_size, self._length, height)
+            results |= zip(members, batch, strict=True)
+        return [results[index] for index in range(len(images))]
+
+    def _run(
+        self, images: Sequence[Segmented], n: int, length: int, height: int
+    ) -> list[dict[int, Array]]:
+        """One pass over `n` sequences of `length` tokens, each pooled into `height` rows."""
+        patches = np.zeros((n, length, 3 * self.patch**2), np.uint8)
+        pooling = np.zeros((n, height, length), np.float32)
+        pooling[:, 0, 0] = 1
+        grids = [(1, 1)] * n
+        for index, (image, weights) in enumerate(images):
+            rows, columns = grids[index] = image.height // self.patch, image.width // self.patch
+            cut = np.asarray(image).reshape(rows, self.patch, columns, -1).swapaxes(1, 2)
+            patches[index, 1 : 1 + rows * columns] = cut.reshape(rows * columns, -1)
+            pooling[index, 1 : 1 + len(weights), 1 : 1 + rows * columns] = weights
+        with self._turn, torch.inference_mode():
+            pooled = self._forward(torch.from_numpy(patches), torch.from_numpy(pooling), grids)
+        return [
+            {layer: stack[index, : 1 + len(weights)] for layer, stack in pooled.items()}
+            for index, (_, weights) in enumerate(images)
+        ]
+
+    def _forward(
+        self, patches: Tensor, pooling: Tensor, grids: list[tuple[int, int]]
+    ) -> dict[int, Array]:
+        patches, pooling = patches.to(self._device), pooling.to(self._device)
+        length = patches.shape[1]
+        tokens = self._embed(((patches - self._mean) / self._deviation).to(self._dtype))
+        tokens[:, 0] = 0
+        tokens += torch.stack([self._positions(*grid)[:length] for grid in grids])
+        mask = None
+        if self._padded:
+            last = torch.tensor([rows * columns for rows, columns in grids], device=self._device)
+            mask = (torch.arange(length, device=self._device) <= last[:, None])[:, None, None]
+        pooled = {}
+        for layer, block in enumerate(self._blocks, 1):
+            tokens = block(tokens, mask)
+            if layer in self._layers:
+                pooled[layer] = pooling @ self._norm(tokens).float()
+        return {layer: stack.cpu().numpy() for layer, stack in pooled.items()}
+
+    def _make_positions(self, rows: int, columns: int) -> Tensor:
+        """What is added to each token. The first row is the whole class token."""
+        first, trained = self._trained_positions[0], self._trained_positions[1:]
+        side = round(len(trained) ** 0.5)
+        square = trained.T.reshape(1, -1, side, side)
+        resized = functional.interpolate(square, (rows, columns), mode="bicubic")[0].flatten(1).T
+        positions = torch.cat([(first + self._class_token)[None], resized])
+        padded = functional.pad(positions, (0, 0, 0, self._length - len(positions)))
+        return padded.to(self._device, self._dtype)
+
+
+@dataclass(frozen=True)
+class _Weights:
+    """Turns a checkpoint's tensors into layers."""
+
+    file: Any
+    config: dict[str, Any]
+    device: str
+    dtype: torch.dtype
+    int8: bool
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self.file.get_tensor(name).float()
+
+    def block(self, index: int) -> Block:
+        at = f"encoder.layer.{index}"
+        parts = [f"{at}.attention.attention.{part}" for part in ("query", "key", "value")]
+        return Block(
+            self.config["num_attention_heads"],
+            self.norm(f"{at}.norm1"),
+            self._linear(parts),
+            self._linear([f"{at}.attention.output.dense"], self[f"{at}.layer_scale1.lambda1"]),
+            self.norm(f"{at}.norm2"),
+            self._linear([f"{at}.mlp.fc1"]),
+            self._linear([f"{at}.mlp.fc2"], self[f"{at}.layer_scale2.lambda1"]),
+        )
+
+    def norm(self, name: str) -> Layer:
+        weight, bias = (self._placed(self[f"{name}.{part}"]) for part in ("weight", "bias"))
+        epsilon = self.config.get("layer_norm_eps", 1e-6)
+        return partial(
+            functional.layer_norm,
+            normalized_shape=bias.shape,
+            weight=weight,
+            bias=bias,
+            eps=epsilon,
+        )
+
+    def patch_embedding(self) -> Layer:
+        at = "embeddings.patch_embeddings.projection"
+        return self._product(
+            self[f"{at}.weight"].permute(0, 2, 3, 1).flatten(1), self[f"{at}.bias"]
+        )
+
+    def _linear(self, names: list[str], scale: Tensor | float = 1.0) -> Layer:
+        weight = (torch.cat([self[f"{name}.weight"] for name in names]).T * scale).T
+        bias = torch.cat([self[f"{name}.bias"] for name in names]) * scale
+        return Int8Linear(weight, bias) if self.int8 else self._product(weight, bias)
+
+    def _product(self, weight: Tensor, bias: Tensor) -> Layer:
+        # A CPU multiplies faster by weights that are stored input by input.
+        stored = self._placed(weight.T.contiguous()).T
+        return partial(functional.linear, weight=stored, bias=self._placed(bias))
+
+    def _placed(self, tensor: Tensor) -> Tensor:
+        return tensor.to(self.device, self.dtype)
+
+
+def _round_up(number: int, step: int) -> int:
+    return -(-number // step) * step

@@ -1,0 +1,42 @@
+"""From a picture to an encoder's input: its grid of patches, and the scale of its values."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pictopics.base.arrays import Array
+from pictopics.encoders.hub import PREPROCESSOR, Checkpoint
+
+IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+class Segmented(NamedTuple):
+    """An image in whole patches, and each segment's share in each patch, (segments, patches)."""
+
+    image: Image.Image
+    weights: Array
+
+
+def most_patches(image_size: int, patch: int) -> int:
+    return max(1, image_size // patch) ** 2
+
+
+def patch_grid(size: tuple[int, int], budget: int) -> tuple[int, int]:
+    """Columns and rows in the image's proportions, with at most `budget` patches in all."""
+    short = max(1, round(math.sqrt(budget * min(size) / max(size))))
+    long = min(budget // short, budget // 4 + short)
+    return (long, short) if size[0] >= size[1] else (short, long)
+
+
+def colour_scale(checkpoint: Checkpoint) -> tuple[Array, Array]:
+    """The mean and deviation of each channel, for values from 0 to 1.
+
+    A model's own processor would crop the centre, and tokens would stop matching segments.
+    """
+    preprocessor = checkpoint.settings(PREPROCESSOR)
+    return (
+        np.array(preprocessor.get("image_mean", IMAGENET_MEAN), np.float32),
+        np.array(preprocessor.get("image_std", IMAGENET_DEVIATION), np.float32),
+    )

@@ -1,0 +1,76 @@
+"""What decides an image's features, and the features themselves."""
+
+from dataclasses import dataclass, replace
+
+from pictopics.base.checks import check_choice, check_whole
+from pictopics.base.errors import PictopicsError
+
+FEATURES = ("pooled", "crop", "sift")
+SEGMENTERS = ("slic", "ace", "sam")
+CROP_MODES = ("resize", "pad", "blackout")
+PRECISIONS = ("auto", "float32", "float16", "bfloat16", "int8")
+
+# Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
+FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12}
+
+
+def focus_layer(focus: str, n_layers: int) -> int:
+    return max(1, round(FOCUS_DEPTH[focus] * n_layers))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureSpec:
+    """All but the device. The encoder has `n_layers`, and `revision` names its exact weights.
+
+    A pooled image gets as many patches as a square of `image_size` pixels; a crop is that square.
+    """
+
+    features: str = "pooled"
+    encoder: str = ""
+    revision: str = ""
+    n_layers: int = 0
+    precision: str = "float32"
+    image_size: int = 224
+    segmenter: str = "slic"
+    n_segments: int = 60
+    crop_mode: str = "resize"
+    sam_model: str = ""
+    sam_revision: str = ""
+
+    def __post_init__(self) -> None:
+        check_choice("features", self.features, FEATURES)
+        check_choice("segmenter", self.segmenter, SEGMENTERS)
+        check_choice("crop_mode", self.crop_mode, CROP_MODES)
+        check_choice("precision", self.precision, PRECISIONS)
+        check_whole("image_size", self.image_size, 14, 1024)
+        check_whole("n_segments", self.n_segments, 1, 1000)
+        check_whole("n_layers", self.n_layers, 0, 1000)
+        for text in (self.encoder, self.revision, self.sam_model, self.sam_revision):
+            if not isinstance(text, str):
+                raise PictopicsError(f"A model's name must be text, not {text!r}.")
+
+    @property
+    def longest_side(self) -> int:
+        """No image is needed any larger."""
+        return max(448, 2 * self.image_size) if self.features == "pooled" else 448
+
+    @property
+    def focus_layers(self) -> set[int]:
+        return {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
+
+    def on(self, device: str) -> "FeatureSpec":
+        """With the precision "auto" settled: half on CUDA, and float32 elsewhere."""
+        if self.precision != "auto":
+            return self
+        return replace(self, precision="float16" if device.startswith("cuda") else "float32")
+
+    def stays_on_cpu(self, device: str) -> bool:
+        if self.precision == "int8" and device not in ("auto", "cpu"):
+            raise PictopicsError("int8 runs on the CPU only; leave out --device or --precision.")
+        return self.features == "sift" or self.precision == "int8"
+
+    def layers_on_the_way_to(self, layers: set[int]) -> set[int]:
+        """A pass costs the same if it also keeps the focus layers that it goes through."""
+        if self.features != "pooled":
+            return layers
+        return layers | {layer for layer in self.focus_layers if layer < max(layers)}

@@ -1,0 +1,114 @@
+"""Any vision transformer that transformers can load, cut short after the deepest layer needed."""
+
+import inspect
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError, first_line
+from pictopics.encoders.hub import Checkpoint
+from pictopics.encoders.int8 import quantise
+from pictopics.encoders.loading import load_model
+from pictopics.encoders.patches import Segmented, colour_scale
+
+FINAL_NORMS = ("layernorm", "post_layernorm", "norm")
+
+
+def normaliser(checkpoint: Checkpoint) -> Callable[[Sequence[Image.Image]], Array]:
+    """Images of one size to the model's input, (n, height, width, 3)."""
+    mean, deviation = colour_scale(checkpoint)
+    return lambda images: (np.array(images, np.float32) / 255 - mean) / deviation
+
+
+class VisionTransformer:
+    """Yields the tokens after each of `layers`, counted from 1. Safe to call from many threads."""
+
+    batch_size = 1
+
+    def __init__(
+        self, checkpoint: Checkpoint, layers: set[int], device: str, precision: str = "float32"
+    ) -> None:
+        self._int8, precision = precision == "int8", precision.replace("int8", "float32")
+        model = load_model(checkpoint, device, precision)
+        self._model = getattr(model, "vision_model", model)
+        self._device, self._dtype = device, getattr(torch, precision)
+        # Torch's MPS back end is not safe for threads.
+        self._turn = threading.Lock() if device == "mps" else nullcontext()
+        self._captured = threading.local()
+        self._normalise = normaliser(checkpoint)
+        try:
+            self.patch = int(self._model.config.patch_size)
+            self._prepare(layers, checkpoint.n_layers)
+            self([Image.new("RGB", (3 * self.patch, 2 * self.patch))])
+        except (AttributeError, RuntimeError, StopIteration, TypeError, ValueError) as error:
+            raise PictopicsError(
+                f"{checkpoint.name} does not work as a ViT-like encoder ({first_line(error)}); "
+                "name one such as facebook/dinov2-small."
+            ) from error
+
+    def pool(self, images: Sequence[Segmented]) -> list[dict[int, Array]]:
+        """For each image and layer: the class token, and below it a row for each segment."""
+        return [
+            {
+                layer: np.vstack([whole, weights @ patches.reshape(weights.shape[1], -1)])
+                for layer, (whole, patches) in self([image]).items()
+            }
+            for image, weights in images
+        ]
+
+    def __call__(self, images: Sequence[Image.Image]) -> dict[int, tuple[Array, Array]]:
+        """By layer: the class tokens (n, d), and the patch tokens (n, rows, columns, d).
+
+        The images share one size, in whole patches. Without a class token, the mean stands in.
+        """
+        pixels = self._normalise(images)
+        rows, columns = (side // self.patch for side in pixels.shape[1:3])
+        self._captured.states = {}
+        with self._turn, torch.inference_mode():
+            batch = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device, self._dtype)
+            self._model(pixel_values=batch, **self._options)
+            states = {
+                layer: self._norm(state).float().cpu().numpy()
+                for layer, state in self._captured.states.items()
+            }
+        result = {}
+        for layer, tokens in states.items():
+            leading = tokens.shape[1] - rows * columns
+            if leading not in self._leading:
+                raise ValueError(f"{tokens.shape[1]} tokens for {rows * columns} patches")
+            whole = tokens[:, 0] if leading else tokens.mean(axis=1)
+            result[layer] = whole, tokens[:, leading:].reshape(len(images), rows, columns, -1)
+        return result
+
+    def _prepare(self, layers: set[int], n_layers: int) -> None:
+        model = self._model
+        if getattr(model.config, "mask_ratio", 0):
+            raise ValueError("it shuffles and hides its patches")
+        self._leading = (0, 1, 2, 1 + getattr(model.config, "num_register_tokens", 0))
+        blocks = next(
+            module
+            for module in model.modules()
+            if isinstance(module, torch.nn.ModuleList) and len(module) == n_layers
+        )
+        del blocks[max(layers) :]
+        if self._int8:
+            quantise(blocks)
+        for layer in layers:
+            blocks[layer - 1].register_forward_hook(partial(self._capture, layer))
+        norms = [getattr(model, name, None) for name in FINAL_NORMS]
+        self._norm = next(
+            (norm for norm in norms if isinstance(norm, torch.nn.LayerNorm)),
+            lambda state: torch.nn.functional.layer_norm(state, state.shape[-1:]),
+        )
+        resizable = "interpolate_pos_encoding" in inspect.signature(model.forward).parameters
+        self._options = {"interpolate_pos_encoding": True} if resizable else {}
+
+    def _capture(self, layer: int, _block: Any, _inputs: Any, output: Any) -> None:
+        self._captured.states[layer] = output[0] if isinstance(output, tuple) else output

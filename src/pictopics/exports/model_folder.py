@@ -1,0 +1,80 @@
+"""What a model folder holds for people: the tables, the report and the edits."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.digest import content_digest
+from pictopics.base.progress import Progress
+from pictopics.core.state import ModelState
+from pictopics.core.view import TopicView
+from pictopics.report.explorer import write_report
+from pictopics.store.edits import edits_as_json, edits_path, saved_edits
+from pictopics.store.folder import load_state, save_state
+
+REPORT = "report.html"
+NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
+
+
+def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[list[str]]:
+    """The generated names in `folder`, if it holds this same fit. Lost columns get a notice."""
+    try:
+        old = load_state(folder)
+    except PictopicsError:
+        return []
+    if (old.fingerprint, old.ids) != (state.fingerprint, state.ids):
+        return []
+    if old.generated_names:
+        progress.notice(f"This is the fit that {folder} had, so its generated names are kept.")
+    if lost := [name for name in old.metadata.table if name not in state.metadata.table]:
+        progress.notice(
+            f"The model in {folder} had the column(s) {', '.join(lost)}, which this fit lacks; "
+            "`report --metadata` adds them again."
+        )
+    return old.generated_names
+
+
+def write_outputs(
+    view: TopicView, folder: Path, progress: Progress, *, edited: bool
+) -> Exception | None:
+    """Return what stopped the report, if anything did: that must not cost the user the fit."""
+    state = view.state
+    if edited:
+        text = edits_as_json(view.edits, state.fingerprint)
+        edits_path(folder, state).write_text(text, encoding="utf-8")
+    write_csv(view.topic_table(), folder / "topics.csv")
+    write_csv(view.image_table(state.ids, view.image_topics), folder / "image_topics.csv")
+    write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")
+    try:
+        write_report(view, folder / REPORT, progress, state.report_pictures)
+    except Exception as error:
+        (folder / REPORT).write_text(NO_REPORT, encoding="utf-8")
+        return error
+    return None
+
+
+def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: bool) -> None:
+    failures = []
+
+    def write(staging: Path) -> None:
+        failures.append(write_outputs(view, staging, progress, edited=edited))
+        _keep_displaced_edits(view, folder, progress)
+
+    save_state(view.state, folder, write)
+    if failures[0]:
+        progress.notice(f"The model is saved in {folder}, but its report could not be written.")
+        raise failures[0]
+
+
+def _keep_displaced_edits(view: TopicView, folder: Path, progress: Progress) -> None:
+    """A save that does more than add edits or undo one leaves a copy of those that were there."""
+    old, new = saved_edits(folder, view.state), list(view.edits)
+    if old not in (new[: len(old)], [*new, *old[-1:]]):
+        data = edits_path(folder, view.state).read_bytes()
+        copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
+        with replacing(copy) as temporary:
+            temporary.write_bytes(data)
+        progress.notice(f"The earlier edits are kept in {copy}; `edit --apply` takes that file.")

@@ -1,0 +1,1 @@
+"""Applying a fitted model: reading new images, tagging, naming and search."""

@@ -1,0 +1,45 @@
+"""Reading new images in the way that a fitted model read its own."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.state import ModelState
+from pictopics.core.view import TopicView
+from pictopics.features.extraction import extract
+from pictopics.features.feature_set import FeatureSet
+from pictopics.features.observations import Observations, read_documents
+from pictopics.sources.collect import collect
+from pictopics.sources.items import Collection
+
+
+def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
+    """`source` is images or, for a model fitted on counts, counts."""
+    if state.vision is None:
+        n_words, presence = state.corpus.n_words, state.recipe.presence
+        return read_documents(source, runtime, n_words=n_words, presence=presence)
+    return observe_images(state, collect(source, runtime.progress), runtime)
+
+
+def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:
+    vision = state.require_vision()
+    layers = {vision.vocabulary.layer} | ({state.tagger.layer} if state.tagger else set())
+    features = extract(collection, vision.features, layers, runtime)
+    if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
+        raise PictopicsError(
+            "The model is damaged (its words do not fit its encoder); restore it or fit again."
+        )
+    return features
+
+
+def transform(view: TopicView, images: Observations) -> pd.DataFrame:
+    shares = np.stack(list(images.map("Finding topics", view.state.reader.image_topics)))
+    return noting_skipped(view.image_table(images.ids, view.shares(shares)), images)
+
+
+def noting_skipped(table: pd.DataFrame, images: Observations) -> pd.DataFrame:
+    table.attrs["skipped"] = dict(images.skipped)
+    return table

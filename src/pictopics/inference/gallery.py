@@ -1,0 +1,93 @@
+"""Making the thumbnails that a model keeps."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from pictopics.analysis.audit import disagreements, duplicates, outliers
+from pictopics.core.segment_model import SegmentModel
+from pictopics.core.state import ModelState
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.core.view import TopicView
+from pictopics.display.showcase import AUDIT_ROWS, MOST_IMAGES, showcases, shown_duplicates
+from pictopics.display.thumbnails import make_thumbnail
+from pictopics.features.feature_set import FeatureSet
+from pictopics.sources.decode import decoding
+
+# Base64 makes this about 17 MB of the report's 25.
+GALLERY_BYTES = 13_000_000
+LARGE_SIDE, SMALL_SIDE = 448, 320
+FEW_IMAGES = 300
+
+
+def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
+    """The state with the thumbnails that its report needs. `features` are its training images."""
+    rows = rows_to_keep(state)
+    return replace(state, gallery=make_gallery(state.reader, features.select(rows), rows))
+
+
+def make_gallery(
+    reader: SegmentModel, features: FeatureSet, rows: list[int], total: int | None = None
+) -> dict[int, Thumbnail]:
+    """A thumbnail of each of `features`, filed under `rows`, for a gallery of `total` images.
+
+    An image whose file has changed since it was encoded is left out.
+    """
+    runtime, total = features.runtime, total or len(rows)
+    side = LARGE_SIDE if total <= FEW_IMAGES else SMALL_SIDE
+
+    def draw(index: int) -> Thumbnail | None:
+        image, picture = features[index], features.picture(index, side)
+        if picture is None:
+            return None
+        words, topics = reader.segment_words(image), reader.segment_topics(image).argmax(axis=1)
+        return make_thumbnail(picture, image.segments, words, topics, side, GALLERY_BYTES // total)
+
+    with decoding(runtime.max_pixels):
+        # In the collection's order, since a compressed archive is slow to read backwards.
+        order = sorted(range(len(rows)), key=rows.__getitem__)
+        drawn = runtime.progress.track(
+            "Drawing thumbnails", runtime.executor.map(draw, order), len(rows)
+        )
+        thumbnails = dict(zip(order, drawn, strict=True))
+    gallery = {row: each for index, row in enumerate(rows) if (each := thumbnails[index])}
+    if len(gallery) < len(rows):
+        runtime.progress.notice(
+            f"{len(rows) - len(gallery):,} image(s) changed during the run and have no thumbnail."
+        )
+    return gallery
+
+
+# An intrusion question takes four of a kind, so many topics get more images, up to this.
+MOST_IMAGES_KEPT = 1400
+
+
+def rows_to_keep(state: ModelState) -> list[int]:
+    """The images that the showcases need, most needed first."""
+    if len(state.ids) <= MOST_IMAGES:
+        return list(range(len(state.ids)))
+    cases = showcases(state)
+    rows = [int(case.exemplars[0]) for case in cases]
+    rows += [int(row) for case in cases for row in case.exemplars]
+    rows += [int(row) for case in cases for row in case.members]
+    rows = list(dict.fromkeys(rows))[:MOST_IMAGES_KEPT]
+    room = len(rows) + MOST_IMAGES // 8
+    seen = {word for row in rows for word in state.corpus[row]}
+    by_word = state.corpus.to_counts().tocsc()
+    for word in (word for case in cases for word in case.words):
+        if word not in seen and len(rows) < room:
+            rows.append(int(by_word[:, [word]].argmax()))
+            seen.update(state.corpus[rows[-1]])
+    return list(dict.fromkeys(rows + _audited_rows(state)))
+
+
+def _audited_rows(state: ModelState) -> list[int]:
+    labels = state.metadata.labels
+    labels = pd.Series([""] * len(state.ids)) if labels is None else labels
+    pairs = shown_duplicates(duplicates(state, labels))
+    return [
+        *outliers(state).index[:AUDIT_ROWS],
+        *disagreements(TopicView(state), labels).index[:AUDIT_ROWS],
+        *pairs["row"],
+        *pairs["other_row"],
+    ]

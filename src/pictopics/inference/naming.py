@@ -1,0 +1,88 @@
+"""Naming topics by matching their lit regions to words, with an image-text model."""
+
+import os
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from pictopics.base.arrays import unit_rows
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.digest import content_digest
+from pictopics.base.limits import MAX_TAGS
+from pictopics.core.state import ModelState
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.display.showcase import showcases
+from pictopics.display.thumbnails import mask_of
+from pictopics.encoders.image_text import find_namer, open_embedder
+from pictopics.features.memo import Memo
+from pictopics.sources.text_files import lines_of, read_text
+
+PROMPT = "a photo of {}."
+EXEMPLARS, MEMBERS, NAMES = 2, 4, 3
+WORDS_PER_BATCH = 16
+# Some words match everything a little, so part of a word's mean score is taken off.
+COMMONNESS = 0.5
+BACKDROP = (128, 128, 128)
+
+
+def read_word_list(words: str | os.PathLike[str] | Sequence[str] | None) -> list[str]:
+    """In a file, words are on separate lines or have commas between, and `#` starts a comment."""
+    if words is None or isinstance(words, str | os.PathLike):
+        path = Path(__file__).with_name("names.txt") if words is None else Path(words).expanduser()
+        lines = [line for line in lines_of(read_text(path, 2**22)) if not line.startswith("#")]
+        words = [word.strip('" \t') for line in lines for word in line.split(",")]
+    distinct = list(dict.fromkeys(filter(None, (str(word).strip() for word in words))))
+    if not 0 < len(distinct) <= 4 * MAX_TAGS:
+        raise PictopicsError(f"Give from 1 to {4 * MAX_TAGS:,} words to name the topics with.")
+    return distinct
+
+
+def name_topics(
+    state: ModelState, words: list[str], namer: str, runtime: Runtime
+) -> list[list[str]]:
+    """The best few words for each fitted topic; none for one that no thumbnail shows."""
+    state.require_vision()
+    checkpoint = find_namer(namer)
+    memo = Memo(["image-text", checkpoint.revision], runtime)
+    regions: dict[str, Image.Image] = {}
+    by_topic: list[list[str]] = []
+    for topic, case in enumerate(showcases(state)):
+        rows = dict.fromkeys([*case.exemplars[:EXEMPLARS], *case.members[:MEMBERS]])
+        views = [region_view(state.gallery[row], topic) for row in rows if row in state.gallery]
+        keyed = {content_digest(view.tobytes()): view for view in views if view}
+        regions |= keyed
+        by_topic.append(list(keyed))
+    if not regions:
+        raise PictopicsError("The model has no thumbnails to name; run `report --images` first.")
+    prompts = [PROMPT.format(word) for word in words]
+    batches = [prompts[i : i + WORDS_PER_BATCH] for i in range(0, len(prompts), WORDS_PER_BATCH)]
+    texts = {content_digest(repr(batch).encode()): batch for batch in batches}
+
+    opener = partial(open_embedder, checkpoint, memo.device)
+    vectors = memo.results("Matching words", {**texts, **regions}, opener)
+    word_vectors = unit_rows(np.concatenate([vectors[key] for key in texts]))
+    shown = [topic for topic, keys in enumerate(by_topic) if keys]
+    scores = (
+        np.stack(
+            [
+                unit_rows(np.concatenate([vectors[k] for k in by_topic[t]])).mean(axis=0)
+                for t in shown
+            ]
+        )
+        @ word_vectors.T
+    )
+    scores -= COMMONNESS * scores.mean(axis=0)
+    best = dict(zip(shown, np.argsort(-scores, axis=1, kind="stable")[:, :NAMES], strict=True))
+    return [[words[word] for word in best.get(topic, [])] for topic in range(state.n_topics)]
+
+
+def region_view(thumbnail: Thumbnail, topic: int) -> Image.Image | None:
+    """The box around a topic's segments, with whatever else is in it faded to grey."""
+    mask = Image.fromarray(mask_of(thumbnail.segments, thumbnail.topics == topic))
+    box, image = mask.getbbox(), thumbnail.image
+    faded = Image.blend(image, Image.new("RGB", image.size, BACKDROP), 0.7)
+    return box and Image.composite(image, faded, mask).crop(box)

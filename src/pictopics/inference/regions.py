@@ -1,0 +1,103 @@
+"""A tag for every pixel of an image."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from PIL import Image
+
+from pictopics.base.arrays import Array
+from pictopics.base.files.atomic import replacing
+from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.ownership import claim_folder, path_below
+from pictopics.base.sizes import scaled
+from pictopics.core.tagger import Tagger
+from pictopics.display.outlines import enlarge
+from pictopics.display.overlay import draw_overlay
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.features.feature_set import FeatureSet
+from pictopics.sources.decode import decoding
+
+# Outlines are worked out at this size at most, and then only stretched.
+WORKING_SIDE = 768
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    """`labels` holds tag ids at the size of `picture`; `size` is that of the upright original."""
+
+    id: str
+    picture: Image.Image
+    labels: Array
+    size: tuple[int, int]
+    confidence: dict[int, float]
+
+    def stretched(self, size: tuple[int, ...]) -> Image.Image:
+        return Image.fromarray(self.labels.astype(np.uint16)).resize(
+            (size[0], size[1]), Image.Resampling.NEAREST
+        )
+
+
+def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[LabelledImage]:
+    runtime = images.runtime
+
+    def label(index: int) -> LabelledImage:
+        features, id_ = images[index], images.records[index].item.id
+        picture = images.require_picture(index, WORKING_SIDE)
+        small, confidence = _label_map(features, tagger.predict_segments(features, method))
+        return LabelledImage(id_, picture, enlarge(small, picture), features.size, confidence)
+
+    with decoding(runtime.max_pixels):
+        labelled = runtime.executor.map(label, range(len(images)))
+        yield from runtime.progress.track("Labelling regions", labelled, len(images))
+
+
+def _label_map(image: ImageFeatures, probabilities: Array) -> tuple[Array, dict[int, float]]:
+    """A cell takes the best tag over the segments that cover it, or over all if none does."""
+    cells = image.segments.reshape(len(image.segments), -1)
+    covers, where = np.unique(cells, axis=1, return_inverse=True)
+    summed = np.vstack([probabilities, 1e-9 * probabilities.mean(axis=0)])[covers].sum(axis=0)
+    tags, chances = summed.argmax(axis=1), summed.max(axis=1) / summed.sum(axis=1)
+    confidence = {int(tag): float(chances[tags == tag].mean()) for tag in np.unique(tags)}
+    return tags[where].reshape(image.segments.shape[1:]), confidence
+
+
+def region_table(
+    labelled: Iterator[LabelledImage], names: list[str], folder: Path | None
+) -> pd.DataFrame:
+    """A row for each tag of each image. With `folder`, also write overlays and label maps there."""
+    if folder:
+        claim_folder(folder)
+        write_csv(pd.DataFrame({"index": range(len(names)), "tag": names}), folder / "legend.csv")
+    rows = []
+    for image in labelled:
+        if folder:
+            _write_pictures(image, names, folder)
+        tags, areas = np.unique(image.labels, return_counts=True)
+        for place in np.argsort(-areas, kind="stable"):
+            tag = int(tags[place])
+            top, left, bottom, right = _box(image.labels == tag, image.size)
+            share = areas[place] / image.labels.size
+            rows.append(
+                (image.id, names[tag], tag, share, image.confidence[tag], left, top, right, bottom)
+            )
+    columns = ["image", "tag", "index", "area", "probability", "left", "top", "right", "bottom"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _box(mask: Array, size: tuple[int, int]) -> tuple[int, ...]:
+    cells, scale = np.argwhere(mask), np.divide(size[::-1], mask.shape)
+    return tuple(
+        np.rint([cells.min(axis=0) * scale, (cells.max(axis=0) + 1) * scale]).astype(int).flat
+    )
+
+
+def _write_pictures(image: LabelledImage, names: list[str], folder: Path) -> None:
+    with replacing(path_below(folder, f"{image.id}.labels.png"), durable=False) as temporary:
+        image.stretched(image.size).save(temporary, "PNG")
+    large = image.picture.resize(scaled(image.picture.size, WORKING_SIDE), Image.Resampling.BICUBIC)
+    labels = image.labels if large.size == image.picture.size else enlarge(image.labels, large)
+    with replacing(path_below(folder, f"{image.id}.overlay.jpg"), durable=False) as temporary:
+        draw_overlay(large, labels, names).save(temporary, "JPEG", quality=88)

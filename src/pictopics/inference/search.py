@@ -1,0 +1,62 @@
+"""Ranking images for words, or for an example image."""
+
+import difflib
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.errors import PictopicsError
+from pictopics.descriptions.tags import Tags
+from pictopics.descriptions.words import TAG_SEPARATOR, fold, is_stop_word, tokenise
+
+LONGEST_TAG_IN_WORDS = 8
+
+
+def parse_query(query: str, tags: Tags) -> list[int]:
+    """The ids of the tags that a query names. The longest tag wins: "new york" over "new"."""
+    ids = {name: number for number, name in enumerate(tags.names)}
+    if fold(query) in ids:
+        return [ids[fold(query)]]
+    found = []
+    for phrase in TAG_SEPARATOR.split(query):
+        words = tokenise(phrase) if tags.sentences else fold(phrase).split()
+        while words:
+            lengths = range(min(len(words), LONGEST_TAG_IN_WORDS), 0, -1)
+            length = next((n for n in lengths if " ".join(words[:n]) in ids), 0)
+            if length:
+                found.append(ids[" ".join(words[:length])])
+            elif not is_stop_word(words[0], tags.sentences):
+                raise _unknown(words[0], tags.names)
+            words = words[length or 1 :]
+    if not found:
+        raise _unknown(fold(query), tags.names)
+    return list(dict.fromkeys(found))
+
+
+def _unknown(word: str, names: list[str]) -> PictopicsError:
+    holding = [name for name in names if word in name.split()]
+    close = difflib.get_close_matches(word, names, 5) or difflib.get_close_matches(
+        word, names, 5, 0
+    )
+    nearest = ", ".join(list(dict.fromkeys(holding + close))[:5])
+    return PictopicsError(f"{word!r} is not one of this model's tags; the nearest are: {nearest}.")
+
+
+def likeness(example: Array, wholes: Array) -> Array:
+    """The cosine of each of `wholes` with `example`."""
+    target = unit_rows(example.astype(np.float64))
+    blocks = np.array_split(wholes, len(wholes) // 4096 + 1)
+    return np.concatenate([unit_rows(block.astype(np.float64)) @ target for block in blocks])
+
+
+def ranking(ids: Sequence[str], scores: Array, top: int) -> pd.DataFrame:
+    order = np.argsort(-scores, kind="stable")[: top or None]
+    return pd.DataFrame(
+        {
+            "image": [ids[row] for row in order],
+            "score": scores[order],
+            "rank": range(1, len(order) + 1),
+        }
+    )

@@ -1,0 +1,86 @@
+"""CSV and its relatives, as spreadsheets and people really save them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from pictopics.base.errors import PictopicsError
+from pictopics.sources.columns import IMAGE_COLUMNS, column_key
+
+DELIMITERS = (",", "\t", ";", "|")
+ROWS_TO_JUDGE = 100
+
+# A row's line number in its file, and its cells.
+Row = tuple[int, list[Any]]
+
+
+def split_rows(text: str, name: str) -> list[Row]:
+    """The rows that are not empty. `name` is the file's, for messages."""
+    stated = re.match(r'"?sep=(.)"?[^\r\n]*\r?\n?', text)
+    if stated:  # Excel's way to name the separator.
+        text, delimiter = "\n" + text[stated.end() :], stated[1]
+    else:
+        delimiter = max(DELIMITERS, key=lambda each: _fitness(text[: 2**18], each))
+    with suppress(PictopicsError):
+        return list(_rows(text, delimiter, name, strict=True))
+    try:
+        # Spaces after a closing quote are padding, which strict parsing refuses.
+        unpadded = re.sub(rf'" +(?={re.escape(delimiter)}|\r|\n|\Z)', '"', text)
+        return list(_rows(unpadded, delimiter, name, strict=True))
+    except PictopicsError:
+        if delimiter != "\t":
+            raise
+    # Tab-separated files often quote nothing, and a caption may start with a quote.
+    return list(_rows(text, delimiter, name, quoting=csv.QUOTE_NONE))
+
+
+def find_header(rows: Sequence[Row]) -> int:
+    """The index of the header, below any title."""
+    start = [cells for _, cells in rows[:ROWS_TO_JUDGE]]
+    filled = [sum(cell != "" for cell in cells) for cells in start]
+    named = [index for index, cells in enumerate(start) if _names_images(cells)]
+    if named:
+        return max(named, key=lambda index: filled[index])
+    usual = Counter(filled).most_common(1)[0][0]
+    return next(index for index, n in enumerate(filled) if n >= max(usual, min(2, max(filled))))
+
+
+def _names_images(cells: list[Any]) -> bool:
+    return any(column_key(cell) in IMAGE_COLUMNS for cell in cells)
+
+
+def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
+    """Whether a header of several cells names the images, how many rows are as wide, its width."""
+    try:
+        rows = list(islice(_rows(text, delimiter, ""), ROWS_TO_JUDGE))
+    except PictopicsError:
+        rows = []
+    if not rows:
+        return False, 0, 0
+    header = rows[find_header(rows)][1]
+    if len(header) < 2:
+        return False, 0, 0
+    return _names_images(header), sum(len(cells) == len(header) for _, cells in rows), len(header)
+
+
+def _rows(text: str, delimiter: str, name: str, **dialect: Any) -> Iterator[Row]:
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, **dialect
+    )
+    line = 1
+    try:
+        for cells in reader:
+            cells = [cell.strip() for cell in cells]
+            if any(cells):
+                yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise PictopicsError(
+            f"{name}, line {line}: {error}. Close the quote that starts there, double any quote "
+            "inside a cell, and keep cells under 131,072 characters."
+        ) from error

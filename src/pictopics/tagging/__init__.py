@@ -1,1 +1,0 @@
-"""Tags for new images, search by word, and labels for regions."""

@@ -1,0 +1,73 @@
+"""The real pretrained models, which the first run downloads."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from pictopics import VisualTopicModel, load
+from pictopics.evaluation.captions import caption_images
+from pictopics.evaluation.intrusion import judge_study
+from pictopics.inference.originals import find_originals
+from pictopics.sources.demo import GROUNDS, SUBJECTS, compose
+
+
+@pytest.fixture
+def demo(demo_folder):
+    return load(demo_folder, verbose=False)
+
+
+def test_the_demo_finds_its_themes(demo):
+    found = set(demo.topics_["tags"].str.split("; ").str[0])
+    assert found == {*SUBJECTS, *GROUNDS}
+    overall = demo.evaluate(n_seeds=0).overall
+    assert overall["npmi"] > overall["npmi_shuffled"] + 0.3
+    assert overall["topics_per_image"] > 1.8
+
+
+def test_the_demo_tags_new_pictures(demo):
+    images, facts = zip(*compose(10, seed=1), strict=True)
+    best = demo.annotate(images, top=2).groupby("image")["tag"].apply(set)
+    right = [tags <= set(each["tags"].split(", ")) for tags, each in zip(best, facts, strict=True)]
+    assert np.mean(right) >= 0.9
+
+
+def test_topics_are_named_without_their_tags(demo):
+    words = {"cat": "a cat", "astronaut": "a woman", "brick": "a brick wall", "space": "stars"}
+    tags = demo.topics_["tags"].str.split("; ").str[0]
+    table = demo.name_topics([*words.values(), "a bus", "a banana", "snow", "a guitar"]).topics_
+    assert set(table["name_source"]) == {"generated"}
+    for tag, word in words.items():
+        assert table["name"][tags == tag].str.startswith(word).any()
+
+
+def test_the_judge_finds_most_intruders(demo):
+    result = judge_study(demo)
+    assert result.judged_by == "model-judged by google/vit-base-patch16-224"
+    assert result.low <= result.accuracy <= result.high
+    assert result.accuracy > 0.7
+
+
+def test_captions_are_written_cached_and_modelled(tmp_path, monkeypatch):
+    for name in ("chelsea", "coffee"):
+        Image.fromarray(getattr(data, name)()).save(tmp_path / f"{name}.png")
+    model = VisualTopicModel(2, verbose=False).fit(tmp_path)
+    table = model.compare_captions(tmp_path)
+    assert list(table) == ["visual", "text"]
+    assert np.isfinite(table.to_numpy()).all()
+    monkeypatch.setattr("pictopics.evaluation.captions.load_model", None)
+    cat, coffee = caption_images(
+        find_originals(model.view_.state, tmp_path, [0, 1], model.runtime)[0]
+    )
+    assert "cat" in cat
+    assert "cup" in coffee or "coffee" in coffee
+
+
+def test_coco_sentences_become_tags(shared):
+    model = VisualTopicModel(verbose=False, n_chains=2).fit(shared / "coco")
+    tags = model.view_.state.tags
+    assert tags.corpus.lengths.min() > 0
+    assert "kitchen" in tags.names
+    assert "the" not in tags.names
+    best = model.search("a kitchen", top=1)["image"][0]
+    assert "kitchen" in model.metadata_["caption"][best].lower()
