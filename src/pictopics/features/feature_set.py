@@ -10,11 +10,10 @@ from PIL import Image
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, UnreadableImageError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.digest import content_digest
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
-from pictopics.sources.decode import decode
+from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
 
 R = TypeVar("R")
@@ -68,9 +67,9 @@ class FeatureSet:
         """The image again, or None if its file is no longer the one that was encoded."""
         record = self.records[index]
         try:
-            data = record.item.read()
-            if content_digest(data) == record.digest:
-                return decode(data, longest_side, self.runtime.max_pixels).image
+            content = Content.of(record.item)
+            if content.digest == record.digest:
+                return content.picture(longest_side, self.runtime.max_pixels).image
         except UnreadableImageError:
             pass
         return None

@@ -17,10 +17,10 @@ from pathlib import Path
 from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
 from pictopics.base.execution.cluster import Cluster, Pool
 from pictopics.base.execution.local import Threads
-from pictopics.base.files.digest import content_digest
 from pictopics.base.progress import Progress
 from pictopics.base.version import __version__
 from pictopics.features.worker import Failed, Job, Outcome
+from pictopics.sources.content import Content
 from pictopics.sources.items import Item
 
 # An image in hand at this many deaths is taken for their cause. One death may be the node's.
@@ -159,5 +159,5 @@ def _cannot_see(item: Item) -> str:
 
 def _digest(item: Item) -> str | None:
     with suppress(UnreadableImageError):
-        return content_digest(item.read())
+        return Content.of(item).digest
     return None

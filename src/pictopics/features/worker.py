@@ -9,12 +9,12 @@ import numpy as np
 from PIL import Image
 
 from pictopics.base.errors import UnreadableImageError
-from pictopics.base.files.digest import content_digest
 from pictopics.encoders.assembly import Encoder, open_encoder
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
-from pictopics.sources.decode import decode, decoding, too_large
+from pictopics.sources.content import Content
+from pictopics.sources.decode import decoding, too_large
 from pictopics.sources.items import Item
 
 
@@ -35,11 +35,6 @@ class Failed(NamedTuple):
     unread: bool = False
 
 
-class Missing(NamedTuple):
-    digest: str
-    data: bytes
-
-
 Outcome: TypeAlias = Stored | Failed
 
 
@@ -53,18 +48,18 @@ class Job:
     cache: FeatureCache
     max_pixels: int
 
-    def look_up(self, item: Item) -> Outcome | Missing:
+    def look_up(self, item: Item) -> Outcome | Content:
+        """The item's content if it has yet to be encoded."""
         try:
-            data = item.read()
+            content = Content.of(item)
         except UnreadableImageError as error:
             return Failed(str(error), unread=True)
-        digest = content_digest(data)
-        features = self.cache.get(digest, self.layers)
+        features = self.cache.get(content.digest, self.layers)
         if features is None:
-            return Missing(digest, data)
+            return content
         if features.size[0] * features.size[1] > self.max_pixels:
             return Failed(str(too_large(self.max_pixels)))
-        return _stored(digest, features, fresh=False)
+        return _stored(content.digest, features, fresh=False)
 
     @contextmanager
     def open_worker(self) -> Iterator["Worker"]:
@@ -88,11 +83,11 @@ class Worker:
             """One at a time, so that a batch never holds all their files or pixels."""
             for position, item in enumerate(items):
                 found = job.look_up(item)
-                if not isinstance(found, Missing):
+                if not isinstance(found, Content):
                     outcomes[position] = found
                     continue
                 try:
-                    picture = decode(found.data, job.spec.longest_side, job.max_pixels)
+                    picture = found.picture(job.spec.longest_side, job.max_pixels)
                 except UnreadableImageError as error:
                     outcomes[position] = Failed(str(error))
                     continue
