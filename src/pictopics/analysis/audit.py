@@ -9,15 +9,15 @@ from scipy.special import entr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from pictopics.analysis.duplicates import duplicate_groups, duplicates
 from pictopics.analysis.footprints import Footprints
-from pictopics.base.arrays import Array, top_indices, unit_rows
+from pictopics.base.arrays import top_indices
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.words import fold
 from pictopics.sources.columns import require_column
 
-DUPLICATE_LIKENESS = 0.96
 FOLDS = 5
 MOST_CLASSES = 2000
 PLACE_ORDER = {"corners": 0, "border": 1, "background": 2, "subject": 3, "unknown": 4}
@@ -38,14 +38,24 @@ class Audit:
 def audit(view: TopicView, column: str | None, prints: Footprints) -> Audit:
     metadata = view.state.metadata
     column = require_column(metadata.table, column) if column else metadata.label
-    labels = metadata.table[column] if column else pd.Series([""] * len(view.state.ids))
-    return Audit(
-        column,
-        circularity(view.state, column),
-        shortcuts(view, labels, prints),
-        outliers(view.state),
-        disagreements(view, labels),
-        duplicates(view.state, labels),
+    labels = labels_in(view.state, column)
+    tables = (table.copy() for table in image_findings(view, labels))
+    return Audit(column, circularity(view.state, column), shortcuts(view, labels, prints), *tables)
+
+
+def labels_in(state: ModelState, column: str) -> pd.Series:
+    return state.metadata.table[column] if column else pd.Series([""] * len(state.ids))
+
+
+def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ...]:
+    """Outliers, disagreements and near-duplicates. Thumbnails and the report both need them."""
+    state, groups = view.state, duplicate_groups(view.state, labels)
+    return (
+        state.computed_once("outliers", lambda: outliers(state)),
+        state.computed_once(
+            ("disagreements", str(view.parts), *labels), lambda: disagreements(view, labels)
+        ),
+        state.computed_once(("duplicates", *groups), lambda: duplicates(state, groups)),
     )
 
 
@@ -152,76 +162,3 @@ def disagreements(view: TopicView, labels: pd.Series) -> pd.DataFrame:
     values = [[view.state.ids[row] for row in rows], classes[codes], classes[predicted], score]
     table = pd.DataFrame(dict(zip(columns, values, strict=True)), index=rows)
     return table[score > 0].sort_values("score", ascending=False, kind="stable")
-
-
-def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
-    """Each image with its closest earlier near-copy in its own group, and in any other.
-
-    A group is a label within a split or source. Pairs across groups come first.
-    Only images that share a leading topic are compared.
-    """
-    columns = [
-        "image",
-        "other",
-        "likeness",
-        "same_file",
-        "group",
-        "other_group",
-        "across",
-        "row",
-        "other_row",
-    ]
-    vision = state.vision
-    if vision is None or not vision.features.n_layers:
-        return pd.DataFrame(columns=columns)
-    # A copy in another split is a leak, even though its class is the same.
-    table = state.metadata.table
-    for name in ("top_folder", "source"):
-        if name in table and name != labels.name:
-            labels = (table[name] + "/" + labels).str.strip("/").rename(labels.name)
-    groups = pd.factorize(labels)[0]
-    # The last layer's class token is centred already; an earlier one is mostly a constant.
-    last = vision.vocabulary.layer == vision.features.n_layers
-    centre = 0 if last else vision.whole.mean(axis=0, dtype=np.float32)
-    leading = top_indices(state.image_topics, 2)
-    leading[np.take_along_axis(state.image_topics, leading, 1)[:, -1] < 2 * MEMBER_SHARE, 1:] = -1
-    best: dict[tuple[int, bool], tuple[float, int]] = {}
-    for topic in range(state.n_topics):
-        rows = np.flatnonzero((leading == topic).any(axis=1))
-        vectors = unit_rows(vision.whole[rows].astype(np.float32) - centre)
-        for row, across, cosine, other in _closest_earlier(vectors, groups[rows]):
-            key = int(rows[row]), across
-            best[key] = max(best.get(key, (0.0, 0)), (cosine, int(rows[other])))
-    ids, digests = state.ids, vision.digests
-    records = [
-        (
-            ids[a],
-            ids[b],
-            min(cosine, 1.0),
-            digests[a] == digests[b],
-            labels[a],
-            labels[b],
-            across,
-            a,
-            b,
-        )
-        for (a, across), (cosine, b) in sorted(best.items())
-    ]
-    table = pd.DataFrame(records, columns=columns)
-    return table.sort_values(["across", "likeness"], ascending=False, ignore_index=True)
-
-
-def _closest_earlier(vectors: Array, groups: Array) -> list[tuple[int, bool, float, int]]:
-    found = []
-    for first in range(0, len(vectors), 256):
-        block = vectors[first : first + 256]
-        cosines = np.tril(block @ vectors[: first + len(block)].T, first - 1)
-        for row in np.flatnonzero(cosines.max(axis=1) >= DUPLICATE_LIKENESS).tolist():
-            apart = groups[: cosines.shape[1]] != groups[first + row]
-            for across in (False, True):
-                candidates = np.where(apart == across, cosines[row], 0)
-                if candidates.max() >= DUPLICATE_LIKENESS:
-                    found.append(
-                        (first + row, across, float(candidates.max()), int(candidates.argmax()))
-                    )
-    return found

@@ -1,8 +1,9 @@
 """All that a fitted model knows, as plain data."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self, TypeVar, cast
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
@@ -19,6 +20,8 @@ from pictopics.descriptions.tags import Tags
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.items import Skipped
 from pictopics.topics.fitted import FittedTopics
+
+T = TypeVar("T")
 
 NO_TAGS = (
     "This model was fitted without tags; put a metadata.csv with the columns file_name and tags "
@@ -83,6 +86,22 @@ class ModelState:
     def reader(self) -> SegmentModel:
         vocabulary = self.vision.vocabulary if self.vision else None
         return SegmentModel(vocabulary, self.topics, self.recipe.presence)
+
+    @cached_property
+    def _results(self) -> dict[Hashable, Any]:
+        return {}
+
+    def computed_once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Keep a slow result. `key` must hold whatever else it depends on, such as labels."""
+        if key not in self._results:
+            self._results[key] = compute()
+        return cast(T, self._results[key])
+
+    def updated(self, **changes: Any) -> Self:
+        """A copy that keeps those results, for changes that leave the fit as it is."""
+        state = replace(self, **changes)
+        state._results.update(self._results)
+        return state
 
     def require_vision(self) -> Vision:
         if self.vision is None:

@@ -1,10 +1,6 @@
 """Making the thumbnails that a model keeps."""
 
-from dataclasses import replace
-
-import pandas as pd
-
-from pictopics.analysis.audit import disagreements, duplicates, outliers
+from pictopics.analysis.audit import image_findings, labels_in
 from pictopics.core.segment_model import SegmentModel
 from pictopics.core.state import ModelState
 from pictopics.core.thumbnail import Thumbnail
@@ -23,7 +19,7 @@ FEW_IMAGES = 300
 def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
     """The state with the thumbnails that its report needs. `features` are its training images."""
     rows = rows_to_keep(state)
-    return replace(state, gallery=make_gallery(state.reader, features.select(rows), rows))
+    return state.updated(gallery=make_gallery(state.reader, features.select(rows), rows))
 
 
 def make_gallery(
@@ -82,12 +78,8 @@ def rows_to_keep(state: ModelState) -> list[int]:
 
 
 def _audited_rows(state: ModelState) -> list[int]:
-    labels = state.metadata.labels
-    labels = pd.Series([""] * len(state.ids)) if labels is None else labels
-    pairs = shown_duplicates(duplicates(state, labels))
-    return [
-        *outliers(state).index[:AUDIT_ROWS],
-        *disagreements(TopicView(state), labels).index[:AUDIT_ROWS],
-        *pairs["row"],
-        *pairs["other_row"],
-    ]
+    labels = labels_in(state, state.metadata.label)
+    outliers, disagreements, duplicates = image_findings(TopicView(state), labels)
+    pairs = shown_duplicates(duplicates)
+    worst = [*outliers.index[:AUDIT_ROWS], *disagreements.index[:AUDIT_ROWS]]
+    return [*worst, *pairs["row"], *pairs["other_row"]]
