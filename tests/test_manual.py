@@ -15,6 +15,7 @@ from nbclient import NotebookClient
 from typer.main import get_command
 
 import pictopics
+from docs.settings_tables import REFERENCE, with_current_tables
 from pictopics.cli.main import app
 
 ROOT = Path(__file__).parents[1]
@@ -84,3 +85,8 @@ def test_the_reference_lists_the_public_interface():
     names |= {*pictopics.__all__, *COMMANDS, *inspect.signature(model).parameters}
     listed = set(re.findall(r"\w+", (ROOT / "docs/reference.md").read_text("utf-8")))
     assert names - listed == {"view_", "runtime"}  # These two are for our own use.
+
+
+def test_the_reference_has_the_settings_as_they_are_declared():
+    page = REFERENCE.read_text("utf-8")
+    assert page == with_current_tables(page), "run `python -m docs.settings_tables`"

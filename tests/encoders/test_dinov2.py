@@ -4,7 +4,8 @@ import torch
 from PIL import Image
 from skimage import data
 
-from pictopics.core.recipe import Recipe, Settings
+from pictopics.base.settings import Settings
+from pictopics.core.recipe import Recipe
 from pictopics.encoders.assembly import open_encoder
 from pictopics.encoders.dinov2 import Dinov2
 from pictopics.encoders.hub import find_checkpoint

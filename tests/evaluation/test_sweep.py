@@ -1,6 +1,7 @@
 import pandas as pd
 
-from pictopics.core.recipe import Recipe, Settings
+from pictopics.base.settings import Settings
+from pictopics.core.recipe import Recipe
 from pictopics.evaluation.sweep import Grid
 
 

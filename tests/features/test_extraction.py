@@ -127,7 +127,7 @@ def test_neither_pixels_nor_features_stay_in_memory(features_of, tmp_path):
     features_of(halves(0)[0], n_segments=150)
     tracemalloc.start()
     try:
-        features = features_of(tmp_path / "photos", {"workers": 1}, n_segments=150)
+        features = features_of(tmp_path / "photos", {"n_jobs": 1}, n_segments=150)
         gc.collect()
         kept = tracemalloc.get_traced_memory()[0]
     finally:

@@ -100,7 +100,7 @@ def command_interface():
     def default_of(parameter):
         """An option that is left out takes the default of the class's argument."""
         value = of_class.get(parameter.name) if parameter.default is None else parameter.default
-        return None if value is None or value is False else str(value)
+        return None if value is None or isinstance(value, bool) else str(value)
 
     for name, command in ({"": root} | root.commands).items():
         arguments = [each for each in command.params if each.param_type_name == "argument"]

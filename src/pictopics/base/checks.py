@@ -14,11 +14,13 @@ def check_whole(name: str, value: object, low: int, high: int = 2**32 - 1) -> No
         )
 
 
-def check_positive(name: str, value: object, *, or_zero: bool = False) -> None:
+def check_positive(name: str, value: object, *, or_zero: bool = False, high: float = 1e9) -> None:
     number = float(value) if isinstance(value, Real) else math.nan
-    if not (1e-12 <= number <= 1e9 or (or_zero and number == 0)):
+    if not (1e-12 <= number <= high or (or_zero and number == 0)):
         zero = "0 or " if or_zero else ""
-        raise PictopicsError(f"{name} must be {zero}a number from 1e-12 to 1e9, not {value!r}.")
+        raise PictopicsError(
+            f"{name} must be {zero}a number from 1e-12 to {high:g}, not {value!r}."
+        )
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:

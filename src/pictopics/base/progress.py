@@ -1,5 +1,6 @@
-"""Notices and progress bars, on standard error."""
+"""Notices and progress bars, on standard error. Notices also go to the logger "pictopics"."""
 
+import logging
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -17,6 +18,19 @@ Advance = Callable[[], None]
 SECONDS_BETWEEN_LOG_LINES = 10.0
 SHORTEST_LOGGED = 1.0
 
+LOGGER = logging.getLogger("pictopics")
+_rewordings: list[Callable[[str], str]] = []
+
+
+@contextmanager
+def rewording_notices(reword: Callable[[str], str]) -> Iterator[None]:
+    """Lets the command show its flags in place of the Python names that notices use."""
+    _rewordings.append(reword)
+    try:
+        yield
+    finally:
+        _rewordings.pop()
+
 
 def printable(text: str) -> str:
     """Spell out control characters, so that a file's name cannot steer the terminal."""
@@ -26,12 +40,18 @@ def printable(text: str) -> str:
 class Progress:
     """Draws bars in a terminal or notebook, and writes a line now and then to a log."""
 
-    def __init__(self, verbose: bool = True) -> None:
+    def __init__(self, verbose: bool = True, *, logged: bool = True) -> None:
+        self._logged = logged
         self._console = Console(
             stderr=True, quiet=not verbose, markup=False, highlight=False, emoji=False
         )
 
     def notice(self, message: str) -> None:
+        if self._logged:
+            LOGGER.info("%s", printable(message))
+        self._print(_rewordings[-1](message) if _rewordings else message)
+
+    def _print(self, message: str) -> None:
         self._console.print(printable(message), soft_wrap=True)
 
     @contextmanager
@@ -39,7 +59,7 @@ class Progress:
         """Yield a function to call after each of `total` steps, from any thread."""
         console = self._console
         if console.quiet or not (console.is_terminal or console.is_jupyter):
-            log = _StageLog(self.notice, title, total)
+            log = _StageLog(self._print, title, total)
             yield log.advance
             log.finish()
             return
@@ -87,7 +107,7 @@ class _StageLog:
 
 
 def silent() -> Progress:
-    return Progress(verbose=False)
+    return Progress(verbose=False, logged=False)
 
 
 def no_advance() -> None:

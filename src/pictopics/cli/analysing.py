@@ -7,6 +7,7 @@ from typer import Context, Option
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.cli import options as o
+from pictopics.cli.declared import takes
 from pictopics.cli.printing import print_json, print_table, write_result
 
 ROWS_PRINTED = 10
@@ -18,6 +19,7 @@ AUDIT_TITLES = {
 }
 
 
+@takes("verbose")
 def audit(
     context: Context,
     folder: o.ModelFolder,
@@ -25,7 +27,6 @@ def audit(
     metadata: o.Metadata = None,
     output: o.OptionalOutput = None,
     as_json: o.Json = False,
-    quiet: o.Quiet = False,
 ) -> None:
     """List shortcuts, doubtful labels, near-duplicates and odd images; -o writes them in full."""
     from pictopics.base.files.csv_files import write_csv
@@ -46,6 +47,7 @@ def audit(
         print_table(shown, f"{AUDIT_TITLES[name]} ({len(shown)} of {len(table):,})")
 
 
+@takes("verbose")
 def shares(
     context: Context,
     folder: o.ModelFolder,
@@ -58,7 +60,6 @@ def shares(
     cluster: o.Cluster = None,
     date_format: o.DateFormat = None,
     output: o.OptionalOutput = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Topic shares by group or over time, or a regression, with 95% intervals."""
     if sum(map(bool, (by, over, covariates))) != 1:

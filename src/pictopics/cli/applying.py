@@ -7,27 +7,23 @@ from typer import Argument, Context, Option
 
 from pictopics.base.files.ownership import check_result_file
 from pictopics.cli import options as o
+from pictopics.cli.declared import READS_IMAGES, takes
 from pictopics.cli.printing import say, write_result
 
 
+@takes(*READS_IMAGES)
 def transform(
     context: Context,
     folder: o.ModelFolder,
     sources: o.Sources,
     output: o.Output,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    ray: o.Ray = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Write the topics of new images, with the columns of image_topics.csv."""
     check_result_file(output)
     write_result(o.open_model(context, folder).transform(o.one_or_all(sources)), output)
 
 
+@takes(*READS_IMAGES)
 def annotate(
     context: Context,
     folder: o.ModelFolder,
@@ -36,13 +32,6 @@ def annotate(
     top: Annotated[int, Option(help="Tags for each image; 0 lists every tag.")] = 5,
     method: o.Method = "blend",
     xmp: Annotated[Path | None, Option(help="Also write XMP sidecars into this folder.")] = None,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    ray: o.Ray = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Tag new images."""
     if output:
@@ -51,6 +40,7 @@ def annotate(
     write_result(model.annotate(o.one_or_all(sources), top=top, method=method, xmp=xmp), output)
 
 
+@takes(*READS_IMAGES)
 def search(
     context: Context,
     folder: o.ModelFolder,
@@ -61,13 +51,6 @@ def search(
     output: o.OptionalOutput = None,
     top: Annotated[int, Option(help="How many images; 0 ranks them all.")] = 20,
     method: o.Method = "blend",
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    ray: o.Ray = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Rank images for words, or by likeness to an example image."""
     if output:
@@ -78,19 +61,13 @@ def search(
     )
 
 
+@takes(*READS_IMAGES)
 def regions(
     context: Context,
     folder: o.ModelFolder,
     sources: o.Sources,
     output: o.Output,
     method: o.Method = "blend",
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    ray: o.Ray = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Label each part of each image, with an overlay and a map of tag indices."""
     table = o.open_model(context, folder).regions(sources, output, method=method)

@@ -3,20 +3,21 @@
 import shutil
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
-from pictopics.cli import options as o
+from pictopics.cli.declared import chosen_settings, takes
 from pictopics.cli.printing import say
 
 
+@takes("cache")
 def cache(
-    cache: o.Cache = None,
+    context: Context,
     clear: Annotated[bool, Option("--clear", help="Delete what it holds.")] = False,
 ) -> None:
     """Show where the feature cache is and how large, or clear it. Models are not affected."""
     from pictopics.features.cache import cache_root, cache_sections
 
-    root = cache_root(cache)
+    root = cache_root(chosen_settings(context).get("cache"))
     sections = list(cache_sections(root))
     sizes = [path.stat().st_size for each in sections for path in each.rglob("*") if path.is_file()]
     for section in sections if clear else ():

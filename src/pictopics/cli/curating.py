@@ -7,20 +7,18 @@ from typer import Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
+from pictopics.cli.declared import RUNS_A_MODEL, takes
 from pictopics.cli.printing import print_table, say
 
 SUGGESTIONS = 15
 
 
+@takes(*RUNS_A_MODEL)
 def name(
     context: Context,
     folder: o.ModelFolder,
     words: Annotated[Path | None, Option(help="Your own candidate names, one to a line.")] = None,
     namer: Annotated[str | None, Option(help="An image-text model. Default: SigLIP.")] = None,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Name the topics by matching their lit regions to words."""
     with o.changing(context, folder) as model:
@@ -28,6 +26,7 @@ def name(
     print_table(model.topics_[["topic", "share", "name", "name_source"]])
 
 
+@takes("verbose")
 def edit(
     context: Context,
     folder: o.ModelFolder,
@@ -39,7 +38,6 @@ def edit(
     undo: Annotated[bool, Option("--undo", help="Take back the last edit.")] = False,
     reset: Annotated[bool, Option("--reset", help="Take back every edit.")] = False,
     suggest: Annotated[bool, Option("--suggest", help="List topics that could merge.")] = False,
-    quiet: o.Quiet = False,
 ) -> None:
     """Rename, merge and hide topics. With no option, list the edits so far."""
     if any((rename, merge, hide, show, apply, undo, reset)):

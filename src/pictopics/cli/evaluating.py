@@ -8,12 +8,15 @@ from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
+from pictopics.cli.declared import READS_IMAGES, RUNS_A_MODEL, takes
 from pictopics.cli.fitting import new_model
 from pictopics.cli.printing import print_json, print_table, say
 
+SWEEP_SETTINGS = "preset model n_words focus encoder features n_sweeps random_state".split()
 TestSources = Annotated[list[str] | None, Option("--on", help="Test images, or test counts.")]
 
 
+@takes(*READS_IMAGES)
 def evaluate(
     context: Context,
     folder: o.ModelFolder,
@@ -31,12 +34,6 @@ def evaluate(
         Path | None, Option("--output", "-o", help="A folder for the tables and the entropy plot.")
     ] = None,
     as_json: o.Json = False,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Measure the topics and, on test images, the tags and region labels."""
     from pictopics.base.files.ownership import check_output_folder
@@ -59,6 +56,7 @@ def evaluate(
         print_table(table, title.capitalize())
 
 
+@takes(*READS_IMAGES)
 def compare(
     context: Context,
     folder: o.ModelFolder,
@@ -68,10 +66,6 @@ def compare(
     images: o.Images = None,
     captioner: Annotated[str | None, Option(help="The captioning model. Default: SmolVLM.")] = None,
     as_json: o.Json = False,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Set the topics beside k-means on whole images, or beside topics of captions."""
     if (captions or captioner) and not images:
@@ -89,6 +83,7 @@ def compare(
         print_table(table.reset_index())
 
 
+@takes("random_state", *RUNS_A_MODEL)
 def intrusion(
     context: Context,
     folder: o.ModelFolder,
@@ -107,12 +102,7 @@ def intrusion(
         int | None, Option(help="Questions for each topic. Default: 1, or 20 with --judge.")
     ] = None,
     per_participant: Annotated[int, Option(help="Questions for each participant.")] = 25,
-    random_state: o.Seed = 0,
     as_json: o.Json = False,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Build the find-the-intruder study for people, score their answers, or have a model judge."""
     from pictopics.evaluation.intrusion import build_study, judge_study, score_study
@@ -134,6 +124,7 @@ def intrusion(
         say(result)
 
 
+@takes(*SWEEP_SETTINGS, *READS_IMAGES)
 def sweep(
     context: Context,
     output: o.Output,
@@ -155,20 +146,6 @@ def sweep(
     counts: o.Counts = None,
     tag_counts: o.TagCounts = None,
     on_tag_counts: Annotated[Path | None, Option(help="The tags of the test counts.")] = None,
-    preset: o.Preset = None,
-    model: o.Model = None,
-    n_words: o.Words = None,
-    focus: o.Focus = None,
-    encoder: o.Encoder = None,
-    features: o.Features = None,
-    n_sweeps: o.Sweeps = None,
-    random_state: o.Seed = 0,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Caption perplexity over a grid of topics and priors. A stopped sweep resumes."""
     from pictopics.base.files.ownership import check_output_folder

@@ -1,13 +1,14 @@
 """`fit` and `demo`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.settings import SETTINGS
 from pictopics.cli import options as o
+from pictopics.cli.declared import READS_IMAGES, RUNS_A_MODEL, chosen_settings, takes
 from pictopics.cli.printing import say
 
 if TYPE_CHECKING:
@@ -16,18 +17,12 @@ if TYPE_CHECKING:
 IMAGE_OPTIONS = ("metadata", "tags_column", "tags_as", "min_count", "label_column", "date_format")
 
 
+@takes(*SETTINGS, *READS_IMAGES)
 def fit(
     context: Context,
     output: o.Output,
     sources: Annotated[list[str] | None, Argument(metavar="SOURCE...", help=o.SOURCE_HELP)] = None,
-    n_topics: Annotated[
-        str | None, Option("--topics", help="A number, or auto to try several. Default: by size.")
-    ] = None,
-    n_words: o.Words = None,
-    focus: o.Focus = None,
     name: Annotated[bool, Option("--name", help="Name the topics, as `name` does.")] = False,
-    preset: o.Preset = None,
-    model: o.Model = None,
     metadata: o.Metadata = None,
     tags_column: o.TagsColumn = None,
     no_tags: Annotated[bool, Option("--no-tags", help="Use no tags or captions.")] = False,
@@ -39,55 +34,6 @@ def fit(
     counts: o.Counts = None,
     tag_counts: o.TagCounts = None,
     tag_names: Annotated[Path | None, Option(help="Those tags' names, one to a line.")] = None,
-    encoder: o.Encoder = None,
-    features: o.Features = None,
-    segmenter: Annotated[str | None, Option(help="slic (default), ace or sam.")] = None,
-    n_segments: Annotated[int | None, Option("--segments", help="About how many an image.")] = None,
-    image_size: Annotated[
-        int | None, Option(help="The input's side. Default: 224, or 196 for many untagged.")
-    ] = None,
-    crop_mode: Annotated[str | None, Option(help="resize (default), pad or blackout.")] = None,
-    precision: Annotated[
-        str | None,
-        Option(help="auto (float16 on CUDA, else float32), float32, float16, bfloat16 or int8."),
-    ] = None,
-    n_dimensions: Annotated[
-        int | None, Option("--dimensions", help="Principal axes kept for k-means; 0 keeps all.")
-    ] = None,
-    start: Annotated[
-        str | None, Option(help="How words start in topics: context (default), words or random.")
-    ] = None,
-    tie: Annotated[float | None, Option(help="How firmly words are held to their start.")] = None,
-    alpha: Annotated[float | None, Option(help="The prior on an image's topics.")] = None,
-    beta: Annotated[float | None, Option(help="The prior on a topic's words.")] = None,
-    eta: Annotated[float | None, Option(help="The prior on a topic's tags.")] = None,
-    smoothing: Annotated[
-        float | None, Option("--smoothing", "--gamma", help="GC-LDA's smoothing of tags' topics.")
-    ] = None,
-    n_sweeps: o.Sweeps = None,
-    learn_priors: Annotated[
-        bool | None, Option("--learn-priors", help="Fit the priors too.")
-    ] = None,
-    sampler: Annotated[
-        str | None, Option(help="blocks (default), which uses all threads, or exact.")
-    ] = None,
-    sample_size: Annotated[
-        int | None,
-        Option("--sample", help="Fit on this many and fold in the rest. Default: a million."),
-    ] = None,
-    n_chains: Annotated[
-        int | None, Option("--chains", help="The tagger's chains; 0 tags with the readable model.")
-    ] = None,
-    tagger_topics: Annotated[int | None, Option(help="Topics in each of those chains.")] = None,
-    tagger_words: Annotated[int | None, Option(help="Words in each of those chains.")] = None,
-    random_state: o.Seed = 0,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    strict: o.Strict = False,
-    max_pixels: o.MaxPixels = None,
-    ray: o.Ray = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Find the topics of a collection, and write the model, its tables and its report."""
     from pictopics.base.files.ownership import check_output_folder
@@ -120,13 +66,10 @@ def fit(
     _finish(fitted, output)
 
 
+@takes(*RUNS_A_MODEL)
 def demo(
     context: Context,
     output: o.Output = Path("pictopics-demo"),
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Fit a small collection composed from free photographs, in about a minute."""
     from pictopics.base.files.ownership import claim_folder
@@ -140,13 +83,9 @@ def demo(
 
 def new_model(context: Context) -> "VisualTopicModel":
     """A model with the command's settings."""
-    from pictopics.core.recipe import Settings
     from pictopics.model import VisualTopicModel
 
-    settings = o.given(context, *(f.name for f in fields(Settings)))
-    if str(settings.get("n_topics")).removeprefix("-").isdecimal():
-        settings["n_topics"] = int(settings["n_topics"])
-    return VisualTopicModel(**settings, **o.runtime_options(context))
+    return VisualTopicModel(**chosen_settings(context))
 
 
 def _finish(model: "VisualTopicModel", output: Path) -> None:

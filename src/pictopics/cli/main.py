@@ -2,14 +2,16 @@
 
 import os
 import sys
+from functools import partial
 from typing import Annotated, NoReturn
 
 import typer
 
 from pictopics.base.errors import PictopicsError, first_line
-from pictopics.base.progress import printable
+from pictopics.base.progress import printable, rewording_notices
 from pictopics.base.version import __version__
 from pictopics.cli import analysing, applying, cache, curating, evaluating, fitting, sharing
+from pictopics.cli.wording import with_flags
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -51,9 +53,10 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     if hasattr(sys.stdout, "reconfigure"):  # A name that the console cannot show is no error.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = app(arguments, prog_name="pictopics", standalone_mode=False)
+        with rewording_notices(partial(with_flags, app=app)):
+            status = app(arguments, prog_name="pictopics", standalone_mode=False)
     except PictopicsError as error:
-        _stop(2, str(error))
+        _stop(2, with_flags(str(error), app))
     except typer.TyperException as error:
         _stop(2, f"{error.format_message().rstrip('.')}. See --help.")
     except BrokenPipeError:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.settings import RUNTIME_OPTIONS
+from pictopics.cli.declared import chosen_settings
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
@@ -38,29 +40,6 @@ Counts = Annotated[Path | None, Option(help="Ready-made documents, in place of i
 TagCounts = Annotated[Path | None, Option(help="The tags of those documents, as counts.")]
 SeedWords = Annotated[Path | None, Option(help="A file of lines like `coast: sea, sand`.")]
 
-Words = Annotated[int | None, Option("--words", help="The size of the visual vocabulary.")]
-Focus = Annotated[str | None, Option(help="objects (default), parts or textures.")]
-Preset = Annotated[str | None, Option(help="paper or corr-lda-paper: a paper's recipe.")]
-Model = Annotated[
-    str | None, Option(help="lda, corr-lda, gaussian-corr-lda, gm-lda or gm-mixture.")
-]
-Encoder = Annotated[str | None, Option(help="A ViT-like model, by hub name or folder.")]
-Features = Annotated[str | None, Option(help="pooled (default), crop or sift.")]
-Sweeps = Annotated[int | None, Option("--sweeps", help="Gibbs sweeps. Default: 300.")]
-Seed = Annotated[int, Option("--seed", help="The same seed gives the same result.")]
-
-Workers = Annotated[int | None, Option("--workers", help="Threads. Default: one for each core.")]
-Device = Annotated[str, Option(help="auto, cpu, cuda, cuda:N or mps.")]
-Cache = Annotated[Path | None, Option(help="The feature cache. See `pictopics cache`.")]
-Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file.")]
-MaxPixels = Annotated[int | None, Option(help="Skip larger images. Default: 120 million.")]
-Ray = Annotated[
-    str | None, Option(metavar="ADDRESS", help="Encode on Ray: local, auto or HOST:PORT.")
-]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="No progress or notices.")]
-
-RUNTIME = ("n_jobs", "device", "cache", "strict", "max_pixels", "ray")
-
 
 def given(context: Context, *names: str) -> dict[str, Any]:
     """Those of the command's parameters `names` that have a value."""
@@ -68,14 +47,11 @@ def given(context: Context, *names: str) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value not in (None, (), [])}
 
 
-def runtime_options(context: Context) -> dict[str, Any]:
-    return given(context, *RUNTIME) | {"verbose": not context.params.get("quiet")}
-
-
 def open_model(context: Context, folder: Path) -> "VisualTopicModel":
     from pictopics.model import load
 
-    return load(folder, **runtime_options(context))
+    chosen = chosen_settings(context)
+    return load(folder, **{name: chosen[name] for name in RUNTIME_OPTIONS if name in chosen})
 
 
 @contextmanager

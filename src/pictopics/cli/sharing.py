@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pictopics.cli import options as o
+from pictopics.cli.declared import READS_IMAGES, takes
 from pictopics.cli.printing import say
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
 
 
+@takes(*READS_IMAGES)
 def report(
     context: Context,
     folder: o.ModelFolder,
@@ -26,11 +28,6 @@ def report(
     weights: o.Weights = None,
     cluster: o.Cluster = None,
     covariates: Annotated[str | None, Option(help="Columns to regress on, as a,b.")] = None,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    max_pixels: o.MaxPixels = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Write report.html again. Metadata and the choices about it stay with the model."""
 
@@ -52,6 +49,7 @@ def report(
     say(f"Report: {(output or folder / 'report.html').absolute()}")
 
 
+@takes(*READS_IMAGES)
 def export(
     context: Context,
     folder: o.ModelFolder,
@@ -67,11 +65,6 @@ def export(
     topic: Annotated[str | None, Option(help="Which topics, as 3,7. Default: all.")] = None,
     min_share: Annotated[float, Option(help="The share that puts a file in a topic.")] = 0.1,
     images: o.Images = None,
-    n_jobs: o.Workers = None,
-    device: o.Device = "auto",
-    cache: o.Cache = None,
-    max_pixels: o.MaxPixels = None,
-    quiet: o.Quiet = False,
 ) -> None:
     """Write the model's contents for other tools."""
     topics = o.listed(topic, int, "--topic")

@@ -10,7 +10,8 @@ from scipy.special import softmax
 
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.corpus import Corpus
-from pictopics.core.segment_model import Observation, SegmentModel
+from pictopics.core.documents import Observation
+from pictopics.core.segment_model import SegmentModel
 from pictopics.encoders.image_features import ImageFeatures
 
 VOTE_SHARPNESS = 20.0

@@ -1,44 +1,24 @@
-"""Every setting that shapes a model, its default, and the presets."""
+"""The presets, and the recipe of a fit: its settings with every default filled in."""
 
 import secrets
-from dataclasses import KW_ONLY, dataclass, fields, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Never
 
 import numpy as np
 
-from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
-from pictopics.base.limits import MAX_DOCUMENTS, MAX_TOPICS, MAX_WORDS, check_table_size
+from pictopics.base.limits import check_table_size
+from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
+from pictopics.core.documents import DocumentRule
+from pictopics.core.vocabulary import Vocabulary
 from pictopics.encoders.hub import find_checkpoint
-from pictopics.encoders.spec import FOCUS_DEPTH, FeatureSpec, focus_layer
+from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
 # A large collection gets as good an NPMI at the smaller size, which takes a quarter less time.
 # A small one does not, and tags need the detail.
-IMAGE_SIZE, SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 224, 196, 600
-STARTS = ("context", "words", "random")
-
-DEFAULTS: dict[str, Any] = {
-    "focus": "objects",
-    "encoder": "facebook/dinov2-small",
-    "segmenter": "slic",
-    "features": "pooled",
-    "precision": "auto",
-    "n_segments": 60,
-    "crop_mode": "resize",
-    "n_dimensions": 32,
-    "start": "context",
-    "tie": 0.3,
-    "alpha": 0.05,
-    "beta": 0.005,
-    "eta": 0.01,
-    "smoothing": 0.0,
-    "n_sweeps": 300,
-    "learn_priors": False,
-    "sampler": "blocks",
-    "sample_size": 1_000_000,
-}
+SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 196, 600
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
 FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -71,106 +51,25 @@ PRESETS: dict[str, dict[str, Any]] = {
 }
 
 
-@dataclass(eq=False, repr=False)
-class Settings:
-    """None means the preset's value, or else the default. docs/reference.md describes each."""
-
-    n_topics: int | str | None = None
-    _: KW_ONLY
-    n_words: int | None = None
-    focus: str | None = None
-    preset: str | None = None
-    model: str | None = None
-    encoder: str | None = None
-    segmenter: str | None = None
-    features: str | None = None
-    precision: str | None = None
-    image_size: int | None = None
-    n_segments: int | None = None
-    crop_mode: str | None = None
-    n_dimensions: int | None = None
-    start: str | None = None
-    tie: float | None = None
-    alpha: float | None = None
-    beta: float | None = None
-    eta: float | None = None
-    smoothing: float | None = None
-    n_sweeps: int | None = None
-    learn_priors: bool | None = None
-    sampler: str | None = None
-    sample_size: int | None = None
-    n_chains: int | None = None
-    tagger_topics: int | None = None
-    tagger_words: int | None = None
-    random_state: int | None = 0
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """Settings with the defaults filled in and checked. What is still None is picked by the fit."""
-
-    n_topics: int | str | None
-    n_words: int | None
-    focus: str
-    preset: str | None
-    model: str | None
-    encoder: str
-    segmenter: str
-    features: str
-    precision: str
-    image_size: int | None
-    n_segments: int
-    crop_mode: str
-    n_dimensions: int
-    start: str
-    tie: float
-    alpha: float
-    beta: float
-    eta: float
-    smoothing: float
-    n_sweeps: int
-    learn_priors: bool
-    n_chains: int | None
-    tagger_topics: int | None
-    tagger_words: int | None
-    random_state: int
-    # A manifest that lacks one of these was fitted with the value here.
-    sampler: str = "exact"
-    sample_size: int = MAX_DOCUMENTS
+@dataclass
+class Recipe(Settings[Never]):
+    """Checked settings. Those that are still None are chosen during the fit."""
 
     @classmethod
-    def of(cls, settings: Settings) -> "Recipe":
-        values = {field.name: getattr(settings, field.name) for field in fields(Settings)}
+    def of(cls, settings: Settings[None]) -> "Recipe":
         given = {
             name: value.item() if isinstance(value, np.generic) else value
-            for name, value in values.items()
-            if value is not None
+            for name in SETTINGS
+            if (value := getattr(settings, name)) is not None
         }
         if "encoder" in given:
             given["encoder"] = str(given["encoder"])
-        if settings.preset is not None:
-            check_choice("preset", settings.preset, PRESETS)
-        fallback: dict[str, Any] = dict.fromkeys(values) | DEFAULTS
-        fallback["random_state"] = secrets.randbits(32)
-        fallback |= FOCUS_DEFAULTS.get(str(settings.focus), {})
-        return cls(**(fallback | PRESETS.get(settings.preset or "", {}) | given))
+        given.setdefault("random_state", secrets.randbits(32))
+        for_focus = FOCUS_DEFAULTS.get(str(settings.focus), {})
+        return cls(**DEFAULTS | for_focus | PRESETS.get(str(settings.preset), {}) | given)
 
     def __post_init__(self) -> None:
-        check_choice("focus", self.focus, FOCUS_DEPTH)
-        check_choice("start", self.start, STARTS)
-        check_whole("The seed", self.random_state, 0)
-        check_whole("n_dimensions", self.n_dimensions, 0, 4096)
-        for name, low, high in (
-            ("sample_size", 1, MAX_DOCUMENTS),
-            ("n_topics", 1, MAX_TOPICS),
-            ("n_words", 1, MAX_WORDS),
-            ("n_chains", 0, 64),
-            ("tagger_topics", 1, MAX_TOPICS),
-            ("tagger_words", 1, MAX_WORDS),
-        ):
-            value = getattr(self, name)
-            if value is not None and (name, value) != ("n_topics", "auto"):
-                check_whole(name, value, low, high)
+        check_settings(vars(self))
         if isinstance(self.n_topics, int) and self.n_words is not None:
             check_table_size(self.n_words, self.n_topics)
             if self.n_topics > self.n_words:
@@ -178,8 +77,6 @@ class Recipe:
                     f"{self.n_topics} topics cannot be made of {self.n_words} words; "
                     "ask for more words or fewer topics."
                 )
-        self.topic_spec(1)
-        self._unresolved_features()
 
     @property
     def presence(self) -> bool:
@@ -191,19 +88,11 @@ class Recipe:
         """Whether a segment's place in the image is taken out of its vector."""
         return self.features == "pooled" and self.focus != "objects"
 
+    def document_rule(self, vocabulary: Vocabulary | None) -> DocumentRule:
+        return DocumentRule(vocabulary, self.model == "gaussian-corr-lda", self.presence)
+
     def topic_spec(self, n_topics: int) -> TopicSpec:
-        return TopicSpec(
-            kind=self.model or "lda",
-            n_topics=n_topics,
-            alpha=self.alpha,
-            beta=self.beta,
-            eta=self.eta,
-            smoothing=self.smoothing,
-            tie=self.tie,
-            n_sweeps=self.n_sweeps,
-            learn_priors=bool(self.learn_priors),
-            sampler=self.sampler,
-        )
+        return TopicSpec.of(vars(self) | {"kind": self.model or "lda", "n_topics": n_topics})
 
     def sized_for(self, n_images: int) -> "Recipe":
         """With an image size, once the model is chosen."""
@@ -216,8 +105,10 @@ class Recipe:
         if self.features == "sift":
             return FeatureSpec(features="sift")
         checkpoint = find_checkpoint(self.encoder)
+        shared = {name: getattr(self, name) for name in SETTINGS if hasattr(FeatureSpec, name)}
+        shared["image_size"] = self.image_size or IMAGE_SIZE
         spec = replace(
-            self._unresolved_features(),
+            FeatureSpec(**shared),
             encoder=checkpoint.name,
             revision=checkpoint.revision,
             n_layers=checkpoint.n_layers,
@@ -234,13 +125,3 @@ class Recipe:
     def rng(self, *stream: int) -> np.random.Generator:
         """Each use has its own stream, so that no stage's draws disturb another's."""
         return np.random.default_rng([self.random_state, *stream])
-
-    def _unresolved_features(self) -> FeatureSpec:
-        return FeatureSpec(
-            features=self.features,
-            precision=self.precision,
-            image_size=IMAGE_SIZE if self.image_size is None else self.image_size,
-            segmenter=self.segmenter,
-            n_segments=self.n_segments,
-            crop_mode=self.crop_mode,
-        )

@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import softmax
 
 from pictopics.base.arrays import Array, unit_rows
+from pictopics.core.documents import Observation
 from pictopics.core.neighbours import Neighbours, describe_image
-from pictopics.core.segment_model import Observation, SegmentModel
+from pictopics.core.segment_model import SegmentModel
 from pictopics.encoders.image_features import ImageFeatures
 
 METHODS = ("blend", "topics")

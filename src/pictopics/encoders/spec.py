@@ -1,15 +1,12 @@
-"""What decides an image's features, and the features themselves."""
+"""What decides an image's features."""
 
 from dataclasses import dataclass, replace
 
-from pictopics.base.checks import check_choice, check_whole
+from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.settings import DEFAULTS, check_settings
 
-FEATURES = ("pooled", "crop", "sift")
-SEGMENTERS = ("slic", "ace", "sam")
-CROP_MODES = ("resize", "pad", "blackout")
-PRECISIONS = ("auto", "float32", "float16", "bfloat16", "int8")
-
+IMAGE_SIZE = 224
 # Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
 FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12}
 
@@ -25,25 +22,20 @@ class FeatureSpec:
     A pooled image gets as many patches as a square of `image_size` pixels; a crop is that square.
     """
 
-    features: str = "pooled"
+    features: str = DEFAULTS["features"]
     encoder: str = ""
     revision: str = ""
     n_layers: int = 0
     precision: str = "float32"
-    image_size: int = 224
-    segmenter: str = "slic"
-    n_segments: int = 60
-    crop_mode: str = "resize"
+    image_size: int = IMAGE_SIZE
+    segmenter: str = DEFAULTS["segmenter"]
+    n_segments: int = DEFAULTS["n_segments"]
+    crop_mode: str = DEFAULTS["crop_mode"]
     sam_model: str = ""
     sam_revision: str = ""
 
     def __post_init__(self) -> None:
-        check_choice("features", self.features, FEATURES)
-        check_choice("segmenter", self.segmenter, SEGMENTERS)
-        check_choice("crop_mode", self.crop_mode, CROP_MODES)
-        check_choice("precision", self.precision, PRECISIONS)
-        check_whole("image_size", self.image_size, 14, 1024)
-        check_whole("n_segments", self.n_segments, 1, 1000)
+        check_settings(vars(self))
         check_whole("n_layers", self.n_layers, 0, 1000)
         for text in (self.encoder, self.revision, self.sam_model, self.sam_revision):
             if not isinstance(text, str):

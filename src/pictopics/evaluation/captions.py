@@ -20,6 +20,7 @@ from pictopics.features.memo import Memo
 from pictopics.inference.originals import find_originals
 from pictopics.sources.decode import decoding
 from pictopics.topics.spec import TopicSpec
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.refits import Refitter
 
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
@@ -48,7 +49,7 @@ def compare_with_captions(
     words = terms.numbered(min_count=1)
     spec = TopicSpec(n_topics=len(view), alpha=TEXT_ALPHA, beta=TEXT_BETA, n_sweeps=TEXT_SWEEPS)
     with runtime.progress.stage("Topics of captions", TEXT_SWEEPS) as advance:
-        topics = Refitter(words.corpus).fit(spec, state.recipe.random_state, advance)
+        topics = Refitter(TrainingData(words.corpus)).fit(spec, state.recipe.random_state, advance)
     columns = {
         "visual": word_quality(
             view.word_counts, state.corpus.select(rows), vision.word_vectors

@@ -24,6 +24,7 @@ from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import DocumentSet, Observations
 from pictopics.inference.applying import observe, observe_images
 from pictopics.sources.collect import collect
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.counts import read_tags
 from pictopics.training.refits import Refitter, agreement, completion_perplexity
 from pictopics.training.start import choose_start
@@ -109,10 +110,12 @@ def evaluate(view: TopicView, test: TestSet | None, n_seeds: int, runtime: Runti
 def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runtime) -> None:
     state, recipe = view.state, view.state.recipe
     start = choose_start(recipe, state.vision, state.corpus)
-    refitter = Refitter(state.corpus, state.tags.corpus if state.tags else None, start)
+    refitter = Refitter(
+        TrainingData(state.corpus, state.tags.corpus if state.tags else None), start
+    )
     jobs = [(refitter, run + 1) for run in range(n_seeds)]
     most, held_out = refitter.split()
-    if "held_out_perplexity" not in result.overall and len(most.corpus.words):
+    if "held_out_perplexity" not in result.overall and len(most.data.words.words):
         jobs.append((most, 0))
     spec = recipe.topic_spec(state.n_topics)
     with runtime.progress.stage("Refitting", len(jobs) * spec.n_sweeps) as advance:
@@ -136,7 +139,7 @@ def _add_test_scores(
         state.require_tagger()
     masks = Masks(test.masks, test.classes) if test.masks else None
     images, truth = observe_with_tags(state, test, runtime)
-    documents = images.map("Spelling images", state.reader.words)
+    documents = images.map("Assigning words", state.reader.words)
     result.overall |= completion_perplexity(state.topics, documents)
     if state.tagger is None or state.tags is None:
         runtime.progress.notice(NO_TAGS)

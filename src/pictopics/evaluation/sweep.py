@@ -21,7 +21,7 @@ from pictopics.core.recipe import Recipe
 from pictopics.evaluation.plots import perplexity_plot
 from pictopics.evaluation.sweep_data import Split
 from pictopics.evaluation.tag_metrics import tagging_scores
-from pictopics.topics.sampling import run_chain, start_chain
+from pictopics.topics.sampling import fit_topics
 from pictopics.topics.spec import TopicSpec
 
 VARIED = ("alpha", "smoothing", "eta")
@@ -88,13 +88,10 @@ def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.Da
 
 
 def _score_point(split: Split, spec: TopicSpec, advance: Advance) -> dict[str, Any]:
-    data, start = split.training, None
-    if split.start:
-        groups = split.start.groups(data.words, spec.n_topics, split.recipe.random_state)
-        start = groups[data.words.words]
-    chain = start_chain(spec, data.regions, data.tags, split.recipe.rng(1), start)
-    run_chain(chain, advance, trace=False)
-    topics, rows = chain.freeze(), np.flatnonzero(split.truth.lengths)
+    data, recipe, start = split.training, split.recipe, split.start
+    groups = start.groups(data.words, spec.n_topics, recipe.random_state) if start else None
+    topics = fit_topics(spec, data, recipe.rng(1), groups, advance).topics
+    rows = np.flatnonzero(split.truth.lengths)
     predictions = np.stack([topics.tag_probabilities(split.documents[row]) for row in rows])
     return tagging_scores(split.truth.to_counts()[rows].toarray(), predictions)
 

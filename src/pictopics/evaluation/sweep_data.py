@@ -1,7 +1,6 @@
 """The training and test documents of a sweep."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,14 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
-from pictopics.core.segment_model import document_of
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.features.extraction import extract
 from pictopics.features.observations import read_documents
 from pictopics.sources.collect import collect
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import choose_model
 from pictopics.training.counts import read_tags, training_tags
 from pictopics.training.images import make_documents, prepare
-from pictopics.training.readable import TrainingData
 from pictopics.training.refits import HELD_OUT
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import Start, choose_start
@@ -65,12 +63,9 @@ def split_images(
     _, n_words = choose_sizes(recipe, len(features), int(features.n_segments.sum()), 0, 0)
     with threadpool_limits(1):
         vision, data = make_documents(prepared, n_words)
-    gaussian, presence = data.points is not None, recipe.presence
-    document = partial(
-        document_of, vocabulary=vision.vocabulary, gaussian=gaussian, presence=presence
-    )
-    start = choose_start(recipe, vision, data.words)
-    return Split(recipe, data, start, list(test.map("Spelling test images", document)), truth)
+    rule = recipe.document_rule(vision.vocabulary)
+    documents = list(test.map("Reading test images", lambda image: rule(image).regions))
+    return Split(recipe, data, choose_start(recipe, vision, data.words), documents, truth)
 
 
 def split_counts(

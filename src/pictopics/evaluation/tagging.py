@@ -9,7 +9,7 @@ from PIL import Image
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError, first_line
-from pictopics.core.segment_model import Observation
+from pictopics.core.documents import Observation
 from pictopics.core.tagger import METHODS, Tagger
 from pictopics.descriptions.words import fold
 from pictopics.evaluation.tag_metrics import tagging_scores

@@ -11,7 +11,8 @@ from pictopics.encoders.devices import choose_device
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
 from pictopics.features.feature_set import FeatureSet, Record
-from pictopics.features.worker import Failed, Job, Missing, Outcome, Stored
+from pictopics.features.worker import Failed, Job, Outcome, Stored
+from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
 
 
@@ -34,7 +35,7 @@ def extract(
             from pictopics.base.execution.cluster import connect
             from pictopics.features.on_ray import encode_on_ray
 
-            cluster = stack.enter_context(connect(runtime.ray, runtime.workers))
+            cluster = stack.enter_context(connect(runtime.ray, runtime.n_jobs))
             device = "cpu" if spec.stays_on_cpu(runtime.device) else cluster.device(runtime.device)
             job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
             arrivals = encode_on_ray(job, items, cluster, runtime.progress)
@@ -70,7 +71,7 @@ def _on_threads(
 
         def look_up(item: Item) -> Outcome | None:
             found = job.look_up(item)
-            return None if isinstance(found, Missing) else found
+            return None if isinstance(found, Content) else found
 
         with (
             closing(runtime.executor.map(look_up, items)) as results,

@@ -8,7 +8,7 @@ import pandas as pd
 from pictopics.base.arrays import Array
 from pictopics.base.files.atomic import replacing
 from pictopics.base.files.ownership import path_below
-from pictopics.core.segment_model import Observation
+from pictopics.core.documents import Observation
 from pictopics.core.tagger import Tagger
 from pictopics.descriptions.xmp import is_untouched, sidecar
 from pictopics.features.observations import Observations

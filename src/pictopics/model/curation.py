@@ -8,10 +8,11 @@ import pandas as pd
 from pictopics.analysis.relations import merge_steps
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.settings import PathLike
 from pictopics.core.edits import Edit
 from pictopics.encoders.image_text import NAMING_MODEL
 from pictopics.inference.naming import name_topics, read_word_list
-from pictopics.model.base import ModelBase, PathLike, as_path
+from pictopics.model.base import ModelBase, as_path
 from pictopics.store.edits import read_edits
 
 

@@ -6,11 +6,12 @@ import pandas as pd
 
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.settings import PathLike
 from pictopics.descriptions.describe import DescriptionOptions
 from pictopics.evaluation.captions import CAPTION_MODEL, compare_with_captions
 from pictopics.evaluation.clusters import compare_with_clusters
 from pictopics.evaluation.summary import Evaluation, TestSet, evaluate
-from pictopics.model.base import ModelBase, PathLike, as_path
+from pictopics.model.base import ModelBase, as_path
 
 STORED_MEASURES = ("stability", "held_out_perplexity", "held_out_perplexity_frequency")
 

@@ -10,12 +10,13 @@ from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.base.files.ownership import check_output_folder
+from pictopics.base.settings import PathLike
 from pictopics.core.tagger import METHODS
 from pictopics.inference.annotation import annotate, write_sidecars
 from pictopics.inference.applying import noting_skipped, observe, observe_images
 from pictopics.inference.regions import label_images, region_table
 from pictopics.inference.search import likeness, parse_query, ranking
-from pictopics.model.base import ModelBase, PathLike, as_path
+from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import collect
 from pictopics.sources.names import IMAGE_SUFFIXES
 

@@ -1,6 +1,8 @@
 """The public face: `VisualTopicModel` and `load`."""
 
-from collections.abc import Sequence
+import inspect
+import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,6 +11,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from pictopics.base.files.atomic import check_writable
+from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions
@@ -18,7 +21,7 @@ from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.originals import refresh_gallery
 from pictopics.model.analysis import AnalysisMethods
-from pictopics.model.base import PathLike, as_path
+from pictopics.model.base import as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.tagging import TaggingMethods
@@ -35,16 +38,11 @@ from pictopics.training.images import fit_prepared, prepare
 class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, EvaluationMethods):
     """Finds the themes in a collection of images.
 
-    With no settings it picks sizes to suit the collection. docs/reference.md lists them all.
+    A setting that is left as None takes the value of the `preset`, or else its default.
 
     Parameters
     ----------
-    n_topics : A number, or "auto" to try several.
-    n_words : The size of the visual vocabulary.
-    focus : "objects", "parts" or "textures": what a topic is about.
-    encoder : A ViT-like model, by its name on the Hugging Face hub or its folder.
-    random_state : The seed. The same seed gives the same model for any `n_jobs`.
-    n_jobs, device, cache, strict, max_pixels, ray, verbose : How jobs run; these are not saved.
+    {parameters}
 
     Attributes
     ----------
@@ -168,6 +166,20 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         html = self._repr_html_()
         return {"text/plain": repr(self)} | ({"text/html": html} if html else {})
+
+
+def _describe_parameters() -> Iterator[str]:
+    for name, each in (SETTINGS | RUNTIME_OPTIONS).items():
+        yield f"{name} : {each.type_text}, default={each.default!r}"
+        rule = f" By default, {each.rule}." if each.rule else ""
+        yield from textwrap.wrap(
+            each.help + rule, 88, initial_indent="    ", subsequent_indent="    "
+        )
+
+
+VisualTopicModel.__doc__ = inspect.cleandoc(VisualTopicModel.__doc__ or "").replace(
+    "{parameters}", "\n".join(_describe_parameters())
+)
 
 
 def load(folder: PathLike, **runtime: Any) -> VisualTopicModel:

@@ -12,6 +12,8 @@ import numpy as np
 
 from pictopics.base.arrays import Array
 from pictopics.base.files.ownership import FORMAT_NAME
+from pictopics.base.limits import MAX_DOCUMENTS
+from pictopics.base.settings import DEFAULTS
 from pictopics.base.version import __version__
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
@@ -21,6 +23,8 @@ from pictopics.store import parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 
 FORMAT_VERSION = 1
+# A manifest that lacks a setting was fitted with the value here, or else with its default.
+EARLIER_SETTINGS = {"sampler": "exact", "sample_size": MAX_DOCUMENTS}
 
 
 def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -70,7 +74,7 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     n_topics, n_words = topics.word_counts.shape
     source.require("topics", not vision or n_words == len(vision.vocabulary), "has other words")
     state = ModelState(
-        recipe=Recipe(**manifest["settings"]),
+        recipe=Recipe(**DEFAULTS | EARLIER_SETTINGS | manifest["settings"]),
         topics=topics,
         report_pictures=bool(manifest.get("report_pictures", True)),
         trace=source.array("trace", np.float64, None, 2),

@@ -11,17 +11,18 @@ from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 from pictopics.base.arrays import Array
-from pictopics.base.checks import check_whole
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.local import Threads
+from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
+from pictopics.base.settings import DEFAULTS
+from pictopics.topics.fold_in import predict_all
 from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.sampling import run_chain, start_chain
+from pictopics.topics.sampling import fit_topics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
-
-DOCUMENTS_PER_TASK = 256
+from pictopics.topics.training_data import TrainingData
 
 
 @dataclass(eq=False, repr=False)
@@ -32,11 +33,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     n_topics: int = 10
     _: KW_ONLY
-    alpha: float = 0.05
-    beta: float = 0.005
-    n_sweeps: int = 300
-    learn_priors: bool = False
-    sampler: str = "blocks"
+    alpha: float = DEFAULTS["alpha"]
+    beta: float = DEFAULTS["beta"]
+    n_sweeps: int = DEFAULTS["n_sweeps"]
+    learn_priors: bool = DEFAULTS["learn_priors"]
+    sampler: str = DEFAULTS["sampler"]
     random_state: Any = None
     n_jobs: int | None = 1
     verbose: bool = False
@@ -68,29 +69,32 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _fit(
         self, X: Any, tags: Corpus | None, word_topics: Any = None, seeds: Seeds | None = None
     ) -> Self:
-        settings = self.get_params()
-        spec = TopicSpec(
-            kind=self._kind,
-            **{name: settings[name] for name in TopicSpec.__dataclass_fields__ if name in settings},
+        spec = TopicSpec.of(self.get_params() | {"kind": self._kind})
+        threads, documents = (
+            Runtime(n_jobs=1 if self.n_jobs is None else self.n_jobs).executor,
+            self._documents(X),
         )
-        if self.n_jobs not in (None, -1):
-            check_whole("n_jobs", self.n_jobs, 1, 1024)
-        documents = self._documents(X)
-        start = None
-        if word_topics is not None and isinstance(documents, Corpus):
+        if isinstance(documents, VectorCorpus):
+            data, word_topics = (
+                TrainingData(Corpus.empty(len(documents)), tags, documents, seeds),
+                None,
+            )
+        else:
+            data = TrainingData(documents, tags, None, seeds)
+        if word_topics is not None:
             word_topics = np.asarray(word_topics)
-            if word_topics.shape != (documents.n_words,) or word_topics.dtype.kind not in "iu":
-                raise PictopicsError("word_topics must hold one whole number for each word.")
-            start = word_topics[documents.words]
-        chain = start_chain(spec, documents, tags, self._rng(), start, seeds)
+            if word_topics.shape != (data.words.n_words,) or word_topics.dtype.kind not in "iu":
+                raise PictopicsError("`word_topics` must hold one whole number for each word.")
         with threadpool_limits(1), Progress(self.verbose).stage("Sampling", spec.n_sweeps) as step:
-            trace = run_chain(chain, step, threads=Threads(self.n_jobs or 1).count)
-        self.fitted_ = chain.freeze()
+            fit = fit_topics(
+                spec, data, self._rng(), word_topics, step, trace=True, threads=threads.count
+            )
+        self.fitted_, trace = fit.topics, fit.trace
         self.alpha_, self.beta_ = self.fitted_.alpha, self.fitted_.spec.beta
         self.trace_sweeps_, self.log_likelihoods_ = trace[:, 0].astype(int), trace[:, 1]
         self.n_features_in_ = _width(documents)
         self._n_features_out = spec.n_topics
-        self._by_document = chain.by_document()
+        self._by_document = fit.by_document
         return self
 
     def _rng(self) -> np.random.Generator:
@@ -99,22 +103,17 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         seed = check_random_state(self.random_state).randint(2**32, size=4, dtype=np.uint32)
         return np.random.default_rng(seed)
 
-    def _new_documents(self, X: Any) -> list[Array]:
+    def _new_documents(self, X: Any) -> Corpus | VectorCorpus:
         documents = self._documents(X)
         if _width(documents) != self.n_features_in_:
             raise PictopicsError(
                 f"X has {_width(documents)} columns, but the model was fitted on "
                 f"{self.n_features_in_}."
             )
-        return list(documents)
+        return documents
 
     def _for_each(self, predict: Callable[[Array], Array], X: Any, width: int) -> Array:
-        documents, size = self._new_documents(X), DOCUMENTS_PER_TASK
-        blocks = Threads(self.n_jobs or 1).map(
-            lambda first: np.stack([predict(each) for each in documents[first : first + size]]),
-            range(0, len(documents), size),
-        )
-        return np.concatenate([np.empty((0, width)), *blocks])
+        return predict_all(predict, self._new_documents(X), width, Threads(self.n_jobs or 1))
 
 
 def _width(documents: Corpus | VectorCorpus) -> int:

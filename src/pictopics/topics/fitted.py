@@ -56,7 +56,17 @@ class FittedTopics:
         return fold_in(likelihood, repeats, self.alpha)[where.ravel()]
 
     def document_topics(self, document: Array) -> Array:
-        """Theta, (T,)."""
+        """Theta, (T,). Renumbering the topics permutes it and changes no digit."""
+        topics, places = self._in_fixed_order
+        return topics._theta(document)[places]
+
+    @cached_property
+    def _in_fixed_order(self) -> tuple[Self, Array]:
+        """The topics sorted by their contents, since the order of a sum decides its rounding."""
+        order = np.lexsort([self.word_counts @ np.arange(self.word_counts.shape[1]), self.sizes])
+        return self.reordered(order), np.argsort(order)
+
+    def _theta(self, document: Array) -> Array:
         if self.spec.kind == "gm-mixture":
             return self._component(document)
         weights = self._expected_counts(document) + self.alpha

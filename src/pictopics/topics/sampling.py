@@ -1,6 +1,9 @@
 """Starting a chain and running it."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
+from scipy import sparse
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
@@ -8,13 +11,50 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.progress import Advance, no_advance
 from pictopics.topics.blocks import open_crew
 from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
+from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import GaussianRegions, VectorCorpus
 from pictopics.topics.seeding import Seeds, match_start
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.tokens import Assigned, Tokens
+from pictopics.topics.training_data import TrainingData
 
 SWEEPS_BETWEEN_CHECKS = 10
 TRACE_POINTS = 50
+
+
+@dataclass(frozen=True)
+class TopicFit:
+    """`trace` has rows of (sweep, log-likelihood). `by_document` is documents x topics counts."""
+
+    topics: FittedTopics
+    trace: Array
+    by_document: sparse.csr_array
+
+
+def fit_topics(
+    spec: TopicSpec,
+    data: TrainingData,
+    rng: np.random.Generator,
+    word_topics: Array | None = None,
+    advance: Advance = no_advance,
+    *,
+    trace: bool = False,
+    threads: int = 1,
+) -> TopicFit:
+    """Start a chain and run it. Every fit and refit goes through here.
+
+    Each word starts in its topic in `word_topics`, (V,), or else at random. `advance` is called
+    after each sweep. The result does not depend on the number of `threads`.
+    """
+    start = None if word_topics is None else word_topics[data.words.words]
+    chain = start_chain(spec, data.regions, data.tags, rng, start, data.seeds)
+    points = run_chain(chain, advance, trace=trace, threads=threads)
+    topics = chain.freeze()
+    if data.points is not None and data.words.n_words:
+        # Gaussian topics are shown and measured through the words of their segments.
+        words = Tokens(data.words, chain.regions.topics, spec.n_topics, spec.beta)
+        topics = replace(topics, word_counts=words.by_topic())
+    return TopicFit(topics, points, chain.by_document())
 
 
 def start_chain(

@@ -1,13 +1,12 @@
 """Which topic model to fit, and with what priors."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any, Self
 
-from pictopics.base.checks import check_choice, check_positive, check_whole
-from pictopics.base.errors import PictopicsError
+from pictopics.base.checks import check_whole
 from pictopics.base.limits import MAX_TOPICS
-
-KINDS = ("lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
-SAMPLERS = ("blocks", "exact")
+from pictopics.base.settings import DEFAULTS, check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,23 +19,22 @@ class TopicSpec:
 
     kind: str = "lda"
     n_topics: int
-    alpha: float = 0.05
-    beta: float = 0.005
-    eta: float = 0.01
-    smoothing: float = 0.0
+    alpha: float = DEFAULTS["alpha"]
+    beta: float = DEFAULTS["beta"]
+    eta: float = DEFAULTS["eta"]
+    smoothing: float = DEFAULTS["smoothing"]
     tie: float = 0.0
-    n_sweeps: int = 300
-    learn_priors: bool = False
+    n_sweeps: int = DEFAULTS["n_sweeps"]
+    learn_priors: bool = DEFAULTS["learn_priors"]
     sampler: str = "exact"
 
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        """Take those of `settings` that concern the sampler."""
+        return cls(
+            **{name: settings[name] for name in cls.__dataclass_fields__ if name in settings}
+        )
+
     def __post_init__(self) -> None:
-        check_choice("model", self.kind, KINDS)
-        check_choice("sampler", self.sampler, SAMPLERS)
-        check_whole("n_topics", self.n_topics, 1, MAX_TOPICS)
-        check_whole("n_sweeps", self.n_sweeps, 1)
-        for name in ("alpha", "beta", "eta"):
-            check_positive(name, getattr(self, name))
-        check_positive("smoothing", self.smoothing, or_zero=True)
-        check_positive("tie", self.tie, or_zero=True)
-        if self.tie > 100:
-            raise PictopicsError(f"tie must be at most 100, not {self.tie}.")
+        check_settings(vars(self) | {"model": self.kind})
+        check_whole("`n_topics`", self.n_topics, 1, MAX_TOPICS)  # Here it cannot be "auto".

@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
+from pictopics.base.settings import DEFAULTS
 from pictopics.topics.estimator import TopicEstimator
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.seeding import Seeds
@@ -29,7 +30,7 @@ class TaggedEstimator(TopicEstimator):
     topic_tag_ : psi, (T, W).
     """
 
-    eta: float = 0.01
+    eta: float = DEFAULTS["eta"]
     seed_words: Sequence[Sequence[int]] | None = None
     seed_strength: int = Seeds.strength
     seed_bonus: float = Seeds.bonus
@@ -64,7 +65,7 @@ class CorrLDA(TaggedEstimator):
     """
 
     _kind = "corr-lda"
-    smoothing: float = 0.0
+    smoothing: float = DEFAULTS["smoothing"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -14,7 +14,8 @@ from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
 from pictopics.topics.seeding import Seeds
-from pictopics.training.readable import TrainingData, fit_readable
+from pictopics.topics.training_data import TrainingData
+from pictopics.training.readable import fit_readable
 from pictopics.training.tagger import fit_tagger
 
 

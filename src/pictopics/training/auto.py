@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from pictopics.base.corpus import Corpus
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
 from pictopics.topics import metrics
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.refits import Refitter, agreement, completion_perplexity
+from pictopics.training.start import Start
 
 FACTORS = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
 SWEEPS = 100
@@ -18,18 +21,18 @@ TIE = 0.02
 
 
 def pick_topics(
-    refitter: Refitter, usual: int, fewest: int, recipe: Recipe, runtime: Runtime
+    words: Corpus, start: Start | None, usual: int, fewest: int, recipe: Recipe, runtime: Runtime
 ) -> tuple[int, list[dict[str, Any]]]:
     """The best count near `usual`, and the curve. Each count is fitted twice, by LDA.
 
     The score is the product of NPMI (moved to 0..1), diversity and stability. Too few topics
     lose on the first, as they glue themes together; too many lose on the others.
     """
-    n_words = refitter.corpus.n_words
+    n_words = words.n_words
     counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
-    rows = np.sort(recipe.rng(6).permutation(len(refitter.corpus))[:MOST_DOCUMENTS])
-    training, held_out = Refitter(refitter.corpus.select(rows), None, refitter.start).split()
-    documents = training.corpus.to_counts()
+    rows = np.sort(recipe.rng(6).permutation(len(words))[:MOST_DOCUMENTS])
+    training, held_out = Refitter(TrainingData(words.select(rows)), start).split()
+    documents = training.data.words.to_counts()
 
     def measure(n_topics: int) -> dict[str, Any]:
         spec = replace(recipe.topic_spec(n_topics), kind="lda", n_sweeps=SWEEPS)

@@ -22,10 +22,9 @@ from pictopics.descriptions.words import fold
 from pictopics.features.observations import DocumentSet, read_documents, widened
 from pictopics.sources.count_files import read_counts
 from pictopics.sources.text_files import lines_of, read_text
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
-from pictopics.training.readable import TrainingData
-from pictopics.training.refits import Refitter
 from pictopics.training.sizes import choose_topics
 
 
@@ -48,7 +47,7 @@ def fit_counts(
     findings = {}
     if recipe.n_topics == "auto":
         n_topics, findings["topic_counts"] = pick_topics(
-            Refitter(documents.corpus), n_topics, len(seeds), recipe, runtime
+            documents.corpus, None, n_topics, len(seeds), recipe, runtime
         )
     recipe = replace(recipe, n_topics=n_topics, n_words=None, start="random", n_chains=0)
     notice(

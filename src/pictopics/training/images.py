@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
-from pictopics.base.corpus import Corpus
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import silent
 from pictopics.core.kmeans import ROUNDS
@@ -19,14 +17,12 @@ from pictopics.encoders.devices import choose_device
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.items import Collection
-from pictopics.topics.gaussian import VectorCorpus
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
-from pictopics.training.readable import TrainingData
-from pictopics.training.refits import Refitter
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
-from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments, spell
+from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary, sample_segments
 
 
 @dataclass(frozen=True)
@@ -88,11 +84,7 @@ def fit_prepared(prepared: Prepared) -> ModelState:
     findings = {}
     if recipe.n_topics == "auto":
         n_topics, findings["topic_counts"] = pick_topics(
-            Refitter(data.words, None, start),
-            n_topics,
-            len(prepared.seeds),
-            recipe,
-            features.runtime,
+            data.words, start, n_topics, len(prepared.seeds), recipe, features.runtime
         )
     n_topics = max(min(n_topics, data.words.n_words), len(prepared.seeds))
     notice(
@@ -108,25 +100,13 @@ def fit_prepared(prepared: Prepared) -> ModelState:
 
 
 def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData]:
-    """Learn the vocabulary, and spell every image in it."""
+    """Learn the vocabulary, and turn every image into a document."""
     features, recipe = prepared.features, prepared.recipe
     runtime, rng = features.runtime, recipe.rng(0)
     sample = sample_segments(features, recipe.layer(features.spec), n_words, rng, recipe.detrend)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
         spec = VocabularySpec(n_words, recipe.n_dimensions)
         vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
-    gaussian = recipe.model == "gaussian-corr-lda"
-    spelling = spell(features, vocabulary, keep_points=gaussian)
-    words = spelling.corpus
-    if recipe.presence and not gaussian:
-        words = Corpus.from_documents([np.unique(each) for each in words], words.n_words)
-    digests = [record.digest for record in features.records]
-    vision = Vision(
-        features.spec, vocabulary, spelling.word_vectors, digests, spelling.whole, spelling.misfit
-    )
-    return vision, TrainingData(
-        words,
-        prepared.tags.corpus if prepared.tags else None,
-        VectorCorpus.from_documents(spelling.points) if gaussian else None,
-        seeds_of(prepared.seeds),
-    )
+    vision, data = assign_words(features, vocabulary, recipe.document_rule(vocabulary))
+    tags = prepared.tags.corpus if prepared.tags else None
+    return vision, replace(data, tags=tags, seeds=seeds_of(prepared.seeds))

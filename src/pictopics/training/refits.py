@@ -10,9 +10,9 @@ from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.corpus import Corpus
 from pictopics.base.progress import Advance, no_advance
 from pictopics.topics.fitted import FittedTopics
-from pictopics.topics.sampling import run_chain, start_chain
-from pictopics.topics.seeding import Seeds
+from pictopics.topics.sampling import fit_topics
 from pictopics.topics.spec import TopicSpec
+from pictopics.topics.training_data import TrainingData
 from pictopics.training.start import Start
 
 HELD_OUT = 0.2
@@ -24,30 +24,22 @@ START_FRACTION = 0.7
 class Refitter:
     """Fits topics in one vocabulary. With no `start`, it is random."""
 
-    corpus: Corpus
-    tags: Corpus | None = None
+    data: TrainingData
     start: Start | None = None
-    seeds: Seeds | None = None
 
     def fit(self, spec: TopicSpec, seed: int, advance: Advance = no_advance) -> FittedTopics:
-        start = None
-        if self.start:
-            groups = self.start.groups(self.corpus, spec.n_topics, seed, START_FRACTION)
-            start = groups[self.corpus.words]
-        rng = np.random.default_rng([seed, 7])
-        chain = start_chain(spec, self.corpus, self.tags, rng, start, self.seeds)
-        run_chain(chain, advance, trace=False)
-        return chain.freeze()
+        words, rng = self.data.words, np.random.default_rng([seed, 7])
+        groups = (
+            self.start.groups(words, spec.n_topics, seed, START_FRACTION) if self.start else None
+        )
+        return fit_topics(spec, self.data, rng, groups, advance).topics
 
     def split(self) -> tuple["Refitter", Corpus]:
-        """A refitter for most of the documents, and the others."""
-        order = np.random.default_rng(0).permutation(len(self.corpus))
+        """A refitter for most of the documents, and the documents that it leaves out."""
+        order = np.random.default_rng(0).permutation(len(self.data.words))
         cut = int(np.ceil(HELD_OUT * len(order))) if len(order) > 1 else 0
-        kept = np.sort(order[cut:])
-        tags = None if self.tags is None else self.tags.select(kept)
-        return replace(self, corpus=self.corpus.select(kept), tags=tags), self.corpus.select(
-            order[:cut]
-        )
+        most = replace(self, data=self.data.select(np.sort(order[cut:])))
+        return most, self.data.words.select(order[:cut])
 
 
 def completion_perplexity(topics: FittedTopics, documents: Iterable[Array]) -> dict[str, float]:

@@ -4,19 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
 from pictopics.base.progress import Advance
 from pictopics.core.kmeans import kmeans
 from pictopics.core.neighbours import Neighbours, describe_image
 from pictopics.core.recipe import Recipe
-from pictopics.core.segment_model import SegmentModel, counted
+from pictopics.core.segment_model import SegmentModel
 from pictopics.core.tagger import Tagger
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations
-from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.sampling import run_chain, start_chain
+from pictopics.topics.sampling import fit_topics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
 from pictopics.training.words import (
@@ -144,32 +142,23 @@ class _ChainFitter:
             )
 
     def _fit(self, plan: ChainPlan, sample: SegmentSample, advance: Advance) -> SegmentModel:
-        rng, presence = self.recipe.rng(*plan.stream), self.recipe.presence
+        rng = self.recipe.rng(*plan.stream)
         sample = sample.thinned(
             max(SMALLEST_SAMPLE, SAMPLE_PER_WORD * plan.vocabulary.n_words), rng
         )
         vocabulary = learn_vocabulary(sample, plan.vocabulary, rng, Inline(), advance)
-        gaussian = plan.topics.kind == "gaussian-corr-lda"
-        documents: list[Array] = []
-        kept: list[Array] = []
-        for index in range(len(self.features)):
-            points = vocabulary.points_of(self.features[index])
-            documents.append(counted(vocabulary.words(points), presence and not gaussian))
-            if gaussian:
-                kept.append(points)
+        rule = self.recipe.document_rule(vocabulary)
+        images = (self.features[index] for index in range(len(self.features)))
+        data = rule.training_data(map(rule, images), len(vocabulary))
         advance()
-        corpus = Corpus.from_documents(documents, len(vocabulary))
         n_topics = max(
             min(plan.topics.n_topics, len(vocabulary)), len(self.seeds.groups) if self.seeds else 1
         )
         _, word_topics = kmeans(vocabulary.centroids, n_topics, rng, Inline(), rounds=ROUNDS)
-        chain = start_chain(
+        tags = Corpus.from_counts(self.tags.to_counts() * plan.tag_weight)
+        spec, data = (
             replace(plan.topics, n_topics=n_topics),
-            VectorCorpus.from_documents(kept) if gaussian else corpus,
-            Corpus.from_counts(self.tags.to_counts() * plan.tag_weight),
-            rng,
-            word_topics[corpus.words],
-            self.seeds,
+            replace(data, tags=tags, seeds=self.seeds),
         )
-        run_chain(chain, advance, trace=False)
-        return SegmentModel(vocabulary, chain.freeze(), presence)
+        topics = fit_topics(spec, data, rng, word_topics, advance).topics
+        return SegmentModel(vocabulary, topics, rule.presence)

@@ -1,17 +1,20 @@
-"""Learning a vocabulary from a sample of segments, and spelling every image in it."""
+"""Learning a vocabulary from a sample of segments, and assigning its words to every segment."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pictopics.base.arrays import Array
-from pictopics.base.corpus import Corpus, offsets_of
+from pictopics.base.corpus import offsets_of
 from pictopics.base.execution.local import Executor
 from pictopics.base.progress import Advance
+from pictopics.core.documents import Document, DocumentRule
 from pictopics.core.kmeans import ROUNDS, kmeans
+from pictopics.core.state import Vision
 from pictopics.core.vocabulary import PlaceTrend, Projection, Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
+from pictopics.topics.training_data import TrainingData
 
 SAMPLE_PER_WORD = 40
 SMALLEST_SAMPLE, LARGEST_SAMPLE = 100_000, 400_000
@@ -87,43 +90,29 @@ def learn_vocabulary(
     return replace(vocabulary, centroids=centroids)
 
 
-@dataclass(frozen=True)
-class Spelling:
-    """Every image's words, segment by segment, and each word's mean encoder feature.
-
-    `whole` holds the images' own vectors, and `misfit` their segments' mean squared distance
-    from their words. `points` is empty unless it was asked for.
-    """
-
-    corpus: Corpus
-    word_vectors: Array
-    whole: Array
-    misfit: Array
-    points: list[Array]
-
-
-def spell(features: FeatureSet, vocabulary: Vocabulary, *, keep_points: bool = False) -> Spelling:
+def assign_words(
+    features: FeatureSet, vocabulary: Vocabulary, rule: DocumentRule
+) -> tuple[Vision, TrainingData]:
+    """Turn every image into a document, and gather what the model keeps of its features."""
     layer, width = vocabulary.layer, len(vocabulary.projection.mean)
 
-    def read(image: ImageFeatures) -> tuple[Array, ...]:
-        points = vocabulary.points_of(image)
-        words = vocabulary.words(points)
-        distinct = np.unique(words)
-        by_word = (distinct[:, None] == words).astype(np.float32) @ image.vectors[layer].astype(
-            np.float32
-        )
-        error = np.square(points - vocabulary.centroids[words]).sum(axis=1).mean()
-        return points, words, distinct, by_word, image.whole[layer], error
+    def read(image: ImageFeatures) -> tuple[Document, Array, Array, Array, Array, float]:
+        segments = rule.segments(image)
+        distinct, repeats = np.unique(segments.words, return_counts=True)
+        members = (distinct[:, None] == segments.words).astype(np.float32)
+        by_word = members @ image.vectors[layer].astype(np.float32)
+        error = np.square(segments.points - vocabulary.centroids[segments.words]).sum(axis=1).mean()
+        return rule.tokens(segments)[0], distinct, repeats, by_word, image.whole[layer], error
 
-    sums = np.zeros((len(vocabulary), width))
+    sums, uses = np.zeros((len(vocabulary), width)), np.zeros(len(vocabulary))
     whole, misfit = np.empty((len(features), width), np.float16), np.empty(len(features))
-    documents, kept = [], []
-    for row, result in enumerate(features.map("Spelling images", read)):
-        points, words, distinct, by_word, whole[row], misfit[row] = result
+    documents = []
+    for row, result in enumerate(features.map("Assigning words", read)):
+        document, distinct, repeats, by_word, whole[row], misfit[row] = result
         sums[distinct] += by_word
-        documents.append(words)
-        if keep_points:
-            kept.append(points)
-    corpus = Corpus.from_documents(documents, len(vocabulary))
-    uses = np.maximum(np.bincount(corpus.words, minlength=len(vocabulary)), 1)
-    return Spelling(corpus, (sums / uses[:, None]).astype(np.float32), whole, misfit, kept)
+        uses[distinct] += repeats
+        documents.append(document)
+    word_vectors = (sums / np.maximum(uses, 1)[:, None]).astype(np.float32)
+    digests = [record.digest for record in features.records]
+    vision = Vision(features.spec, vocabulary, word_vectors, digests, whole, misfit)
+    return vision, rule.training_data(documents, len(vocabulary))

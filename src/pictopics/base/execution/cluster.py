@@ -42,7 +42,7 @@ def connect(address: str, most_workers: int | None) -> Iterator["Cluster"]:
         os.environ[LISTEN_ON_NETWORK] = "0"
     ray = import_extra("ray", "ray")
     import_extra("ray.data", "ray")
-    cluster = Cluster(ray, None if most_workers == -1 else most_workers)
+    cluster = Cluster(ray, most_workers)
     if ray.is_initialized():
         yield cluster
         return

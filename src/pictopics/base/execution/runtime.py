@@ -1,29 +1,20 @@
-"""How a job runs, as opposed to what it computes. None of this is saved with a model."""
+"""The runtime options of one job, with its threads and its progress display."""
 
-import os
 from dataclasses import dataclass, field
 
-from pictopics.base.checks import check_whole
 from pictopics.base.execution.local import Threads
-from pictopics.base.limits import MAX_PIXELS
 from pictopics.base.progress import Progress, silent
+from pictopics.base.settings import RuntimeOptions, check_settings
 
 
-@dataclass(frozen=True, kw_only=True)
-class Runtime:
-    workers: int | None = None
-    device: str = "auto"
-    cache: str | os.PathLike[str] | None = None
-    strict: bool = False
-    max_pixels: int = MAX_PIXELS
-    ray: str | None = None
+@dataclass(kw_only=True)
+class Runtime(RuntimeOptions):
     progress: Progress = field(default_factory=silent)
 
     def __post_init__(self) -> None:
-        if self.workers not in (None, -1):
-            check_whole("workers", self.workers, 1, 1024)
-        check_whole("max_pixels", self.max_pixels, 1, 2**40)
+        self.n_jobs = None if self.n_jobs == -1 else self.n_jobs  # scikit-learn's "all cores".
+        check_settings(vars(self))
 
     @property
     def executor(self) -> Threads:
-        return Threads(self.workers)
+        return Threads(self.n_jobs)

@@ -1,0 +1,154 @@
+"""Every setting, declared once with its type, default, help and flag.
+
+The arguments of `VisualTopicModel`, their docstring, the command's options and the tables of
+docs/reference.md all follow from these two classes. They are in the lowest layer so that the
+samplers and encoders can use the defaults, and so that `--help` imports nothing heavy.
+"""
+
+import os
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Generic, Literal, TypeAlias, TypeVar
+
+from pictopics.base.declarations import declarations_of, declare
+from pictopics.base.limits import MAX_DOCUMENTS, MAX_PIXELS, MAX_TOPICS, MAX_WORDS
+
+PathLike: TypeAlias = str | os.PathLike[str]
+# None where a user gives the settings, and Never once the defaults have been filled in.
+NotGiven = TypeVar("NotGiven")
+
+
+@dataclass(eq=False, repr=False)
+class Settings(Generic[NotGiven]):
+    """What a fit computes. These are saved with the model."""
+
+    # fmt: off
+    n_topics: int | Literal["auto"] | None = declare(
+        None, "The number of topics; auto tries several and keeps the best.", "--topics",
+        limits=(1, MAX_TOPICS), rule="2.4 times the cube root of the number of images, up to 150",
+    )
+    _: KW_ONLY
+    n_words: int | None = declare(
+        None, "The number of visual words.", "--words",
+        limits=(1, MAX_WORDS), rule="50 for each topic, if each then has 30 segments or more",
+    )
+    focus: Literal["objects", "parts", "textures"] | NotGiven = declare(
+        "objects", "What a topic is about. Parts and textures use earlier layers of the encoder."
+    )
+    preset: Literal["paper", "corr-lda-paper"] | None = declare(
+        None, "The recipe of one of the two papers. Any other setting overrides it."
+    )
+    model: Literal["lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture"] | None = declare(
+        None, "The topic model.", rule="corr-lda if there are tags, else lda"
+    )
+    encoder: str | NotGiven = declare(
+        "facebook/dinov2-small", "A vision transformer, by its Hugging Face name or its folder."
+    )
+    segmenter: Literal["slic", "ace", "sam"] | NotGiven = declare(
+        "slic", "How images are cut up: by SLIC, SLIC at three scales, or Segment Anything."
+    )
+    features: Literal["pooled", "crop", "sift"] | NotGiven = declare(
+        "pooled", "How segments are described: from one pass over the image, from a pass over "
+        "each segment's crop, or by dense SIFT.",
+    )
+    precision: Literal["auto", "float32", "float16", "bfloat16", "int8"] | NotGiven = declare(
+        "auto", "The encoder's arithmetic. Auto is float16 on CUDA and float32 elsewhere; int8 "
+        "runs on a CPU only.",
+    )
+    image_size: int | None = declare(
+        None, "The side of a crop, or of the square whose number of patches an image gets.",
+        limits=(14, 1024), rule="224, or 196 for lda on pooled features of 600 images or more",
+    )
+    n_segments: int | NotGiven = declare(
+        60, "About how many segments SLIC cuts an image into.", "--segments", limits=(1, 1000)
+    )
+    crop_mode: Literal["resize", "pad", "blackout"] | NotGiven = declare(
+        "resize", "How a crop is shown: enlarged, padded at its own scale, or in place on black."
+    )
+    n_dimensions: int | NotGiven = declare(
+        32, "The principal axes kept for k-means; 0 keeps the features as they are.",
+        "--dimensions", limits=(0, 4096),
+    )
+    start: Literal["context", "words", "random"] | NotGiven = declare(
+        "context", "How words are grouped into the topics that the sampler starts from."
+    )
+    tie: float | NotGiven = declare(
+        0.3, "How firmly words are held to their starting topics.", limits=(0, 100)
+    )
+    alpha: float | NotGiven = declare(0.05, "The Dirichlet prior on an image's topics.")
+    beta: float | NotGiven = declare(0.005, "The Dirichlet prior on a topic's words.")
+    eta: float | NotGiven = declare(0.01, "The Dirichlet prior on a topic's tags.")
+    smoothing: float | NotGiven = declare(
+        0.0, "GC-LDA's smoothing, which lets a tag take a topic that no region has.",
+        "--smoothing", "--gamma", limits=(0, 10**9),
+    )
+    n_sweeps: int | NotGiven = declare(
+        300, "The number of Gibbs sweeps.", "--sweeps", limits=(1, 2**32 - 1)
+    )
+    learn_priors: bool | NotGiven = declare(
+        False, "Fit each prior that no tie or seed word has raised, by Minka's fixed point."
+    )
+    sampler: Literal["blocks", "exact"] | NotGiven = declare(
+        "blocks", "The sampler: blocks is near-exact and uses all threads, and exact uses one."
+    )
+    sample_size: int | NotGiven = declare(
+        1_000_000, "The most images that the topics are fitted on; the rest are folded in.",
+        "--sample", limits=(1, MAX_DOCUMENTS),
+    )
+    n_chains: int | None = declare(
+        None, "The number of the tagger's chains; 0 tags with the main model.", "--chains",
+        limits=(0, 64), rule="6",
+    )
+    tagger_topics: int | None = declare(
+        None, "The number of topics in each of the tagger's chains.",
+        limits=(1, MAX_TOPICS), rule="3/8 of its words",
+    )
+    tagger_words: int | None = declare(
+        None, "The number of visual words in each of the tagger's chains.",
+        limits=(1, MAX_WORDS), rule="one for each tagged image, from 64 to 4,000",
+    )
+    random_state: int | NotGiven = declare(
+        0, "The seed. The same seed gives the same result on any number of workers.", "--seed",
+        limits=(0, 2**32 - 1), by_preset=False,
+    )
+    # fmt: on
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class RuntimeOptions:
+    """How a job runs. These are not saved with the model."""
+
+    # fmt: off
+    n_jobs: int | None = declare(
+        None, "The number of threads.", "--workers", limits=(1, 1024), rule="one for each core"
+    )
+    device: str = declare(
+        "auto", "Where models run: cpu, cuda, cuda:N or mps. Auto prefers CUDA, then MPS.",
+        by_preset=False,
+    )
+    cache: PathLike | None = declare(
+        None, "The folder for cached features, which take about 140 kB an image.",
+        rule="$PICTOPICS_CACHE, else the user's cache folder",
+    )
+    strict: bool = declare(
+        False, "Stop at an unreadable file instead of skipping it.", by_preset=False
+    )
+    max_pixels: int = declare(
+        MAX_PIXELS, "Skip images with more pixels than this.", limits=(1, 2**40), by_preset=False
+    )
+    ray: str | None = declare(None, "Encode on a Ray cluster: local, auto or HOST:PORT.")
+    verbose: bool = declare(
+        True, "Whether progress and notices are shown.", "--quiet", "-q", by_preset=False
+    )
+    # fmt: on
+
+
+SETTINGS, RUNTIME_OPTIONS = declarations_of(Settings), declarations_of(RuntimeOptions)
+DEFAULTS = {name: declaration.default for name, declaration in SETTINGS.items()}
+
+
+def check_settings(values: Mapping[str, object]) -> None:
+    """Check each of `values` that is named like a setting or a runtime option."""
+    for name, declaration in (SETTINGS | RUNTIME_OPTIONS).items():
+        if name in values and (values[name] is not None or declaration.default is not None):
+            declaration.check(values[name])

@@ -1,0 +1,64 @@
+"""The rule that turns an image into a document for a topic model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
+from pictopics.core.vocabulary import Vocabulary
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.topics.gaussian import VectorCorpus
+from pictopics.topics.training_data import TrainingData
+
+# An image's features or, for a model of ready-made counts, its words.
+Observation: TypeAlias = ImageFeatures | Array
+
+
+class Document(NamedTuple):
+    """`words` are the tokens. `points` has a row for each, if the topics are Gaussian."""
+
+    words: Array
+    points: Array | None = None
+
+    @property
+    def regions(self) -> Array:
+        """What the topic model reads."""
+        return self.words if self.points is None else self.points
+
+
+@dataclass(frozen=True)
+class DocumentRule:
+    """Each segment is one token: its nearest word or, for `gaussian` topics, its point.
+
+    With `presence`, a word counts once in an image however many segments have it.
+    """
+
+    vocabulary: Vocabulary | None
+    gaussian: bool = False
+    presence: bool = False
+
+    def segments(self, image: Observation) -> Document:
+        """The word and the point of every segment."""
+        if self.vocabulary is None or not isinstance(image, ImageFeatures):
+            return Document(np.asarray(image))
+        points = self.vocabulary.points_of(image)
+        return Document(self.vocabulary.words(points), points)
+
+    def tokens(self, segments: Document) -> tuple[Document, Array]:
+        """The document that `segments` make, and the place in it of each segment's token."""
+        if self.presence and not self.gaussian:
+            words, places = np.unique(segments.words, return_inverse=True)
+            return Document(words), places
+        document = segments if self.gaussian else Document(segments.words)
+        return document, np.arange(len(segments.words))
+
+    def __call__(self, image: Observation) -> Document:
+        return self.tokens(self.segments(image))[0]
+
+    def training_data(self, documents: Iterable[Document], n_words: int) -> TrainingData:
+        words, points = zip(*documents, strict=True)
+        vectors = VectorCorpus.from_documents(points) if self.gaussian else None
+        return TrainingData(Corpus.from_documents(words, n_words), points=vectors)
