@@ -46,3 +46,9 @@ def check_writable(path: Path, *, folder: bool = False) -> None:
     nearest = next(p for p in (path, *path.absolute().parents) if p.exists())
     if (nearest != path and not nearest.is_dir()) or not os.access(nearest, os.W_OK):
         raise PictopicsError(f"Cannot write to {path}; choose a place that you can write to.")
+
+
+def write_file(target: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Write all of `content` or none of it. Text is written as UTF-8."""
+    with replacing(target, durable=durable) as temporary:
+        temporary.write_bytes(content.encode() if isinstance(content, str) else content)
