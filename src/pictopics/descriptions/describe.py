@@ -1,8 +1,9 @@
 """Gathering all that is known of a collection, before any image is encoded."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -24,6 +25,9 @@ from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.items import Collection
+
+MetadataTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+MetadataSource: TypeAlias = MetadataTable | Sequence[MetadataTable]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from string import digits
-from typing import Any
+from typing import Any, TypeAlias
 
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.progress import Progress
@@ -15,6 +15,8 @@ from pictopics.descriptions.tags import Tags
 from pictopics.descriptions.words import split_tags, tokenise
 from pictopics.sources.columns import column_key
 from pictopics.sources.text_files import lines_of, read_text
+
+SeedWords: TypeAlias = str | os.PathLike[str] | Mapping[str, str | Iterable[str]]
 
 LINES_ABOVE_HEADER = 6
 HEADER_NAMES = frozenset(["topic", "name", "theme", "topicname", "category"])

@@ -5,10 +5,11 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from PIL import Image
 
 from pictopics.base.errors import PictopicsError
@@ -19,6 +20,9 @@ from pictopics.sources.folder import add_folder
 from pictopics.sources.items import Collection, FileItem, MemoryItem
 from pictopics.sources.names import id_of, is_archive, is_url
 from pictopics.sources.remote import RemoteItem, add_remote, expand_range, path_of
+
+ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
+ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
 
 
 def collect(source: Any, progress: Progress | None = None) -> Collection:

@@ -5,10 +5,11 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.io import mmread
 
@@ -24,6 +25,10 @@ from pictopics.base.limits import (
 )
 from pictopics.sources.delimited import split_rows
 from pictopics.sources.text_files import decode_text, lines_of, read_bytes
+
+CountsSource: TypeAlias = (
+    str | os.PathLike[str] | pd.DataFrame | sparse.sparray | sparse.spmatrix | ArrayLike
+)
 
 WRITABLE = ("lda-c", "uci", "hvecs", "csv")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
@@ -43,7 +48,7 @@ class Counts:
     exact_width: bool = True
 
 
-def read_counts(given: Any) -> Counts:
+def read_counts(given: CountsSource) -> Counts:
     """From a matrix, a DataFrame, or a file: hvecs, LDA-C, UCI, CSV, npz, npy or Matrix Market."""
     if isinstance(given, pd.DataFrame):
         return Counts(as_counts(given), list(map(str, given.index)), list(map(str, given.columns)))
