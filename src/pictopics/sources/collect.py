@@ -19,7 +19,7 @@ from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
 from pictopics.sources.items import Collection, FileItem, MemoryItem
 from pictopics.sources.names import id_of, is_archive, is_url
-from pictopics.sources.remote import RemoteItem, add_remote, expand_range, path_of
+from pictopics.sources.remote import RemoteItem, add_remote, expand_ranges, path_of
 
 ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
@@ -85,7 +85,7 @@ def _is_path(part: object) -> bool:
 
 
 def _expanded(part: Any) -> list[Any]:
-    return expand_range(part) if isinstance(part, str) and not os.path.lexists(part) else [part]
+    return expand_ranges(part) if isinstance(part, str) and not os.path.lexists(part) else [part]
 
 
 def _parts(source: Any) -> list[Any]:

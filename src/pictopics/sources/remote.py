@@ -1,9 +1,12 @@
 """Object stores and all else that fsspec reads. Credentials come from the store's usual places."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, cast
+
+import bracex
 
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.extras import import_extra
@@ -13,6 +16,7 @@ from pictopics.sources.items import Collection, Skipped, check_size, reading
 from pictopics.sources.names import inner_name, is_archive, not_read
 
 BLOCK_BYTES = 2**22
+RANGE = r"\{(\d{1,12})\.\.(\d{1,12})\}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,13 +55,29 @@ def path_of(url: str) -> Path:
     return Path(f"/{scheme}:", re.sub(r"^[^/]*@", "", rest).lstrip("/"))
 
 
-def expand_range(text: str) -> list[str]:
-    """WebDataset's way to name many shards: `shard-{000..127}.tar`."""
-    found = re.search(r"\{(\d{1,12})\.\.(\d{1,12})\}", text)
-    if not found or not 0 <= int(found[2]) - int(found[1]) < MAX_MEMBERS:
-        return [text]
-    numbers = (str(n).zfill(len(found[1])) for n in range(int(found[1]), int(found[2]) + 1))
-    return [text[: found.start()] + number + text[found.end() :] for number in numbers]
+def expand_ranges(name: str) -> list[str]:
+    """Expand each range of numbers in `name`, as in WebDataset's `shard-{000..127}.tar`.
+
+    A name that would give more than `MAX_MEMBERS` names is returned unchanged. bracex counts the
+    names before it makes any.
+    """
+    if re.search(RANGE, name):
+        with suppress(bracex.ExpansionLimitException):
+            return bracex.expand(re.sub(rf"{RANGE}|\W", _for_bracex, name), limit=MAX_MEMBERS)
+    return [name]
+
+
+def _for_bracex(found: re.Match[str]) -> str:
+    """Escape all but an ascending range, since paths may hold backslashes, commas and braces.
+
+    Numbers are padded to the width of the first, as `%02d` names them. Bash pads to the wider of
+    the two ends, so `{00..120}` is passed on as `{{00..99},{100..120}}`.
+    """
+    if not found[1] or int(found[1]) > int(found[2]):
+        return "".join(f"\\{character}" for character in found[0])
+    last, wider = int(found[2]), 10 ** len(found[1])
+    padded = f"{{{found[1]}..{min(last, wider - 1)}}}"
+    return padded if last < wider else f"{{{padded},{{{wider}..{last}}}}}"
 
 
 def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None:
