@@ -3,7 +3,6 @@
 import json
 import secrets
 import threading
-from collections import OrderedDict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -11,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+from cachetools import LRUCache
 from pyarrow import parquet
 
 from pictopics.base.errors import UnreadableImageError
@@ -21,16 +21,20 @@ from pictopics.sources.names import inner_name
 from pictopics.sources.parquet_files import read_columns
 
 BINARY_COLUMNS = ("image", "img", "jpg", "jpeg", "png", "webp", "bytes")
-BYTES_KEPT = 2**28
+CACHE_BYTES = 2**28
 
-# A row group is read whole, so the latest are kept for the rows that follow.
-_groups: OrderedDict[tuple[str, int], Any] = OrderedDict()
-_turn, _threads = threading.Lock(), threading.local()
+# A row group larger than the cache counts as filling it, or it would be read once by each thread.
+_groups: LRUCache[Any, Any] = LRUCache(CACHE_BYTES, lambda cells: min(cells.nbytes, CACHE_BYTES))
+_lock, _per_thread = threading.Lock(), threading.local()
 
 
 @dataclass(frozen=True)
 class ImageColumn:
-    """`listing` tells one look at a file from a later one, when it may be another."""
+    """A row group can only be read whole, so recent groups are cached for the rows that follow.
+
+    `listing` is new each time the file is listed, so that a changed file is never read from the
+    cache. Each thread also keeps its current group, which other threads may evict.
+    """
 
     file: Seekable
     name: str
@@ -38,20 +42,14 @@ class ImageColumn:
 
     def cell(self, group: int, row: int) -> Any:
         key = self.listing, group
-        if getattr(_threads, "key", None) != key:  # Other threads may push a group out of use.
-            _threads.cells, _threads.key = self._cells(key, group), key
-        return _threads.cells[row].as_py()
-
-    def _cells(self, key: tuple[str, int], group: int) -> Any:
-        with _turn:
-            if key not in _groups:
-                with self.file.open() as file:
-                    table = parquet.ParquetFile(file).read_row_group(group, [self.name], False)
-                _groups[key] = table[self.name]
-            _groups.move_to_end(key)
-            while len(_groups) > 1 and sum(each.nbytes for each in _groups.values()) > BYTES_KEPT:
-                _groups.popitem(last=False)
-            return _groups[key]
+        if getattr(_per_thread, "key", None) != key:
+            with _lock:
+                if key not in _groups:
+                    with self.file.open() as file:
+                        table = parquet.ParquetFile(file).read_row_group(group, [self.name], False)
+                    _groups[key] = table[self.name]
+                _per_thread.cells, _per_thread.key = _groups[key], key
+        return _per_thread.cells[row].as_py()
 
 
 @dataclass(frozen=True, slots=True)
