@@ -1,5 +1,8 @@
 """Errors that the user can mend. Each message is one line with the cause and the cure."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class PictopicsError(ValueError):
     """A wrong call or unusable input. The command prints the message and exits with 2."""
@@ -15,3 +18,18 @@ def first_line(error: BaseException) -> str:
         return error.strerror
     lines = str(error).strip().splitlines()
     return lines[0].rstrip(".")[:200] if lines else type(error).__name__
+
+
+@contextmanager
+def explaining(failure: str, advice: str, *kinds: type[Exception]) -> Iterator[None]:
+    """Turn a library's error into ours, worded as "failure (cause); advice."
+
+    Without `kinds`, every error is caught: parsers, model loaders and HTTP clients each raise
+    classes of their own. A `PictopicsError` passes through unchanged.
+    """
+    try:
+        yield
+    except PictopicsError:
+        raise
+    except kinds or Exception as error:  # noqa: B030 (a tuple of classes, or one class)
+        raise PictopicsError(f"{failure} ({first_line(error)}); {advice}.") from error

@@ -68,11 +68,10 @@ def with_tables(
     for table in matched:  # A cell that a corrected table leaves empty is empty from now on.
         metadata = metadata.without(table)
     extended = metadata.adding(one_row_each(stacked(matched), len(ids), progress))
-    brings_label = find_column(
-        extended.table.columns.difference(metadata.table.columns), LABEL_COLUMNS
-    )
-    if brings_label and metadata.label in ("", *FOLDER_COLUMNS):
-        return extended.labelled(brings_label)
+    new_columns = extended.table.columns.difference(metadata.table.columns)
+    new_label = find_column(new_columns, LABEL_COLUMNS)
+    if new_label and metadata.label in ("", *FOLDER_COLUMNS):
+        return extended.labelled(new_label)
     return extended
 
 
@@ -97,9 +96,8 @@ def describe(
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
     metadata = metadata.adding(one_row_each(rows, len(ids), progress))
-    metadata = metadata.labelled(
-        options.label_column or find_column(metadata.table.columns, LABEL_COLUMNS)
-    )
+    label = options.label_column or find_column(metadata.table.columns, LABEL_COLUMNS)
+    metadata = metadata.labelled(label)
 
     sentences = None if options.tags_as is None else options.tags_as == "sentences"
     if options.tags is False:

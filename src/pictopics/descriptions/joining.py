@@ -96,9 +96,8 @@ def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[s
 
     def match(column: str, n_rows: int | None = None) -> Matches:
         cells = table[column][:n_rows]
-        return find(
-            [CAPTION_NUMBER.sub("", cell) if isinstance(cell, str) else "" for cell in cells]
-        )
+        names = [CAPTION_NUMBER.sub("", cell) if isinstance(cell, str) else "" for cell in cells]
+        return find(names)
 
     def n_found(column: str) -> int:
         return len({image for image in match(column, ROWS_TO_TRY).images if image >= 0})

@@ -35,10 +35,8 @@ class Matches:
     def summary(self) -> str:
         text = f"{self.n_matched:,} of {len(self.images):,} rows matched an image"
         for code, what in ((UNMATCHED, "not found"), (AMBIGUOUS, "ambiguous, so add the folder")):
-            names = [
-                name for name, image in zip(self.names, self.images, strict=True) if image == code
-            ]
-            if names:
+            rows = zip(self.names, self.images, strict=True)
+            if names := [name for name, image in rows if image == code]:
                 examples = ", ".join(repr(name[:80]) for name in list(dict.fromkeys(names))[:3])
                 text += f"; {len(names):,} {what} ({examples})"
         return text

@@ -12,7 +12,7 @@ from pictopics.base.progress import Progress
 from pictopics.descriptions.tables import as_text, read_table
 from pictopics.sources.items import Collection, Seekable
 from pictopics.sources.members import MemberItem
-from pictopics.sources.names import sample_key, suffix_of
+from pictopics.sources.names import can_be_webdataset, sample_key
 from pictopics.sources.text_files import read_text
 
 LARGEST_SIDECAR = 2**24
@@ -26,7 +26,7 @@ def rows_in_shards(collection: Collection, progress: Progress) -> list[pd.DataFr
     """Tables indexed by the images' positions."""
     by_archive: dict[Seekable, dict[int, MemberItem]] = {}
     for position, item in enumerate(collection.items):
-        if isinstance(item, MemberItem) and suffix_of(item.archive.path.name) != ".zip":
+        if isinstance(item, MemberItem) and can_be_webdataset(item.archive.path):
             by_archive.setdefault(item.archive, {})[position] = item
     tables, damaged = list(collection.rows), list[str]()
     for archive, members in by_archive.items():

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import PictopicsError, explaining
 from pictopics.base.limits import MAX_TABLE_BYTES, check_unpacked_size
 from pictopics.descriptions.flickr import read_flickr
 from pictopics.sources.delimited import Row, find_header, split_rows
@@ -27,19 +27,13 @@ def read_table(file: Path | NamedItem) -> pd.DataFrame:
     data, path = read_bytes(file), file if isinstance(file, Path) else file.path
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise PictopicsError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
-    try:
+    with explaining(f"Cannot read {path} as a table", "save it again as CSV"):
         if data.startswith(b"PAR1"):
             table = _from_parquet(data)
         elif data.startswith(b"PK\x03\x04"):
             table = _from_rows(_workbook_rows(data), str(path))
         else:
             table = _from_text(decode_text(data), path)
-    except PictopicsError:
-        raise
-    except Exception as error:  # Each parser has its own errors for a damaged file.
-        raise PictopicsError(
-            f"Cannot read {path} as a table ({first_line(error)}); save it again as CSV."
-        ) from error
     if table.empty:
         raise PictopicsError(f"{path} has no rows below its header; add some or remove the file.")
     return as_text(table)
@@ -126,9 +120,7 @@ def _from_json(text: str, path: Path) -> pd.DataFrame:
         try:
             value, place = decoder.raw_decode(text, found.end())
         except json.JSONDecodeError as error:
-            raise PictopicsError(
-                f"{path}, line {error.lineno}: {error.msg}; mend the JSON there."
-            ) from error
+            raise PictopicsError(f"{path}, line {error.lineno}: {error.msg}; fix it.") from error
         values.append(value)
     only = values[0] if len(values) == 1 else None
     if isinstance(only, dict) and "images" in only and "annotations" in only:

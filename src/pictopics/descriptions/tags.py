@@ -10,14 +10,8 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.limits import MAX_TAGS
+from pictopics.descriptions import words
 from pictopics.descriptions.beside import BesideReader
-from pictopics.descriptions.words import (
-    look_like_sentences,
-    pieces_of,
-    split_tags,
-    stop_words_for,
-    tokenise,
-)
 from pictopics.sources.columns import column_key, find_column, require_column
 from pictopics.sources.decode import decoding
 from pictopics.sources.items import Collection
@@ -78,14 +72,14 @@ def terms_of(
 ) -> Terms:
     """`cells` has a list for each image. With `sentences` None, their looks decide."""
     if sentences is None:
-        sentences = look_like_sentences([cell for each in cells[:5000] for cell in each])
+        sentences = words.look_like_sentences([cell for each in cells[:5000] for cell in each])
     if sentences:
-        texts = (" ".join(piece for cell in each for piece in pieces_of(cell)) for each in cells)
-        documents = [tokenise(text) for text in texts]
-        stop = stop_words_for(documents)
+        pieces = ([piece for cell in each for piece in words.pieces_of(cell)] for each in cells)
+        documents = [words.tokenise(" ".join(each)) for each in pieces]
+        stop = words.stop_words_for(documents)
         documents = [[token for token in tokens if token not in stop] for tokens in documents]
     else:
-        documents = [[tag for cell in each for tag in split_tags(cell)] for each in cells]
+        documents = [[tag for cell in each for tag in words.split_tags(cell)] for each in cells]
     return Terms([sorted(set(terms)) for terms in documents], sentences, origin, column)
 
 
@@ -94,11 +88,8 @@ def terms_in_table(
 ) -> Terms | None:
     """From the column `named`, or else the first filled one named like tags or captions."""
     filled = [column for column in rows if any(rows[column])]
-    column = (
-        require_column(rows, named)
-        if named
-        else find_column(filled, TAG_COLUMNS + SENTENCE_COLUMNS)
-    )
+    usual = TAG_COLUMNS + SENTENCE_COLUMNS
+    column = require_column(rows, named) if named else find_column(filled, usual)
     if column is None:
         return None
     if sentences is None and column_key(column) in TAG_COLUMNS[:-1] + SENTENCE_COLUMNS:
@@ -124,7 +115,7 @@ def terms_beside(collection: Collection, sentences: bool | None, runtime: Runtim
             "has edited. They are taken as true; move them away if they are not."
         )
     texts = [[each.text] if each and each.text else [] for each in found]
-    keywords = [split_tags(each.keywords) if each else [] for each in found]
+    keywords = [words.split_tags(each.keywords) if each else [] for each in found]
     kinds = [("sidecar text files", texts), ("XMP and IPTC keywords", keywords)]
     origin = " and ".join(name for name, values in kinds if any(values))
     if not origin:

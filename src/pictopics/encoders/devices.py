@@ -20,9 +20,8 @@ def choose_device(device: str) -> str:
     import torch
 
     present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = (["cuda", *present] if torch.cuda.is_available() else []) + (
-        ["mps"] if torch.backends.mps.is_available() else []
-    )
+    present = ["cuda", *present] if torch.cuda.is_available() else []
+    present += ["mps"] if torch.backends.mps.is_available() else []
     if device == "auto":
         return present[0] if present else "cpu"
     if device not in present:

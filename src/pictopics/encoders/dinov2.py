@@ -89,9 +89,8 @@ class Dinov2:
     def can_read(checkpoint: Checkpoint) -> bool:
         config = checkpoint.settings()
         usual = {"use_swiglu_ffn": False, "hidden_act": "gelu", "qkv_bias": True}
-        if config.get("model_type") != "dinov2" or any(
-            config.get(k, v) != v for k, v in usual.items()
-        ):
+        is_usual = all(config.get(key, value) == value for key, value in usual.items())
+        if config.get("model_type") != "dinov2" or not is_usual:
             return False
         try:
             with safe_open(checkpoint.folder / "model.safetensors", "pt") as file:
@@ -192,19 +191,12 @@ class _Weights:
     def norm(self, name: str) -> Layer:
         weight, bias = (self._placed(self[f"{name}.{part}"]) for part in ("weight", "bias"))
         epsilon = self.config.get("layer_norm_eps", 1e-6)
-        return partial(
-            functional.layer_norm,
-            normalized_shape=bias.shape,
-            weight=weight,
-            bias=bias,
-            eps=epsilon,
-        )
+        return lambda tokens: functional.layer_norm(tokens, bias.shape, weight, bias, epsilon)
 
     def patch_embedding(self) -> Layer:
         at = "embeddings.patch_embeddings.projection"
-        return self._product(
-            self[f"{at}.weight"].permute(0, 2, 3, 1).flatten(1), self[f"{at}.bias"]
-        )
+        weight = self[f"{at}.weight"].permute(0, 2, 3, 1).flatten(1)
+        return self._product(weight, self[f"{at}.bias"])
 
     def _linear(self, names: list[str], scale: Tensor | float = 1.0) -> Layer:
         weight = (torch.cat([self[f"{name}.weight"] for name in names]).T * scale).T

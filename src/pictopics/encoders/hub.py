@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import PictopicsError, explaining
 
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
 PREPROCESSOR = "preprocessor_config.json"
@@ -50,7 +50,8 @@ def find_checkpoint(
     if Path(name).expanduser().is_dir():
         return _local(name, revision)
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    try:
+    advice = "check its name and your connection, or name a folder that holds it"
+    with explaining(f"Cannot download the model {name}", advice):
         folder = _fetch(name, "config.json", revision or "main", required=True).parent
         for file_name in files:
             _fetch(name, file_name, folder.name)
@@ -62,11 +63,6 @@ def find_checkpoint(
         if found.suffix == ".json":
             for shard in set(json.loads(found.read_bytes())["weight_map"].values()):
                 _fetch(name, shard, folder.name, required=True)
-    except Exception as error:  # The hub's client passes on its HTTP library's many errors.
-        raise PictopicsError(
-            f"Cannot download the model {name} ({first_line(error)}); check its name and your "
-            "connection, or name a folder that holds it."
-        ) from error
     return Checkpoint(name, folder, folder.name)
 
 

@@ -37,24 +37,19 @@ def open_embedder(checkpoint: Checkpoint, device: str) -> Iterator[Callable[[Any
     tokenizer = load_companion(checkpoint, "PreTrainedTokenizerFast")
     side = model.config.vision_config.image_size
     length = model.config.text_config.max_position_embeddings
+    # SigLIP was trained on text padded to full length.
+    padding = {"padding": "max_length", "max_length": length, "truncation": True}
     turn = Lock()
 
     def embed(given: Image.Image | list[str]) -> Any:
         with torch.inference_mode():
             if isinstance(given, Image.Image):
                 pixels = normalise([given.resize((side, side), Image.Resampling.BICUBIC)])
-                output = model.get_image_features(
-                    torch.from_numpy(pixels).permute(0, 3, 1, 2).to(device)
-                )
+                batch = torch.from_numpy(pixels).permute(0, 3, 1, 2)
+                output = model.get_image_features(batch.to(device))
             else:
-                with turn:  # SigLIP was trained on text padded to full length.
-                    tokens = tokenizer(
-                        given,
-                        padding="max_length",
-                        max_length=length,
-                        truncation=True,
-                        return_tensors="pt",
-                    )
+                with turn:
+                    tokens = tokenizer(given, **padding, return_tensors="pt")
                 output = model.get_text_features(tokens["input_ids"].to(device))
         vectors: Array = getattr(output, "pooler_output", output).cpu().numpy()
         return vectors.astype(np.float64).round(4).tolist()

@@ -35,12 +35,9 @@ class Int8Linear(torch.nn.Module):
             "bias": np.zeros_like(scales) if bias is None else bias.detach().numpy(),
         }
         make, floats = onnx.helper, onnx.TensorProto.FLOAT
+        inputs = ["x", *constants]
         graph = make.make_graph(
-            [
-                make.make_node(
-                    "DynamicQuantizeMatMul", ["x", *constants], ["y"], domain="com.microsoft"
-                )
-            ],
+            [make.make_node("DynamicQuantizeMatMul", inputs, ["y"], domain="com.microsoft")],
             "linear",
             [make.make_tensor_value_info("x", floats, None)],
             [make.make_tensor_value_info("y", floats, None)],

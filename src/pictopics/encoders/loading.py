@@ -1,11 +1,11 @@
 """Loading pretrained models with transformers."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from typing import Any
 
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import explaining
 from pictopics.encoders.hub import Checkpoint
 
 
@@ -16,12 +16,7 @@ def load_model(
     import torch
 
     with _loading(checkpoint, auto) as from_pretrained:
-        model, loading = from_pretrained(
-            checkpoint.folder,
-            dtype=getattr(torch, precision),
-            local_files_only=True,
-            output_loading_info=True,
-        )
+        model, loading = from_pretrained(dtype=getattr(torch, precision), output_loading_info=True)
         # A classifier's checkpoint has no pooler, which we never use. Other gaps would be random.
         missing = sorted(key for key in loading["missing_keys"] if "pooler" not in key)
         if missing:
@@ -32,19 +27,11 @@ def load_model(
 def load_companion(checkpoint: Checkpoint, auto: str, **options: Any) -> Any:
     """A model's tokenizer or processor, whose files `find_checkpoint` has fetched."""
     with _loading(checkpoint, auto) as from_pretrained:
-        return from_pretrained(checkpoint.folder, local_files_only=True, **options)
+        return from_pretrained(**options)
 
 
-@contextmanager
-def loading_errors(checkpoint: Checkpoint) -> Iterator[None]:
-    try:
-        yield
-    except PictopicsError:
-        raise
-    except Exception as error:  # Each architecture fails in its own way.
-        raise PictopicsError(
-            f"Cannot load the model {checkpoint.name} ({first_line(error)}); name another."
-        ) from error
+def loading_errors(checkpoint: Checkpoint) -> AbstractContextManager[None]:
+    return explaining(f"Cannot load the model {checkpoint.name}", "name another")
 
 
 @contextmanager
@@ -57,7 +44,8 @@ def _loading(checkpoint: Checkpoint, auto: str) -> Iterator[Callable[..., Any]]:
     logging.disable_progress_bar()
     try:
         with loading_errors(checkpoint):
-            yield partial(getattr(transformers, auto).from_pretrained, trust_remote_code=False)
+            load = getattr(transformers, auto).from_pretrained
+            yield partial(load, checkpoint.folder, local_files_only=True, trust_remote_code=False)
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:

@@ -21,10 +21,8 @@ def overlaps(segments: Array, rows: int, columns: int) -> Array:
                     end = min((x + 1) * columns, (column + 1) * width)
                     if labels[y, x] >= 0:
                         areas[labels[y, x], row * columns + column] += tall * (end - place)
-                    x, column = (
-                        x + (end == (x + 1) * columns),
-                        column + (end == (column + 1) * width),
-                    )
+                    x += end == (x + 1) * columns
+                    column += end == (column + 1) * width
                     place = end
     for segment in areas:
         segment /= segment.sum()

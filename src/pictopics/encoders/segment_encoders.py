@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Protocol
 
 import numpy as np
@@ -65,11 +66,8 @@ class CropEncoder:
         segments = self.segmenter(image)
         patches = max(1, self.image_size // self.transformer.patch)
         square = (patches * self.transformer.patch,) * 2
-        views = [image.resize(square, Image.Resampling.BICUBIC)]
-        views += [
-            view.resize(square, Image.Resampling.BICUBIC)
-            for view in segment_views(image, segments, self.mode)
-        ]
+        full_size = chain([image], segment_views(image, segments, self.mode))
+        views = [view.resize(square, Image.Resampling.BICUBIC) for view in full_size]
         step = max(1, PATCHES_PER_BATCH // patches**2)
         batches = [
             {layer: t[0].copy() for layer, t in self.transformer(views[i : i + step]).items()}
@@ -89,10 +87,8 @@ def segment_views(image: Image.Image, segments: Array, mode: str) -> Iterator[Im
         image = image.resize(segments.shape[:0:-1], Image.Resampling.BICUBIC)
     backdrop = Image.new("RGB", image.size, "black" if mode == "blackout" else ACE_GREY)
     for labels in segments:
-        large = Image.fromarray(labels.astype(np.int32)).resize(
-            image.size, Image.Resampling.NEAREST
-        )
-        numbers = np.asarray(large)
+        small = Image.fromarray(labels.astype(np.int32))
+        numbers = np.asarray(small.resize(image.size, Image.Resampling.NEAREST))
         for segment in np.unique(labels[labels >= 0]):
             mask = Image.fromarray(numbers == segment)
             if mode == "blackout":
@@ -102,8 +98,7 @@ def segment_views(image: Image.Image, segments: Array, mode: str) -> Iterator[Im
             view = Image.composite(image.crop(box), backdrop.crop(box), mask.crop(box))
             if mode == "pad":
                 padded = backdrop.copy()
-                padded.paste(
-                    view, ((image.width - view.width) // 2, (image.height - view.height) // 2)
-                )
+                corner = (image.width - view.width) // 2, (image.height - view.height) // 2
+                padded.paste(view, corner)
                 view = padded
             yield view

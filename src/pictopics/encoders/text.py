@@ -18,11 +18,8 @@ def embed_words(words: list[str]) -> Array:
     vectors = []
     with torch.inference_mode():
         for first in range(0, len(words), 256):
-            tokens = tokenizer(
-                words[first : first + 256], padding=True, truncation=True, return_tensors="pt"
-            )
-            mask = tokens["attention_mask"][:, :, None]
-            vectors.append(
-                ((model(**tokens).last_hidden_state * mask).sum(1) / mask.sum(1)).numpy()
-            )
+            batch = words[first : first + 256]
+            tokens = tokenizer(batch, padding=True, truncation=True, return_tensors="pt")
+            states, mask = model(**tokens).last_hidden_state, tokens["attention_mask"][:, :, None]
+            vectors.append(((states * mask).sum(1) / mask.sum(1)).numpy())
     return np.concatenate(vectors)

@@ -12,13 +12,14 @@ import torch
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import explaining
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import quantise
 from pictopics.encoders.loading import load_model
 from pictopics.encoders.patches import Segmented, colour_scale
 
 FINAL_NORMS = ("layernorm", "post_layernorm", "norm")
+UNSUITABLE_MODEL = (AttributeError, RuntimeError, StopIteration, TypeError, ValueError)
 
 
 def normaliser(checkpoint: Checkpoint) -> Callable[[Sequence[Image.Image]], Array]:
@@ -43,15 +44,11 @@ class VisionTransformer:
         self._turn = threading.Lock() if device == "mps" else nullcontext()
         self._captured = threading.local()
         self._normalise = normaliser(checkpoint)
-        try:
+        failure = f"{checkpoint.name} does not work as a ViT-like encoder"
+        with explaining(failure, "name one such as facebook/dinov2-small", *UNSUITABLE_MODEL):
             self.patch = int(self._model.config.patch_size)
             self._prepare(layers, checkpoint.n_layers)
             self([Image.new("RGB", (3 * self.patch, 2 * self.patch))])
-        except (AttributeError, RuntimeError, StopIteration, TypeError, ValueError) as error:
-            raise PictopicsError(
-                f"{checkpoint.name} does not work as a ViT-like encoder ({first_line(error)}); "
-                "name one such as facebook/dinov2-small."
-            ) from error
 
     def pool(self, images: Sequence[Segmented]) -> list[dict[int, Array]]:
         """For each image and layer: the class token, and below it a row for each segment."""

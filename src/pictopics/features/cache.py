@@ -1,5 +1,6 @@
 """Features on disk: one checksummed file for each image content and recipe."""
 
+import io
 import json
 import os
 import re
@@ -9,14 +10,15 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import platformdirs
 
-from pictopics.base.errors import PictopicsError, first_line
-from pictopics.base.files.atomic import replacing
+from pictopics.base.errors import explaining
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.digest import content_digest
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
@@ -24,6 +26,7 @@ from pictopics.encoders.spec import FeatureSpec
 # Raise this when a change to decoding, segmenting or encoding changes the features.
 RECIPE_VERSION = 1
 LARGEST_HALF = float(np.finfo(np.float16).max)
+DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
 def cache_root(chosen: str | os.PathLike[str] | None = None) -> Path:
@@ -46,10 +49,7 @@ class FeatureCache:
     """Any number of threads and processes may share one: an entry appears whole or not at all."""
 
     def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
-        recipe = asdict(spec.on(device)) | {
-            "device": device.split(":")[0],
-            "version": RECIPE_VERSION,
-        }
+        recipe = dict(asdict(spec.on(device)), device=device.split(":")[0], version=RECIPE_VERSION)
         self._folders = [root / section_name("features", recipe)]
         self._spec = spec
 
@@ -75,14 +75,12 @@ class FeatureCache:
         """None if the entry is absent or damaged, or lacks one of `layers`."""
         names = self._names_holding(digest, layers)
         for path in (folder / name for name in names for folder in self._folders):
-            try:
+            with suppress(*DAMAGE):
                 return _read(path, layers)
-            except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile, zlib.error,
-                    RuntimeError):  # fmt: skip
-                continue
         return None
 
     def put(self, digest: str, features: ImageFeatures) -> None:
+        """This does not wait for the disk, since the checksums catch damage from a power cut."""
         facts = [features.segments.shape, features.size, features.multipage, features.taken]
         arrays = {
             "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
@@ -91,16 +89,11 @@ class FeatureCache:
         for layer, vectors in features.vectors.items():
             stack = np.vstack([features.whole[layer], vectors]).clip(-LARGEST_HALF, LARGEST_HALF)
             arrays[f"layer_{layer}"] = np.ascontiguousarray(stack, np.float16)
-        path = self.folder / self._name(digest, set(features.vectors))
-        try:
-            # The checksums catch what a power cut leaves, so there is no need to wait for the disk.
-            with replacing(path, durable=False) as temporary, temporary.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
-        except OSError as error:
-            raise PictopicsError(
-                f"Cannot write to the cache in {path.parents[2]} ({first_line(error)}); "
-                "free some space or name another folder with --cache."
-            ) from error
+        path, packed = self.folder / self._name(digest, set(features.vectors)), io.BytesIO()
+        np.savez(packed, allow_pickle=False, **arrays)
+        advice = "free some space or name another folder with `cache`"
+        with explaining(f"Cannot write to the cache in {path.parents[2]}", advice, OSError):
+            write_file(path, packed.getvalue(), durable=False)
 
     def _name(self, digest: str, layers: set[int]) -> str:
         """Other layers go in another file, so that no run takes away what another needs."""
@@ -117,8 +110,9 @@ def _read(path: Path, layers: set[int]) -> ImageFeatures:
     with zipfile.ZipFile(path) as archive:
 
         def contents(name: str) -> bytes:
-            # Reading a member checks its checksum. Its header says nothing that we do not know,
-            # and parsing it would take longer than all the rest.
+            """Reading verifies the checksum. The .npy header is skipped: we know the shape and
+            type, and parsing it would take longer than the rest of the read.
+            """
             member = archive.read(f"{name}.npy")
             return member[10 + int.from_bytes(member[8:10], "little") :]
 

@@ -6,11 +6,13 @@ from contextlib import ExitStack, closing
 from datetime import timedelta
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
 from pictopics.encoders.devices import choose_device
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
 from pictopics.features.feature_set import FeatureSet, Record
+from pictopics.features.on_ray import encode_on_ray
 from pictopics.features.worker import Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
@@ -27,18 +29,16 @@ def extract(
     items, root = collection.items, cache_root(runtime.cache).absolute()
     outcomes: dict[int, Outcome] = {}
     with ExitStack() as stack:
-        if runtime.ray is None:
-            device = "cpu" if spec.stays_on_cpu(runtime.device) else choose_device(runtime.device)
-            job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
-            arrivals = _on_threads(job, items, runtime)
-        else:
-            from pictopics.base.execution.cluster import connect
-            from pictopics.features.on_ray import encode_on_ray
-
+        cluster = None
+        if runtime.ray is not None:
             cluster = stack.enter_context(connect(runtime.ray, runtime.n_jobs))
-            device = "cpu" if spec.stays_on_cpu(runtime.device) else cluster.device(runtime.device)
-            job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        pick_device = cluster.device if cluster else choose_device
+        device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
+        job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        if cluster:
             arrivals = encode_on_ray(job, items, cluster, runtime.progress)
+        else:
+            arrivals = _on_threads(job, items, runtime)
         for position, outcome in stack.enter_context(closing(arrivals)):
             if runtime.strict and isinstance(outcome, Failed):
                 raise _strict_error(Skipped(items[position].id, outcome.reason))

@@ -1,6 +1,7 @@
 """A collection's features, streamed from the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -66,12 +67,10 @@ class FeatureSet:
     def picture(self, index: int, longest_side: int) -> Image.Image | None:
         """The image again, or None if its file is no longer the one that was encoded."""
         record = self.records[index]
-        try:
+        with suppress(UnreadableImageError):
             content = Content.of(record.item)
             if content.digest == record.digest:
                 return content.picture(longest_side, self.runtime.max_pixels).image
-        except UnreadableImageError:
-            pass
         return None
 
     def require_picture(self, index: int, longest_side: int) -> Image.Image:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.digest import content_digest
 from pictopics.encoders.devices import choose_device
 from pictopics.features.cache import cache_root, section_name
@@ -34,10 +34,9 @@ class Memo:
         missing = [digest for digest, result in found.items() if result is None]
         if missing:
             with open_worker() as work:
-                done = self._runtime.executor.map(lambda d: self._put(d, work(inputs[d])), missing)
-                found |= zip(
-                    missing, self._runtime.progress.track(title, done, len(missing)), strict=True
-                )
+                jobs = self._runtime.executor.map(lambda d: self._put(d, work(inputs[d])), missing)
+                done = self._runtime.progress.track(title, jobs, len(missing))
+                found |= zip(missing, done, strict=True)
         return found
 
     def _path(self, digest: str) -> Path:
@@ -51,8 +50,9 @@ class Memo:
         return None
 
     def _put(self, digest: str, result: Any) -> Any:
-        text = json.dumps(result).encode()
-        # The result is in hand, so a cache that cannot be written costs only time on a later run.
-        with suppress(OSError), replacing(self._path(digest), durable=False) as temporary:
-            temporary.write_bytes(content_digest(text).encode() + b"\n" + text)
+        """Failures are ignored: a cache that cannot be written only slows a later run."""
+        text = json.dumps(result)
+        with suppress(OSError):
+            checksum = content_digest(text.encode())
+            write_file(self._path(digest), f"{checksum}\n{text}", durable=False)
         return result

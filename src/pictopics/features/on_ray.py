@@ -11,10 +11,10 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
-from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.base.errors import PictopicsError, UnreadableImageError, explaining
 from pictopics.base.execution.cluster import Cluster, Pool
 from pictopics.base.execution.local import Threads
 from pictopics.base.progress import Progress
@@ -42,22 +42,17 @@ def encode_on_ray(
     size = min(IMAGES_PER_THREAD[job.device] * pool.threads, even)
     numbered = list(enumerate(items))
     tasks = [numbered[first : first + size] for first in range(0, len(items), size)]
-    try:
+    advice = "with Ray, `cache` must name a folder that every node can write to"
+    with explaining(f"Cannot write to the cache in {job.cache.folder.parent}", advice, OSError):
         job.cache.folder.mkdir(parents=True, exist_ok=True)
         journal = Journal(Path(tempfile.mkdtemp(prefix="running-", dir=job.cache.folder)))
-    except OSError as error:
-        raise PictopicsError(
-            f"Cannot write to the cache in {job.cache.folder.parent} ({first_line(error)}); with "
-            "Ray, --cache must name a folder that every node can write to."
-        ) from error
     try:
         tried = items[:: -(-len(items) // IMAGES_TRIED)]
         samples = [(item, digest) for item in tried if (digest := _digest(item))]
         cluster.check_nodes(partial(_check_node, job, journal, samples, __version__), pool)
         progress.notice(f"Ray: {pool.size} worker(s) on {job.device}.")
-        start = partial(RayWorker, job, journal, pool)
-        results = cluster.map(start, tasks, pool)
-        outcomes = (pair for result in results for pair in result)
+        results = cluster.map(partial(RayWorker, job, journal, pool), tasks, pool)
+        outcomes = chain.from_iterable(results)
         for position, outcome in progress.track("Encoding on Ray", outcomes, len(items)):
             if isinstance(outcome, Failed) and outcome.unread and _digest(items[position]):
                 raise PictopicsError(

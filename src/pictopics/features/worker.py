@@ -91,17 +91,14 @@ class Worker:
                 except UnreadableImageError as error:
                     outcomes[position] = Failed(str(error))
                     continue
-                decoded.append(
-                    (position, found.digest, picture.size, picture.multipage, picture.taken)
-                )
+                header = {name: getattr(picture, name) for name in ("size", "multipage", "taken")}
+                decoded.append((position, found.digest, header))
                 yield picture.image
 
         encoded = self.encoder(pictures())
-        for (position, digest, size, multipage, taken), features in zip(
-            decoded, encoded, strict=True
-        ):
+        for (position, digest, header), features in zip(decoded, encoded, strict=True):
             if all(np.isfinite(vectors).all() for vectors in features.vectors.values()):
-                features = replace(features, size=size, multipage=multipage, taken=taken)
+                features = replace(features, **header)
                 job.cache.put(digest, features)
                 outcomes[position] = _stored(digest, features, fresh=True)
             else:

@@ -6,20 +6,9 @@ from typing import TypeVar
 
 from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
 from pictopics.base.files.ownership import MARKER
+from pictopics.sources import names
 from pictopics.sources.items import Collection, NamedItem, Seekable, Skipped
 from pictopics.sources.members import Entry, MemberItem
-from pictopics.sources.names import (
-    COMPANION_SUFFIXES,
-    IMAGE_SUFFIXES,
-    UNSUPPORTED,
-    id_of,
-    inner_name,
-    is_archive,
-    is_hidden,
-    not_read,
-    sample_key,
-    suffix_of,
-)
 from pictopics.sources.parquet import add_parquet, is_only_a_table
 from pictopics.sources.tars import Compressed, tar_entries
 from pictopics.sources.zips import zip_entries
@@ -45,7 +34,7 @@ def add_images_or_archives(
 
 def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
     """Of a damaged archive, what comes before the damage is used, and the damage is listed."""
-    suffix, entries = suffix_of(archive.path.name), []
+    suffix, entries = names.suffix_of(archive.path.name), []
     try:
         if suffix == ".parquet":
             add_parquet(collection, archive, prefix)
@@ -64,14 +53,14 @@ def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
     if not any(isinstance(entry.contents, Compressed) for entry in entries):
         images.sort(key=lambda item: item.id)
     collection.items += images
-    samples = Counter(sample_key(image.name) for image in images if "/" not in image.name)
-    if suffix != ".zip" and len(images) > len(samples) > 1 and min(samples.values()) > 1:
+    samples = Counter(names.sample_key(image.name) for image in images if "/" not in image.name)
+    several_each = len(samples) > 1 and min(samples.values()) > 1
+    if several_each and names.can_be_webdataset(archive.path):
         collection.notices.append(
             f"Each sample in {archive.path} has several images, such as masks; all are used."
         )
-    collection.notices += not_read(
-        archive.path, passed_over + Counter({"nested archive": len(archives)})
-    )
+    passed_over["nested archive"] = len(archives)
+    collection.notices += names.not_read(archive.path, passed_over)
 
 
 def sort_out(collection: Collection, files: dict[str, T]) -> tuple[list[T], list[T], Counter[str]]:
@@ -79,17 +68,17 @@ def sort_out(collection: Collection, files: dict[str, T]) -> tuple[list[T], list
     ours = tuple(name.removesuffix(MARKER) for name in files if name.endswith(f"/{MARKER}"))
     images, archives, passed_over = [], [], Counter[str]()
     for name, file in files.items():
-        suffix = suffix_of(name)
-        if any(map(is_hidden, name.split("/"))) or name.startswith(ours):
+        suffix = names.suffix_of(name)
+        if any(map(names.is_hidden, name.split("/"))) or name.startswith(ours):
             continue
-        if suffix in COMPANION_SUFFIXES:
+        if suffix in names.COMPANION_SUFFIXES:
             collection.companions.setdefault(file.path.parent, {})[file.path.name] = file
-        if suffix in IMAGE_SUFFIXES:
+        if suffix in names.IMAGE_SUFFIXES:
             images.append(file)
-        elif is_archive(name) and not name.lower().endswith("metadata.parquet"):
+        elif names.is_archive(name) and not name.lower().endswith("metadata.parquet"):
             archives.append(file)
-        elif suffix not in COMPANION_SUFFIXES:
-            passed_over[UNSUPPORTED.get(suffix, "other")] += 1
+        elif suffix not in names.COMPANION_SUFFIXES:
+            passed_over[names.UNSUPPORTED.get(suffix, "other")] += 1
     return images, archives, passed_over
 
 
@@ -98,15 +87,15 @@ def _members(
 ) -> dict[str, MemberItem]:
     members: dict[str, MemberItem] = {}
     for stored, size, contents in entries:
-        name, reason = inner_name(stored), ""
+        name, reason = names.inner_name(stored), ""
         if name is None:
-            name, reason = id_of(stored), "its name leads out of the archive"
+            name, reason = names.id_of(stored), "its name leads out of the archive"
         elif isinstance(contents, str):
             reason = contents
         else:
             if members.pop(name, None):
                 reason = "a later member of the archive has the same name"
             members[name] = MemberItem(prefix + name, archive, name, size, contents)
-        if reason and suffix_of(name) in IMAGE_SUFFIXES | COMPANION_SUFFIXES:
+        if reason and names.suffix_of(name) in names.IMAGE_SUFFIXES | names.COMPANION_SUFFIXES:
             collection.skipped.append(Skipped(prefix + name, reason))
     return members

@@ -13,16 +13,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 from scipy.io import mmread
 
+from pictopics.base import limits
 from pictopics.base.corpus import as_counts
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.files.atomic import replacing
-from pictopics.base.limits import (
-    MAX_DOCUMENTS,
-    MAX_FILE_BYTES,
-    MAX_TABLE_CELLS,
-    MAX_WORDS,
-    check_unpacked_size,
-)
+from pictopics.base.plurals import count_of
 from pictopics.sources.delimited import split_rows
 from pictopics.sources.text_files import decode_text, lines_of, read_bytes
 
@@ -32,6 +27,7 @@ CountsSource: TypeAlias = (
 
 WRITABLE = ("lda-c", "uci", "hvecs", "csv")
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?")
+WHOLE_NUMBER = re.compile(r"\d+([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d+")
 ID_HEADERS = ("", "id", "image", "file_name", "filename", "path", "document", "doc", "name")
 
 
@@ -57,7 +53,7 @@ def read_counts(given: CountsSource) -> Counts:
     path = Path(given).expanduser()
     if path.is_dir():
         raise PictopicsError(f"{path} is a folder; name a file of counts.")
-    data = read_bytes(path, MAX_FILE_BYTES)
+    data = read_bytes(path, limits.MAX_FILE_BYTES)
     try:
         return _parse(data, path)
     except MemoryError:
@@ -102,7 +98,7 @@ def _parse(data: bytes, path: Path) -> Counts:
     if path.suffix.lower() == ".hvecs":
         return Counts(_checked(_from_hvecs(data)))
     if data.startswith(b"PK"):
-        check_unpacked_size(data, MAX_FILE_BYTES)
+        limits.check_unpacked_size(data, limits.MAX_FILE_BYTES)
         return Counts(_checked(sparse.load_npz(io.BytesIO(data))))
     if data.startswith(b"\x93NUMPY"):
         # Mapped, since a loaded array is allocated at the size that its header claims.
@@ -123,8 +119,9 @@ def _parse(data: bytes, path: Path) -> Counts:
 
 
 def _checked(matrix: Any) -> sparse.csr_array:
-    if matrix.ndim == 2 and (matrix.shape[0] > MAX_DOCUMENTS or matrix.shape[1] > MAX_WORDS):
-        raise ValueError(f"it is over {MAX_DOCUMENTS:,} documents or {MAX_WORDS:,} words")
+    n_documents, n_words = limits.MAX_DOCUMENTS, limits.MAX_WORDS
+    if matrix.ndim == 2 and (matrix.shape[0] > n_documents or matrix.shape[1] > n_words):
+        raise ValueError(f"it is over {n_documents:,} documents or {n_words:,} words")
     if sparse.issparse(matrix) and hasattr(matrix, "check_format"):
         matrix.check_format()
     return as_counts(matrix)
@@ -179,20 +176,15 @@ def _from_delimited(text: str, name: str) -> Counts:
     has_header |= any(cell and not NUMBER.fullmatch(cell) for cell in first[has_ids:])
     rows = rows[has_header:]
     width = max(column for column, cell in enumerate(first) if cell) + 1
-    if not rows or len(rows) * width > MAX_TABLE_CELLS:
+    if not rows or len(rows) * width > limits.MAX_TABLE_CELLS:
         raise ValueError("it has no rows, or too many for CSV")
     matrix = np.empty((len(rows), width - has_ids))
     for row, (number, cells) in enumerate(rows):
-        wrong = [
-            cell
-            for cell in cells[has_ids:width]
-            if not re.fullmatch(r"\d+([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?\d+", cell)
-        ]
+        wrong = [cell for cell in cells[has_ids:width] if not WHOLE_NUMBER.fullmatch(cell)]
         if len(cells) < width or any(cells[width:]) or wrong:
-            found = repr(wrong[0]) if wrong else f"{len(cells)} cells"
-            raise ValueError(
-                f"line {number} has {found}, not {width - has_ids} plain whole numbers"
-            )
+            found = repr(wrong[0]) if wrong else count_of(len(cells), "cell")
+            expected = count_of(width - has_ids, "plain whole number")
+            raise ValueError(f"line {number} has {found}, not {expected}")
         matrix[row] = [float(cell.replace(",", ".")) for cell in cells[has_ids:width]]
     if has_ids and rows[-1][1][0].casefold() in ("total", "sum"):
         raise ValueError(f"line {rows[-1][0]} is a total, not a document; remove it")

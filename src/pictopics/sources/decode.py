@@ -1,4 +1,7 @@
-"""The one image decoder: bytes in, an upright sRGB picture out."""
+"""The one image decoder: bytes in, an upright sRGB picture out.
+
+Errors in metadata or in a later page are ignored, so that they do not cost a usable picture.
+"""
 
 import io
 import warnings
@@ -121,8 +124,7 @@ def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
         image = upright(_fit(to_srgb(image), size, longest_side), file)
         if _orientation(file) >= 5:
             size = size[1], size[0]
-        taken = _date_taken(file)
-        return Picture(image, size, _has_more_pages(file), taken)
+        return Picture(image, size, _has_more_pages(file), _date_taken(file))
 
 
 def _fit(image: Image.Image, size: tuple[int, int], longest_side: int | None) -> Image.Image:
@@ -135,9 +137,6 @@ def _fit(image: Image.Image, size: tuple[int, int], longest_side: int | None) ->
 
 def too_large(max_pixels: int) -> UnreadableImageError:
     return UnreadableImageError(f"more than {max_pixels:,} pixels; --max-pixels raises the limit")
-
-
-# Damaged metadata, or a damaged later page, is no reason to lose a picture that decodes.
 
 
 def _orientation(image: Image.Image) -> int:

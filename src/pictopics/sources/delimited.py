@@ -60,9 +60,7 @@ def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
         rows = list(islice(_rows(text, delimiter, ""), ROWS_TO_JUDGE))
     except PictopicsError:
         rows = []
-    if not rows:
-        return False, 0, 0
-    header = rows[find_header(rows)][1]
+    header = rows[find_header(rows)][1] if rows else []
     if len(header) < 2:
         return False, 0, 0
     return _names_images(header), sum(len(cells) == len(header) for _, cells in rows), len(header)

@@ -9,18 +9,10 @@ from PIL import Image
 
 from pictopics.base.errors import first_line
 from pictopics.base.files.ownership import is_our_output
+from pictopics.sources import names
 from pictopics.sources.archives import add_images_or_archives
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import Collection, FileItem, Skipped
-from pictopics.sources.names import (
-    IMAGE_SUFFIXES,
-    TEXT_SUFFIXES,
-    UNSUPPORTED,
-    id_of,
-    is_archive,
-    is_hidden,
-    not_read,
-)
 
 
 def add_folder(collection: Collection, root: Path, prefix: str) -> None:
@@ -29,16 +21,16 @@ def add_folder(collection: Collection, root: Path, prefix: str) -> None:
     images, archives = [], []
     for path in _walk(root, prefix, collection.skipped):
         suffix = path.suffix.lower()
-        item = FileItem(prefix + id_of(path.relative_to(root).as_posix()), path)
-        if suffix in UNSUPPORTED:
-            unsupported[UNSUPPORTED[suffix]] += 1
-        elif is_archive(path.name):
+        item = FileItem(prefix + names.id_of(path.relative_to(root).as_posix()), path)
+        if suffix in names.UNSUPPORTED:
+            unsupported[names.UNSUPPORTED[suffix]] += 1
+        elif names.is_archive(path.name):
             archives.append(item)
-        elif suffix in IMAGE_SUFFIXES or (suffix not in TEXT_SUFFIXES and _starts_as_image(path)):
+        elif suffix in names.IMAGE_SUFFIXES or _starts_as_image(path):
             images.append(item)
     collection.roots[prefix] = root
     add_images_or_archives(collection, images, archives, unsupported)
-    collection.notices += not_read(root, unsupported)
+    collection.notices += names.not_read(root, unsupported)
 
 
 def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
@@ -56,11 +48,11 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
             with os.scandir(folder) as listing:
                 entries = sorted(listing, key=lambda entry: entry.name)
         except OSError as error:
-            name = prefix + id_of(folder.relative_to(root).as_posix()) + "/"
+            name = prefix + names.id_of(folder.relative_to(root).as_posix()) + "/"
             skipped.append(Skipped(name, f"the folder cannot be read: {first_line(error)}"))
             continue
         for entry in entries:
-            if is_hidden(entry.name):
+            if names.is_hidden(entry.name):
                 continue
             path = Path(entry.path)
             if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a denied link)
@@ -71,7 +63,7 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
 
 def _starts_as_image(path: Path) -> bool:
     try:
-        if not path.is_file():
+        if path.suffix.lower() in names.TEXT_SUFFIXES or not path.is_file():
             return False
         with path.open("rb") as file:
             start = file.read(16)

@@ -7,7 +7,7 @@ from typing import IO, Any, NamedTuple, Protocol
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
 from pictopics.sources.items import Seekable, check_size, reading
-from pictopics.sources.names import sample_key, suffix_of
+from pictopics.sources.names import can_be_webdataset, sample_key
 
 
 class Contents(Protocol):
@@ -37,9 +37,9 @@ class MemberItem:
 
     @property
     def key(self) -> str:
-        """What its sidecars are called. Only a tar can be a WebDataset shard."""
-        in_zip = suffix_of(self.archive.path.name) == ".zip"
-        return self.path.stem if in_zip else sample_key(self.path.name)
+        """The name of this member's sidecar files, without their suffix."""
+        in_shard = can_be_webdataset(self.archive.path)
+        return sample_key(self.path.name) if in_shard else self.path.stem
 
     def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
         check_size(self.size, min(limit, MAX_MEMBER_BYTES))

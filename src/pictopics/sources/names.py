@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath
 
 IMAGE_SUFFIXES = frozenset(
     ".apng .avif .bmp .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .mpo .pbm .pgm .png "
@@ -67,6 +67,11 @@ def series_of(names: set[str]) -> dict[str, str]:
     return series
 
 
+def can_be_webdataset(archive: PurePath) -> bool:
+    """Only a tar can be a WebDataset shard. In a zip, files that share a name are unrelated."""
+    return suffix_of(archive.name) != ".zip"
+
+
 def sample_key(name: str) -> str:
     """In WebDataset, the files of one sample share their name up to its first dot."""
     return name.partition(".")[0]
@@ -81,10 +86,6 @@ def inner_name(name: str) -> str | None:
 def not_read(where: object, kinds: Counter[str]) -> list[str]:
     """A notice, if any files were passed over."""
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()) if count)
-    cure = "convert them to use them" if set(+kinds) != {"archive"} else ""
-    cures = [cure, "name an archive as a source to read it" if kinds["archive"] else ""]
-    return (
-        [f"Not read in {where}: {counts} file(s); {', and '.join(filter(None, cures))}."]
-        if counts
-        else []
-    )
+    advice = ["convert them to use them"] if set(+kinds) != {"archive"} else []
+    advice += ["name an archive as a source to read it"] if kinds["archive"] else []
+    return [f"Files not read in {where}: {counts}; {', and '.join(advice)}."] if counts else []

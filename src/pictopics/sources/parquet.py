@@ -78,14 +78,14 @@ class RowItem:
         return self.column.file.beside(name).read(limit)
 
 
-def add_parquet(collection: Collection, source: Seekable, prefix: str) -> bool:
-    """False if the file is only a table, with no column of images."""
+def add_parquet(collection: Collection, source: Seekable, prefix: str) -> None:
+    """Add an item for each row. A file with no column of images adds nothing."""
     with source.open() as opened:
         file = parquet.ParquetFile(opened)
         schema = file.schema_arrow
         field = next((field for field in schema if _holds_images(field)), None)
         if field is None:
-            return False
+            return
         check_member_count(source, file.metadata.num_rows)
         classes = _class_names(schema)
         others = [f.name for f in schema if f.name in classes or _is_fact(f.type)]
@@ -107,7 +107,6 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> bool:
         for name, place in zip(_names(paths), places, strict=True)
     ]
     collection.rows.append(pd.DataFrame(facts, range(first, first + len(places)), dtype=object))
-    return True
 
 
 def is_only_a_table(source: Seekable) -> bool:
@@ -121,9 +120,8 @@ def _is_fact(kind: Any) -> bool:
     """A plain value or a list of texts, and so no embedding, sound or other picture."""
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         return kind.value_type in (pa.string(), pa.large_string())
-    return not (
-        pa.types.is_nested(kind) or _is_binary(kind) or isinstance(kind, pa.BaseExtensionType)
-    )
+    is_extension = isinstance(kind, pa.BaseExtensionType)
+    return not (pa.types.is_nested(kind) or _is_binary(kind) or is_extension)
 
 
 def _is_binary(kind: Any) -> bool:

@@ -112,9 +112,8 @@ def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None
             if inner := inner_name(relative):
                 files[inner] = RemoteItem(prefix + inner, f"{base}/{relative}", facts["size"])
             else:
-                collection.skipped.append(
-                    Skipped(prefix + relative, "its name leads out of the source")
-                )
+                reason = "its name leads out of the source"
+                collection.skipped.append(Skipped(prefix + relative, reason))
     images, archives, passed_over = sort_out(collection, files)
     collection.roots[prefix] = path_of(base)
     add_images_or_archives(collection, images, archives, passed_over)
@@ -126,5 +125,4 @@ def _open_store(url: str) -> tuple[Any, str]:
 
     if url.startswith(("s3://", "s3a://")):
         import_extra("s3fs", "s3")
-    store, key = url_to_fs(url)
-    return store, key
+    return url_to_fs(url)

@@ -84,16 +84,15 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
             check_member_count(archive, number)
             if member.isdir():
                 continue
+            suffix = suffix_of(member.name)
             contents: Contents | str
             if not member.isfile() or member.issparse():
                 contents = "a link or special file in an archive is not followed"
-            elif suffix_of(member.name) in COMPANION_SUFFIXES and member.size <= min(
-                room, LARGEST_KEPT
-            ):
+            elif suffix in COMPANION_SUFFIXES and member.size <= min(room, LARGEST_KEPT):
                 contents, room = Kept(stream.read(member.size)), room - member.size
             elif stream is file:
                 contents = Plain(member.offset_data)
-            elif member.size <= MAX_MEMBER_BYTES or suffix_of(member.name) in UNSUPPORTED:
+            elif member.size <= MAX_MEMBER_BYTES or suffix in UNSUPPORTED:
                 contents = Compressed(member.offset_data, listing)
             else:  # Even to pass over it, we would have to unpack it.
                 raise PictopicsError(
@@ -113,6 +112,5 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
 def _decompressed(file: IO[bytes]) -> Any:
     start = file.read(6)
     file.seek(0)
-    return next(
-        (each(file) for mark, each in DECOMPRESSORS.items() if start.startswith(mark)), file
-    )
+    streams = (each(file) for mark, each in DECOMPRESSORS.items() if start.startswith(mark))
+    return next(streams, file)

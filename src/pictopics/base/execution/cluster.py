@@ -123,12 +123,9 @@ class Cluster:
 
         ray, nodes = self.ray, self._nodes("GPU" if pool.gpus else "CPU")
         task = ray.remote(num_cpus=0, max_retries=0, max_calls=1)(_call)
-        answers = [
-            task.options(
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node["NodeID"], soft=False)
-            ).remote(pickle.dumps(check))
-            for node in nodes
-        ]
+        pins = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
+        pickled = pickle.dumps(check)
+        answers = [task.options(scheduling_strategy=pin).remote(pickled) for pin in pins]
         for node, answer in zip(nodes, answers, strict=True):
             try:
                 fault = ray.get(answer, timeout=SECONDS_TO_CHECK)
@@ -140,10 +137,7 @@ class Cluster:
                 raise PictopicsError(f"The Ray node {node['NodeManagerAddress']} {fault}.")
 
     def map(
-        self,
-        open_worker: Callable[[], Callable[[T], Any]],
-        tasks: Sequence[T],
-        pool: Pool,
+        self, open_worker: Callable[[], Callable[[T], Any]], tasks: Sequence[T], pool: Pool
     ) -> Iterator[Any]:
         """Each task's result, in any order.
 

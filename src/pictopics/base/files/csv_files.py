@@ -13,13 +13,11 @@ FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
 def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
     """Text stays unaltered, except for a spreadsheet, which would run some as formulas."""
-    texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     if for_spreadsheet:
-        table = table.assign(**{name: _as_plain_text(table[name]) for name in texts})
+        table = table.assign(**{name: _as_plain_text(table[name]) for name in _texts(table)})
         table.columns = _as_plain_text(pd.Series(table.columns))
-        texts = [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
     # Before Python 3.13, minimal quoting lets a carriage return split its row.
-    has_return = any(table[name].astype(str).str.contains("\r").any() for name in texts)
+    has_return = any(table[name].astype(str).str.contains("\r").any() for name in _texts(table))
     with replacing(path) as temporary:
         table.to_csv(
             temporary,
@@ -32,8 +30,13 @@ def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False)
 
 
 def holds_formulas(table: pd.DataFrame) -> bool:
-    texts = (table[name] for name in table if not pd.api.types.is_numeric_dtype(table[name]))
+    texts = (table[name] for name in _texts(table))
     return any(re.match(FORMULA_START, str(cell)) for text in texts for cell in text.unique())
+
+
+def _texts(table: pd.DataFrame) -> list[str]:
+    """The names of the columns that are not numeric."""
+    return [name for name in table if not pd.api.types.is_numeric_dtype(table[name])]
 
 
 def _as_plain_text(column: pd.Series) -> pd.Series:
