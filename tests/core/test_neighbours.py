@@ -1,0 +1,26 @@
+import numpy as np
+import pytest
+from sklearn.kernel_ridge import KernelRidge
+
+from pictopics.base.corpus import Corpus
+from pictopics.core.neighbours import Neighbours
+
+# Two copies of one image with tag 0, and another image with tag 1.
+SIGNATURES = np.array([[1.0, 0], [1, 0], [0, 1]])
+TAGS = Corpus.from_documents([[0], [0], [1]], 2)
+
+
+def evidence(signature):
+    return Neighbours(np.ones((1, 2)), SIGNATURES, TAGS).evidence(1 + 5 * np.array([signature]))
+
+
+def test_the_vote_weighs_each_neighbour_by_its_cosine():
+    expected = np.array([2 * np.exp(20 * 0.6), np.exp(20 * 0.8)])
+    assert evidence([0.6, 0.8])[0] == pytest.approx(expected / expected.sum())
+
+
+def test_the_ridge_agrees_with_scikit_learn():
+    # Between unit vectors, exp(3 * (cosine - 1)) is the Gaussian kernel with gamma 1.5.
+    theirs = KernelRidge(alpha=0.25, kernel="rbf", gamma=1.5)
+    (expected,) = theirs.fit(SIGNATURES, TAGS.to_counts().toarray()).predict([[0.6, 0.8]])
+    assert evidence([0.6, 0.8])[1] == pytest.approx(expected / expected.sum(), rel=1e-5)

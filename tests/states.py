@@ -1,0 +1,58 @@
+"""Models made from given numbers, for tests that need no encoder and no fit."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pictopics.base.corpus import Corpus
+from pictopics.base.settings import Settings
+from pictopics.core.recipe import Recipe
+from pictopics.core.state import ModelState, Vision
+from pictopics.core.vocabulary import Projection, Vocabulary
+from pictopics.descriptions.metadata import Metadata
+from pictopics.encoders.spec import FeatureSpec
+from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.spec import TopicSpec
+
+
+def topics_of(word_counts, alpha=1.0, beta=1.0):
+    counts = np.array(word_counts)
+    n_topics = len(counts)
+    return FittedTopics(
+        TopicSpec(n_topics=n_topics, alpha=alpha, beta=beta),
+        alpha=np.full(n_topics, alpha),
+        sizes=counts.sum(axis=1),
+        word_counts=sparse.csr_array(counts),
+        tag_counts=sparse.csr_array((n_topics, 0), dtype=int),
+    )
+
+
+def vision_of(whole, word_vectors=((1, 0), (0, 1)), misfit=None):
+    """`whole` has each image's vector, from the encoder's last layer."""
+    whole, word_vectors = np.array(whole, np.float32), np.array(word_vectors, np.float32)
+    return Vision(
+        FeatureSpec(n_layers=4),
+        Vocabulary(4, Projection.fit(word_vectors, 0), word_vectors),
+        word_vectors,
+        digests=[f"digest-{row}" for row in range(len(whole))],
+        whole=whole,
+        misfit=np.zeros(len(whole)) if misfit is None else np.array(misfit, float),
+    )
+
+
+def state_of(shares, *, word_counts=None, documents=None, vision=None, columns=None, **roles):
+    """The images are named "0", "1" and so on. `roles` are the other fields of `Metadata`."""
+    shares = np.array(shares, float)
+    n_images, n_topics = shares.shape
+    topics = topics_of(np.eye(n_topics, dtype=int) if word_counts is None else word_counts)
+    table = pd.DataFrame(columns or {}, index=range(n_images)).astype(str).astype(object)
+    return ModelState(
+        Recipe.of(Settings()),
+        topics,
+        trace=np.empty((0, 2)),
+        ids=[str(row) for row in range(n_images)],
+        corpus=Corpus.from_documents(documents or [[0]] * n_images, topics.word_counts.shape[1]),
+        image_topics=shares,
+        metadata=Metadata(table, **roles),
+        vision=vision,
+    )
