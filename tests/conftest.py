@@ -4,6 +4,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from filelock import FileLock
 
 from pictopics import VisualTopicModel, load
 from pictopics.cli.main import main
@@ -13,10 +14,43 @@ from tests.pictures import write_halves
 SHARED = Path(__file__).parents[2] / "shared" / "data"
 
 
+@pytest.fixture(scope="session")
+def common_folder(request, tmp_path_factory):
+    """A folder that is new for each run of pytest, and the same for all of its workers."""
+    # A pytest that a test starts inherits xdist's environment variables, so ask the config.
+    is_worker = hasattr(request.config, "workerinput")
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if is_worker else base) / "common"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def build_once(common_folder):
+    """`build_once(name, fill)` gives a folder that the first worker to ask has filled.
+
+    The other workers wait for it. All of them read it, so a test must copy it to change it.
+    """
+
+    def build(name, fill):
+        folder, finished = common_folder / name, common_folder / f"{name}.finished"
+        with FileLock(common_folder / f"{name}.lock"):
+            if not finished.exists():
+                # A model records paths, so it is built in place, and a failed attempt is cleared.
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                fill(folder)
+                finished.touch()
+        return folder
+
+    return build
+
+
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_cache(common_folder):
+    """The workers share one cache. A test that counts or clears entries must name its own."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PICTOPICS_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PICTOPICS_CACHE", str(common_folder / "cache"))
         yield
 
 
@@ -28,18 +62,20 @@ def shared():
 
 
 @pytest.fixture(scope="session")
-def tiny_encoder(tmp_path_factory):
+def tiny_encoder(build_once):
     """An untrained DINOv2 of four narrow layers. It tells colours apart, and little else."""
-    import torch
-    from transformers import Dinov2Config, Dinov2Model
 
-    torch.manual_seed(0)
-    config = Dinov2Config(
-        hidden_size=32, num_hidden_layers=4, num_attention_heads=2, image_size=56, patch_size=14
-    )
-    folder = tmp_path_factory.mktemp("tiny-encoder")
-    Dinov2Model(config).save_pretrained(folder)
-    return folder
+    def fill(folder):
+        import torch
+        from transformers import Dinov2Config, Dinov2Model
+
+        torch.manual_seed(0)
+        config = Dinov2Config(
+            hidden_size=32, num_hidden_layers=4, num_attention_heads=2, image_size=56, patch_size=14
+        )
+        Dinov2Model(config).save_pretrained(folder)
+
+    return build_once("tiny-encoder", fill)
 
 
 @pytest.fixture(scope="session")
@@ -52,32 +88,28 @@ def new_model(tiny_encoder):
 
 
 @pytest.fixture(scope="session")
-def photos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("photos")
-    write_halves(folder, range(36))
-    return folder
+def photos(build_once):
+    return build_once("photos", lambda folder: write_halves(folder, range(36)))
 
 
 @pytest.fixture(scope="session")
-def tagged_photos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("tagged-photos")
-    write_halves(folder, range(36), tagged=True)
-    return folder
+def tagged_photos(build_once):
+    return build_once("tagged-photos", lambda folder: write_halves(folder, range(36), tagged=True))
 
 
 @pytest.fixture(scope="session")
-def new_photos(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("new-photos")
-    write_halves(folder, range(120, 132), tagged=True)
-    return folder
+def new_photos(build_once):
+    numbers = range(120, 132)
+    return build_once("new-photos", lambda folder: write_halves(folder, numbers, tagged=True))
 
 
 @pytest.fixture(scope="session")
-def saved(tmp_path_factory, new_model, photos, tagged_photos):
-    folder = tmp_path_factory.mktemp("saved")
-    new_model().fit(photos).save(folder / "plain")
-    new_model(n_chains=2).fit(tagged_photos).save(folder / "tagged")
-    return folder
+def saved(build_once, new_model, photos, tagged_photos):
+    def fill(folder):
+        new_model().fit(photos).save(folder / "plain")
+        new_model(n_chains=2).fit(tagged_photos).save(folder / "tagged")
+
+    return build_once("saved", fill)
 
 
 @pytest.fixture
@@ -101,13 +133,15 @@ def tagged_model(saved):
 
 
 @pytest.fixture(scope="session")
-def demo_folder(tmp_path_factory):
+def demo_folder(build_once):
     """What `pictopics demo` writes, with the real encoder."""
-    folder = tmp_path_factory.mktemp("demo")
-    with pytest.raises(SystemExit) as ending:
-        main(["demo", "-o", str(folder), "--quiet"])
-    assert ending.value.code == 0
-    return folder
+
+    def fill(folder):
+        with pytest.raises(SystemExit) as ending:
+            main(["demo", "-o", str(folder), "--quiet"])
+        assert ending.value.code == 0
+
+    return build_once("demo", fill)
 
 
 @pytest.fixture
