@@ -107,7 +107,7 @@ def test_dates_are_read(text):
 
 def test_unclear_dates_ask_for_a_format():
     cells = pd.Series(["01/02/2020", "1650"], name="date")
-    with pytest.raises(PictopicsError, match="--date-format"):
+    with pytest.raises(PictopicsError, match="`date_format`"):
         parse_dates(cells)
     assert periods_of(parse_dates(cells, "%d/%m/%Y"), "month").tolist() == ["2020-02", "1650-01"]
     with pytest.raises(PictopicsError, match="'spring'"):

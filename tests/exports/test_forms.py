@@ -70,7 +70,7 @@ def test_a_topics_files_and_masks(model, photos, tmp_path):
     assert mask.shape == (48, 64)
     assert (mask[:, :30].min(), mask[:, 34:].max()) == (255, 0)
     assert len(list((tmp_path / "masks").rglob("*.png"))) == 11
-    with pytest.raises(PictopicsError, match="--images"):
+    with pytest.raises(PictopicsError, match="`images`"):
         model.export("masks", tmp_path / "none")
 
 

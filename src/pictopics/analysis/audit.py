@@ -1,4 +1,4 @@
-"""Auditing a data set: shortcuts, odd images, doubtful labels and near-duplicates."""
+"""Auditing a data set: shortcuts, outliers, doubtful labels and near-duplicates."""
 
 import warnings
 from dataclasses import dataclass
@@ -19,13 +19,30 @@ from pictopics.descriptions.words import fold
 from pictopics.sources.columns import require_column
 
 FOLDS = 5
-MOST_CLASSES = 2000
+MAX_CLASSES = 2000
+MIN_SHORTCUT_STRENGTH = 0.05
 PLACE_ORDER = {"corners": 0, "border": 1, "background": 2, "subject": 3, "unknown": 4}
 
 
 @dataclass(frozen=True)
 class Audit:
-    """The tables that need a label are empty without one. `warning` is empty if all is well."""
+    """The findings of an audit.
+
+    Attributes
+    ----------
+    column : str
+        The metadata column that served as the label, or "" if there is none.
+    warning : str
+        Says so if that column also trained the topics, and is otherwise empty.
+    shortcuts : DataFrame
+        Topics that predict the label. It is empty without a label.
+    outliers : DataFrame
+        Every image, starting with those that the model explains worst.
+    disagreements : DataFrame
+        Images whose topics suggest another label. It is empty without a label.
+    duplicates : DataFrame
+        Pairs of nearly identical images.
+    """
 
     column: str
     warning: str
@@ -35,12 +52,13 @@ class Audit:
     duplicates: pd.DataFrame
 
 
-def audit(view: TopicView, column: str | None, prints: Footprints) -> Audit:
+def audit(view: TopicView, column: str | None, footprints: Footprints) -> Audit:
     metadata = view.state.metadata
     column = require_column(metadata.table, column) if column else metadata.label
     labels = labels_in(view.state, column)
     tables = (table.copy() for table in image_findings(view, labels))
-    return Audit(column, circularity(view.state, column), shortcuts(view, labels, prints), *tables)
+    warning = circularity_warning(view.state, column)
+    return Audit(column, warning, shortcuts(view, labels, footprints), *tables)
 
 
 def labels_in(state: ModelState, column: str) -> pd.Series:
@@ -48,7 +66,10 @@ def labels_in(state: ModelState, column: str) -> pd.Series:
 
 
 def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ...]:
-    """Outliers, disagreements and near-duplicates. Thumbnails and the report both need them."""
+    """The tables of outliers, disagreements and near-duplicates.
+
+    They are slow to compute, and both the thumbnails and the report need them, so they are cached.
+    """
     state, groups = view.state, duplicate_groups(view.state, labels)
     return (
         state.computed_once("outliers", lambda: outliers(state)),
@@ -59,7 +80,7 @@ def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ..
     )
 
 
-def circularity(state: ModelState, column: str) -> str:
+def circularity_warning(state: ModelState, column: str) -> str:
     """A warning if the column trained the model, under its own name or as copies among the tags."""
     tags = state.tags
     if not column or tags is None:
@@ -72,31 +93,31 @@ def circularity(state: ModelState, column: str) -> str:
         return ""
     return (
         f"The values of {column!r} were among the tags that trained these topics, so the topics "
-        "are bound to predict them. For a fair audit, fit again with --no-tags."
+        "are bound to predict them. For a fair audit, fit again with `tags=False`."
     )
 
 
-def shortcuts(view: TopicView, labels: pd.Series, prints: Footprints) -> pd.DataFrame:
-    """Topics that give a label away: corners and borders first, then backgrounds and subjects.
+def shortcuts(view: TopicView, labels: pd.Series, footprints: Footprints) -> pd.DataFrame:
+    """Topics that predict the label: corners and borders first, then backgrounds and subjects.
 
-    `strength` is the share of the uncertainty about whether an image has the topic that its label
-    removes, less what chance gives. `label` is the class whose images most exceed their due.
+    `strength` is the mutual information between the label and whether an image has the topic,
+    corrected for chance and divided by the entropy of the latter. `label` is the class in which
+    the topic occurs most above its overall rate.
     """
     known = (labels != "").to_numpy()
     codes, classes = pd.factorize(labels[known], sort=True)
     columns = ["topic", "name", "place", "strength", "label", "coverage", "elsewhere", "labels"]
-    if not 1 < len(classes) <= MOST_CLASSES:
+    if not 1 < len(classes) <= MAX_CLASSES:
         return pd.DataFrame(columns=columns)
     sizes = np.bincount(codes)
-    holders = (
-        pd.DataFrame(view.image_topics[known] >= MEMBER_SHARE).groupby(codes).sum().to_numpy().T
-    )
-    coverage, overall = holders / sizes, holders.sum(axis=1) / len(codes)
-    doubt = entr(overall) + entr(1 - overall)
-    information = doubt - (entr(coverage) + entr(1 - coverage)) @ sizes / len(codes)
+    is_member = pd.DataFrame(view.image_topics[known] >= MEMBER_SHARE)
+    n_members = is_member.groupby(codes).sum().to_numpy().T
+    coverage, overall = n_members / sizes, n_members.sum(axis=1) / len(codes)
+    entropy = entr(overall) + entr(1 - overall)
+    information = entropy - (entr(coverage) + entr(1 - coverage)) @ sizes / len(codes)
     by_chance = (len(classes) - 1) / (2 * len(codes))
-    strength = (information - by_chance).clip(min=0) / np.maximum(doubt, 1e-12)
-    best = top_indices((holders - overall[:, None] * sizes) / np.sqrt(sizes + 20), 5)
+    strength = (information - by_chance).clip(min=0) / np.maximum(entropy, 1e-12)
+    best = top_indices((n_members - overall[:, None] * sizes) / np.sqrt(sizes + 20), 5)
     rows = [
         (
             view.numbers[k],
@@ -105,60 +126,57 @@ def shortcuts(view: TopicView, labels: pd.Series, prints: Footprints) -> pd.Data
             strength[k],
             classes[first],
             coverage[k, first],
-            (holders[k].sum() - holders[k, first]) / (len(codes) - sizes[first]),
+            (n_members[k].sum() - n_members[k, first]) / (len(codes) - sizes[first]),
             "; ".join(classes[c] for c in best[k] if coverage[k, c] > 2 * overall[k]),
         )
-        for k, (place, first) in enumerate(zip(prints.places, best[:, 0], strict=True))
+        for k, (place, first) in enumerate(zip(footprints.places, best[:, 0], strict=True))
     ]
     table = pd.DataFrame(rows, columns=columns)
-    # A border that says nothing of the label is no shortcut.
-    rank = table["place"].map(PLACE_ORDER).where(table["strength"] >= 0.05, len(PLACE_ORDER))
+    # A topic that barely predicts the label goes last, wherever it lies.
+    is_strong = table["strength"] >= MIN_SHORTCUT_STRENGTH
+    rank = table["place"].map(PLACE_ORDER).where(is_strong, len(PLACE_ORDER))
     return table.iloc[np.lexsort([-table["strength"], rank])].reset_index(drop=True)
 
 
 def outliers(state: ModelState) -> pd.DataFrame:
-    """All images, worst explained first.
+    """Every image, starting with those that the model explains worst.
 
-    `surprise` is -ln p of a word under the image's topics, and `distance` how far its segments
-    lie from their words. `score` adds the two in standard units.
+    `surprise` is the mean of -ln p(word) under the image's topics. `distance` is the mean squared
+    distance from its segments to their words' centroids. `score` is the sum of their z-scores.
     """
-    phi = state.topics.topic_word.T
+    phi, documents = state.topics.topic_word.T, zip(state.corpus, state.image_topics, strict=True)
     surprise = np.array(
-        [
-            -np.log(phi[words] @ theta).mean() if len(words) else 0.0
-            for words, theta in zip(state.corpus, state.image_topics, strict=True)
-        ]
+        [-np.log(phi[words] @ theta).mean() if len(words) else 0.0 for words, theta in documents]
     )
     distance = state.vision.misfit if state.vision else np.zeros(len(surprise))
     score = sum((each - each.mean()) / (each.std() or 1) for each in (surprise, distance))
-    table = pd.DataFrame(
-        {"image": state.ids, "score": score, "surprise": surprise, "distance": distance}
-    )
-    return table.sort_values("score", ascending=False, kind="stable")
+    columns = {"image": state.ids, "score": score, "surprise": surprise, "distance": distance}
+    return pd.DataFrame(columns).sort_values("score", ascending=False, kind="stable")
 
 
 def disagreements(view: TopicView, labels: pd.Series) -> pd.DataFrame:
     """Images whose topics point to another label, by a cross-validated linear discriminant.
 
-    A miss counts for more in a class that is otherwise told well.
+    The score is weighted by the class's recall, since a wrong prediction means more in a class
+    that is usually predicted correctly.
     """
     columns = ["image", "label", "predicted", "score"]
     rows = np.flatnonzero((labels != "") & (labels.map(labels.value_counts()) >= FOLDS))
     codes, classes = pd.factorize(labels.iloc[rows], sort=True)
-    if not 1 < len(classes) <= MOST_CLASSES or len(view) < 2:
+    if not 1 < len(classes) <= MAX_CLASSES or len(view) < 2:
         return pd.DataFrame(columns=columns)
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # Classes of identical images.
-        chances = cross_val_predict(
+        warnings.simplefilter("ignore", RuntimeWarning)  # A class may have no variance.
+        probabilities = cross_val_predict(
             LinearDiscriminantAnalysis("lsqr", 0.1, np.full(len(classes), 1 / len(classes))),
             np.sqrt(view.image_topics[rows]),
             codes,
             cv=StratifiedKFold(FOLDS, shuffle=True, random_state=0),
             method="predict_proba",
         )
-    predicted, each = chances.argmax(axis=1), np.arange(len(rows))
+    predicted, each = probabilities.argmax(axis=1), np.arange(len(rows))
     recall = np.bincount(codes, predicted == codes) / np.bincount(codes)
-    score = (chances[each, predicted] - chances[each, codes]) * recall[codes]
+    score = (probabilities[each, predicted] - probabilities[each, codes]) * recall[codes]
     values = [[view.state.ids[row] for row in rows], classes[codes], classes[predicted], score]
     table = pd.DataFrame(dict(zip(columns, values, strict=True)), index=rows)
     return table[score > 0].sort_values("score", ascending=False, kind="stable")

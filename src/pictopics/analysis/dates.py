@@ -1,4 +1,4 @@
-"""Dates as people write them, and the periods that they fall in."""
+"""Parsing dates in their common written forms, and grouping them by year, month or day."""
 
 import re
 import warnings
@@ -18,11 +18,14 @@ NO_DATE = frozenset(
     ["", "na", "n/a", "nan", "nat", "none", "null", "unknown", "-", "?", "undated", "no date"]
 ) | {"n.d.", "n.d", "nd", "s.d.", "s.a.", "s.f.", "o.j.", "o.d."}
 SPREADSHEET_EPOCH = pd.Timestamp("1899-12-30")
-FEWEST_PERIODS = 4
+MIN_PERIODS = 4
 
 
 def parse_dates(cells: pd.Series, date_format: str = "") -> pd.Series:
-    """NaT where a cell is empty. Where day and month could be either way, ask for the format."""
+    """Parse a column of text, giving NaT for empty cells.
+
+    If the order of day and month is ambiguous, the error asks for `date_format`.
+    """
     texts = [text for text in cells.unique() if not _is_blank(text)]
     day_first = None if date_format else _day_first(texts, str(cells.name))
     parsed, wrong = {}, []
@@ -33,30 +36,33 @@ def parse_dates(cells: pd.Series, date_format: str = "") -> pd.Series:
             wrong.append(text[:40])
     if wrong:
         others = f" (nor are {len(wrong) - 1:,} more, such as {wrong[1:5]})" if wrong[1:] else ""
-        form = "" if date_format else ", or give its form with --date-format, such as %d/%m/%Y"
+        form = "" if date_format else ", or set `date_format` to its format, such as %d/%m/%Y"
         raise PictopicsError(
             f"{wrong[0]!r} in the column {cells.name!r} is not a date that can be read{others}; "
-            f"mend it or empty the cell, and give the table again with --metadata{form}."
+            f"correct or empty the cell and give the table again as `metadata`{form}."
         )
     return pd.Series([parsed.get(text) for text in cells], cells.index, dtype="datetime64[s]")
 
 
 def look_like_dates(cells: pd.Series) -> bool:
-    """Whether most cells could hold a year, unlike those of a column named "candidate"."""
+    """Whether most cells could hold a year. A name is not enough: "candidate" ends in "date"."""
     texts = [text for text in cells.unique()[:1000] if not _is_blank(text)]
     return 2 * sum(bool(HAS_YEAR.search(text)) for text in texts) > len(texts)
 
 
 def periods_of(dates: pd.Series, period: str | None = None) -> pd.Series:
-    """Each date's year, month or day as text: by default the longest that gives a few periods."""
+    """Each date's year, month or day, as text.
+
+    Without `period`, use the longest of the three that splits the dates into several periods.
+    """
     if period is not None:
-        check_choice("period", period, PERIODS)
+        check_choice("`period`", period, PERIODS)
         return dates.dt.strftime(PERIODS[period]).fillna("")
     known = dates.dropna()
     bare_years = ((known.dt.month == 1) & (known.dt.day == 1)).all()
     for name in PERIODS:
         labels = periods_of(dates, name)
-        enough = labels[labels != ""].nunique() >= FEWEST_PERIODS
+        enough = labels[labels != ""].nunique() >= MIN_PERIODS
         if enough or bare_years or (name == "year" and known.dt.year.nunique() > 2):
             break
     return labels
@@ -75,7 +81,7 @@ def _day_first(texts: list[str], column: str) -> bool | None:
     if day_first == month_first and unclear:
         raise PictopicsError(
             f"{unclear[0]!r} in the column {column!r} could have the day or the month first; "
-            "say which with --date-format %d/%m/%Y or %m/%d/%Y."
+            "set `date_format` to %d/%m/%Y or %m/%d/%Y."
         )
     return day_first
 
@@ -91,5 +97,5 @@ def _parse(text: str, date_format: str, day_first: bool | None) -> pd.Timestamp:
     if not (YEAR_LAST.fullmatch(text) or re.search(r"\d{4}|\d+\W+[^\W\d]{3,}\W+\d\d", text)):
         raise ValueError("no year")
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # That pandas had to work the form out.
+        warnings.simplefilter("ignore", UserWarning)  # pandas warns when it infers a format.
         return pd.to_datetime(text, dayfirst=bool(day_first)).tz_localize(None)

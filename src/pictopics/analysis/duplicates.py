@@ -1,5 +1,7 @@
 """Near-duplicate images, within a group and across groups."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,10 +10,14 @@ from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.state import ModelState
 
 DUPLICATE_LIKENESS = 0.96
+COLUMNS = "image other likeness same_file group other_group across row other_row".split()
 
 
 def duplicate_groups(state: ModelState, labels: pd.Series) -> pd.Series:
-    """Each image's label within its split or source, since a copy in another split is a leak."""
+    """Each image's group: its label, prefixed with its split and source.
+
+    The split is part of the group because a copy in another split leaks test data into training.
+    """
     table = state.metadata.table
     for name in ("top_folder", "source"):
         if name in table and name != labels.name:
@@ -20,25 +26,14 @@ def duplicate_groups(state: ModelState, labels: pd.Series) -> pd.Series:
 
 
 def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
-    """Each image with its closest earlier near-copy in its own group, and in any other.
+    """Pair each image with its closest earlier near-duplicate, within its group and outside it.
 
-    `labels` name the groups. Pairs across groups come first.
-    Only images that share a leading topic are compared.
+    `labels` name the groups. Pairs across groups come first. To avoid comparing all pairs, two
+    images are compared only if they share one of their two largest topics.
     """
-    columns = [
-        "image",
-        "other",
-        "likeness",
-        "same_file",
-        "group",
-        "other_group",
-        "across",
-        "row",
-        "other_row",
-    ]
     vision = state.vision
     if vision is None or not vision.features.n_layers:
-        return pd.DataFrame(columns=columns)
+        return pd.DataFrame(columns=COLUMNS)
     groups = pd.factorize(labels)[0]
     # The last layer's class token is centred already; an earlier one is mostly a constant.
     last = vision.vocabulary.layer == vision.features.n_layers
@@ -52,27 +47,16 @@ def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
         for row, across, cosine, other in _closest_earlier(vectors, groups[rows]):
             key = int(rows[row]), across
             best[key] = max(best.get(key, (0.0, 0)), (cosine, int(rows[other])))
-    ids, digests = state.ids, vision.digests
-    records = [
-        (
-            ids[a],
-            ids[b],
-            min(cosine, 1.0),
-            digests[a] == digests[b],
-            labels[a],
-            labels[b],
-            across,
-            a,
-            b,
-        )
-        for (a, across), (cosine, b) in sorted(best.items())
-    ]
-    table = pd.DataFrame(records, columns=columns)
+    records = []
+    for (a, across), (cosine, b) in sorted(best.items()):
+        pair = state.ids[a], state.ids[b], min(cosine, 1.0), vision.digests[a] == vision.digests[b]
+        records.append((*pair, labels[a], labels[b], across, a, b))
+    table = pd.DataFrame(records, columns=COLUMNS)
     return table.sort_values(["across", "likeness"], ascending=False, ignore_index=True)
 
 
-def _closest_earlier(vectors: Array, groups: Array) -> list[tuple[int, bool, float, int]]:
-    found = []
+def _closest_earlier(vectors: Array, groups: Array) -> Iterator[tuple[int, bool, float, int]]:
+    """Yield (row, whether the groups differ, cosine, earlier row) for each near-duplicate."""
     for first in range(0, len(vectors), 256):
         block = vectors[first : first + 256]
         cosines = np.tril(block @ vectors[: first + len(block)].T, first - 1)
@@ -81,7 +65,4 @@ def _closest_earlier(vectors: Array, groups: Array) -> list[tuple[int, bool, flo
             for across in (False, True):
                 candidates = np.where(apart == across, cosines[row], 0)
                 if candidates.max() >= DUPLICATE_LIKENESS:
-                    found.append(
-                        (first + row, across, float(candidates.max()), int(candidates.argmax()))
-                    )
-    return found
+                    yield first + row, across, float(candidates.max()), int(candidates.argmax())

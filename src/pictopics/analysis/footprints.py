@@ -12,7 +12,7 @@ from pictopics.core.view import TopicView
 SIDE = 48
 # The rim is the outer eighth on each side, which is 44% of an image.
 RIM = SIDE // 8
-# Pixels this even, and this near black or white, are fill and not photograph.
+# A pixel is blank fill if it is this close to its neighbours, and this close to black or white.
 FILL_RANGE, FILL_MARGIN = 8, 12
 BORDER_FILL, BACKGROUND_RIM = 0.4, 0.5
 CORNER_FILL, CORNER_CONTRAST = 0.6, 2.0
@@ -25,7 +25,11 @@ MID_SIDE = ON_RIM & (np.maximum.outer(_FROM_EDGE, _FROM_EDGE) >= 3 * RIM)
 
 @dataclass(frozen=True)
 class Footprints:
-    """For each topic, (SIDE, SIDE) counts of its pixels, and of those that are blank fill."""
+    """Where each topic lies in the frame. Both arrays have the shape (topics, SIDE, SIDE).
+
+    `heat` counts the images in which the topic covers a position, and `fill` counts those in which
+    that position is also blank (flat black or white).
+    """
 
     heat: Array
     fill: Array
@@ -68,7 +72,7 @@ def footprints(view: TopicView) -> Footprints:
         cells = thumbnail.segments[
             :, (2 * ys + 1) * height // (2 * SIDE), (2 * xs + 1) * width // (2 * SIDE)
         ]
-        # Hidden topics, and pixels in no segment, go to the spare last row.
+        # Hidden topics and pixels in no segment are counted in an extra row, which is dropped.
         for columns in np.append(view.column_of[thumbnail.topics], -1)[cells]:
             heat[columns, ys, xs] += 1
             fill[columns, ys, xs] += blank

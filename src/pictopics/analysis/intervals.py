@@ -21,12 +21,12 @@ def dispersion(shares: Array) -> Array:
 def mean_share(
     shares: Array, weights: Array, clusters: Array, overall_dispersion: Array
 ) -> tuple[Array, Array, Array]:
-    """The mean, and the ends of its interval.
+    """The weighted mean of each topic's share, and the lower and upper ends of its interval.
 
-    Shares are mostly near 0 with a few near 1, so mean ± error covers too seldom. This is
-    Wilson's interval at the sample size that the cluster-robust variance implies. A group that
-    happens to hold none of a topic shows no variance, so each group borrows half an image's worth
-    from the whole collection.
+    Shares are mostly near 0 with a few near 1, so mean ± error covers the truth too rarely. This is
+    Wilson's interval at the effective sample size that the cluster-robust variance implies. A group
+    that happens to hold none of a topic shows no variance, so the variance of half an image,
+    estimated from the whole collection, is added to every group's.
     """
     weights = weights / weights.sum()
     mean = weights @ shares
@@ -50,11 +50,11 @@ def mean_share(
 def regress(
     shares: Array, design: Array, weights: Array, clusters: Array, overall_dispersion: Array
 ) -> tuple[Array, Array, Array]:
-    """Weighted least squares: coefficients, their errors and half their intervals, each (p, T).
+    """Weighted least squares: coefficients, standard errors and interval half-widths, each (p, T).
 
-    The errors are the jackknife's over clusters (CR3, which without clusters is HC3), with half an
-    image's worth of variance borrowed as in `mean_share`. A coefficient that rests on one cluster
-    alone has an infinite error.
+    The errors come from the jackknife over clusters (CR3, which without clusters is HC3), with the
+    variance of half an image added as in `mean_share`. A coefficient that depends on a single
+    cluster has an infinite error.
     """
     root = np.sqrt(weights / weights.mean())[:, None]
     x, y = design * root, shares * root
@@ -83,6 +83,7 @@ def regress(
 
 
 def _members(clusters: Array) -> sparse.csr_array:
+    """A clusters x images matrix, with a 1 where the image is in the cluster."""
     _, codes = np.unique(clusters, return_inverse=True)
     return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 

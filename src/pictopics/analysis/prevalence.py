@@ -9,17 +9,18 @@ from pictopics.analysis.dates import look_like_dates, parse_dates, periods_of
 from pictopics.analysis.intervals import dispersion, mean_share, regress
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.core.view import TopicView
 from pictopics.descriptions.metadata import Metadata
 from pictopics.sources.columns import column_key, require_column
 
 DATE_ENDINGS = ("date", "datetime", "timestamp", "year", "time", "taken", "published", "created")
-MOST_GROUPS = 5000
-MOST_TERMS = 500
+MAX_GROUPS = 5000
+MAX_TERMS = 500
 
 
 def survey_design(metadata: Metadata) -> tuple[Array, Array]:
-    """Each image's weight, and its cluster's code. An image with no cluster is one by itself."""
+    """Each image's weight and its cluster's code. An image without a cluster forms its own."""
     table = metadata.table
     weights, clusters = np.ones(len(table)), np.arange(len(table))
     if metadata.weights:
@@ -37,7 +38,7 @@ def survey_design(metadata: Metadata) -> tuple[Array, Array]:
 
 
 def date_columns(metadata: Metadata) -> list[str]:
-    """The user's columns come before the EXIF date, which is often only that of a scan."""
+    """The columns that hold dates. The EXIF date is last, as it is often only that of a scan."""
     named = [
         name
         for name, cells in metadata.table.items()
@@ -56,7 +57,7 @@ def over_time(view: TopicView, column: str | None, period: str | None) -> pd.Dat
     metadata = view.state.metadata
     column = column or next(iter(date_columns(metadata)), None)
     if column is None:
-        raise PictopicsError("No image has a date; give a table with a date column by --metadata.")
+        raise PictopicsError("No image has a date; give a table with a date column as `metadata`.")
     cells = metadata.table[require_column(metadata.table, column)]
     dates = parse_dates(cells, metadata.date_format)
     return _shares(view, periods_of(dates, period).rename(cells.name), "period")
@@ -65,12 +66,13 @@ def over_time(view: TopicView, column: str | None, period: str | None) -> pd.Dat
 def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
     """The change in a topic's share with each term, the others held fixed.
 
-    A column of numbers is one term, and a column of dates one in years. Any other has a term for
-    each value but its commonest. Images that lack a covariate are left out.
+    A column of numbers is one term, and a column of dates is one term measured in years. Any other
+    column has a term for each value except its most common. Images that lack a covariate are left
+    out.
     """
     metadata = view.state.metadata
     if not covariates:
-        raise PictopicsError("Name one or more columns to regress on.")
+        raise PictopicsError("Name one or more columns in `covariates` to regress on.")
     weights, clusters = survey_design(metadata)
     columns = [_covariate(metadata, name) for name in covariates]
     rows = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy() & (weights > 0)
@@ -78,7 +80,7 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
     values = terms.to_numpy(np.float64)
     if rows.sum() <= terms.shape[1] + 1 or len(set(clusters[rows])) < 2:
         raise PictopicsError("Too few images or clusters have all those columns; name fewer.")
-    # Standardised, so that years and yes-or-no terms are solved with equal care.
+    # Standardised, so that terms on very different scales are solved equally accurately.
     spread = np.where(values.std(axis=0) > 0, values.std(axis=0), np.inf)
     design = np.column_stack([np.ones(len(values)), (values - values.mean(axis=0)) / spread])
     if np.linalg.matrix_rank(design) < design.shape[1]:
@@ -88,7 +90,7 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
     shares = view.image_topics[rows]
     fit = regress(shares, design, weights[rows], clusters[rows], dispersion(shares))
     estimate, error, half = (part[1:] / spread[:, None] for part in fit)
-    # What rests on one image or cluster could be anything that a difference of shares can be.
+    # A term that depends on one image or cluster gets the widest possible interval, -1 to 1.
     known = np.isfinite(error)
     results = {
         "estimate": estimate,
@@ -103,10 +105,10 @@ def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
     weights, clusters = survey_design(view.state.metadata)
     usable = groups[(groups != "").to_numpy() & (weights > 0)]
     members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: _order(item[0])))
-    if not 0 < len(members) <= MOST_GROUPS:
+    if not 0 < len(members) <= MAX_GROUPS:
         raise PictopicsError(
             f"The column {groups.name!r} has {len(members):,} different values; choose one with "
-            f"1 to {MOST_GROUPS:,}."
+            f"1 to {MAX_GROUPS:,}."
         )
     shares = view.image_topics
     overall = dispersion(shares)
@@ -121,28 +123,27 @@ def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
 
 
 def _order(group: str) -> tuple[float, str]:
+    """A sort key that puts whole numbers first, in numeric order."""
     return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
 
 
 def _long(
     view: TopicView, heading: str, keys: list[str], columns: dict[str, Array]
 ) -> pd.DataFrame:
-    """From arrays of keys x topics to a row for each topic and key."""
-    return pd.DataFrame(
-        {
-            "topic": np.repeat(view.numbers, len(keys)),
-            "name": [name for name, _ in view.names for _ in keys],
-            heading: keys * len(view),
-        }
-        | {name: values.T.ravel() for name, values in columns.items()}
-    )
+    """Turn arrays of keys x topics into a table with a row for each topic and key."""
+    index = {
+        "topic": np.repeat(view.numbers, len(keys)),
+        "name": [name for name, _ in view.names for _ in keys],
+        heading: keys * len(view),
+    }
+    return pd.DataFrame(index | {name: values.T.ravel() for name, values in columns.items()})
 
 
 def _numbers(cells: pd.Series) -> Array | None:
-    """NaN where a cell is empty, and None for a column that is mostly text."""
+    """The cells as numbers, with NaN for empty ones, or None if the column is mostly text."""
     filled = ~cells.str.casefold().isin(["", "na", "n/a", "nan"])
     plain = cells.str.normalize("NFKC")
-    # A comma is a decimal mark only if some cell shows that it cannot be setting off thousands.
+    # A comma is a decimal mark only if some cell shows that it cannot separate thousands.
     if plain.str.fullmatch(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)").any():
         plain = plain.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
     numbers = pd.to_numeric(plain.where(filled), errors="coerce").to_numpy(np.float64)
@@ -151,22 +152,21 @@ def _numbers(cells: pd.Series) -> Array | None:
         return None
     if len(wrong):
         raise PictopicsError(
-            f"{wrong.iloc[0][:40]!r} in the column {cells.name!r} is no plain number, as the "
-            f"others are; mend it, or for categories write C({cells.name})."
+            f"{wrong.iloc[0][:40]!r} in the column {cells.name!r} is not a plain number like the "
+            f"others; correct it, or write C({cells.name}) to treat the values as categories."
         )
     return numbers
 
 
 def _covariate(metadata: Metadata, name: str) -> pd.Series:
-    """Numbers or text, and missing where unknown. `C(name)` takes numbers as categories."""
+    """A column as numbers or text, with NaN where unknown. `C(name)` makes it categories."""
     categorical = name.startswith("C(") and name.endswith(")")
     cells = metadata.table[require_column(metadata.table, name[2:-1] if categorical else name)]
     if not categorical:
         if cells.name in date_columns(metadata) and not cells.str.fullmatch(r"\d{0,4}").all():
             dates = parse_dates(cells, metadata.date_format)
-            return (dates.dt.year + dates.dt.day_of_year / 365.25).rename(
-                f"{cells.name} (per year)"
-            )
+            years = dates.dt.year + dates.dt.day_of_year / 365.25
+            return years.rename(f"{cells.name} (per year)")
         if (numbers := _numbers(cells)) is not None:
             return pd.Series(numbers, name=cells.name)
     return cells.where(cells != "")
@@ -176,14 +176,10 @@ def _terms(column: pd.Series) -> pd.DataFrame:
     if column.dtype.kind == "f":
         return column.to_frame()
     values = column.value_counts().index
-    if not 1 < len(values) <= MOST_TERMS:
+    if not 1 < len(values) <= MAX_TERMS:
         raise PictopicsError(
-            f"The column {column.name!r} has {len(values):,} different value(s) among the images "
-            f"used; a covariate needs 2 to {MOST_TERMS}."
+            f"The column {column.name!r} has {count_of(len(values), 'different value')} among the "
+            f"images used; a covariate needs 2 to {MAX_TERMS}."
         )
-    return pd.DataFrame(
-        {
-            f"{column.name}: {value} (against {values[0]})": column == value
-            for value in sorted(values[1:], key=_order)
-        }
-    )
+    reference, others = values[0], sorted(values[1:], key=_order)
+    return pd.DataFrame({f"{column.name}: {v} (against {reference})": column == v for v in others})

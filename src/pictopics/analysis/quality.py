@@ -1,4 +1,4 @@
-"""The measures of a model's topics, for each and overall, beside their baselines."""
+"""Measures of the quality of each topic and of the whole model, with their baselines."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from pictopics.base.corpus import Corpus
 from pictopics.core.view import TopicView
 from pictopics.topics import metrics
 
-# The quoted level: about two classes among the top images of a 397-class data set.
+# The paper's threshold: about two classes among a topic's top images, in a data set of 397.
 MIXED_ENTROPY = 0.125
 
 
@@ -36,10 +36,8 @@ def word_quality(word_weights: Array, corpus: Corpus, word_vectors: Array | None
         columns[name] = measure(top)
         overall[name] = float(columns[name].mean())
         overall[f"{name}_shuffled"] = metrics.shuffled_baseline(measure, top, rng)
-    for name, measure in (
-        ("diversity", metrics.diversity),
-        ("distinct_words", metrics.distinct_words),
-    ):
+    diversities = {"diversity": metrics.diversity, "distinct_words": metrics.distinct_words}
+    for name, measure in diversities.items():
         columns[name] = measure(longer)
         overall[name] = float(columns[name].mean())
         overall[f"{name}_random"] = metrics.random_baseline(measure, longer, corpus.n_words, rng)

@@ -15,7 +15,10 @@ NEAR_TOPICS = 6
 
 
 def likeness(view: TopicView) -> Array:
-    """Cosines between topics, (T, T): of their mean features, or without those of their words."""
+    """The cosine similarity of each pair of topics, (T, T).
+
+    It compares their mean features or, in a model fitted on counts, their word counts.
+    """
     vision = view.state.vision
     if vision is None:
         vectors = np.sqrt(view.word_counts)
@@ -26,7 +29,7 @@ def likeness(view: TopicView) -> Array:
     return (vectors @ vectors.T).clip(-1, 1)
 
 
-def companionship(view: TopicView) -> Array:
+def share_correlations(view: TopicView) -> Array:
     """Correlations between topics' shares over the images, (T, T)."""
     centred = unit_rows((view.image_topics - view.image_topics.mean(axis=0)).T)
     return centred @ centred.T
@@ -46,7 +49,7 @@ def merge_steps(view: TopicView) -> pd.DataFrame:
 
 
 def map_cells(view: TopicView) -> Array:
-    """A (column, row) of a grid for each topic, with like topics near each other."""
+    """A (column, row) of a grid for each topic, with similar topics near each other."""
     n = len(view)
     rows = int(np.ceil(np.sqrt(MAP_CELLS_PER_TOPIC * n / MAP_ASPECT)))
     columns = int(np.ceil(MAP_CELLS_PER_TOPIC * n / rows))
@@ -65,6 +68,6 @@ def map_cells(view: TopicView) -> Array:
         random_state=0,
     )
     points = embedding.fit_transform(np.sqrt(1 - likeness(view)))
-    # Ranks, since one far topic would squeeze all the others together.
+    # Use ranks, since one distant topic would squeeze all the others together.
     points = points.argsort(axis=0).argsort(axis=0) / (n - 1)
     return grid[linear_sum_assignment(cdist(points * grid.max(axis=0), grid, "sqeuclidean"))[1]]

@@ -12,6 +12,8 @@ from typer.main import get_command
 OTHER_NAMES = {
     "tags=False": "--no-tags",
     "source": "--in",
+    "form": "--to",
+    "topics=[...]": "--topic",
     "fit_counts": "--counts",
     "add_metadata": "`pictopics report --metadata`",
     "apply_edits": "`pictopics edit --apply`",

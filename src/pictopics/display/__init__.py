@@ -1,1 +1,1 @@
-"""Pictures for people to look at: thumbnails, outlines and lit segments."""
+"""Pictures for people to look at: thumbnails, outlines and highlighted segments."""

@@ -7,24 +7,27 @@ from scipy.ndimage import maximum_filter, minimum_filter
 from pictopics.base.arrays import Array
 from pictopics.base.jit import kernel
 
-# In cells of the small map, and in steps of 8-bit colour summed over the channels.
+# Distances are in cells of the small map, and colour differences in 8-bit steps over all channels.
 REACH = 2
 DISTANCE_SPREAD = 1.1
 COLOUR_SPREAD = 70.0
 
 
 def enlarge(labels: Array, image: Image.Image) -> Array:
-    """A map of labels, (h, w), at the size of `image`."""
+    """Enlarge a map of labels, (h, w), to the size of `image`."""
     small = image.resize(labels.shape[::-1], Image.Resampling.BOX)
     likeness = np.exp(-((np.arange(3 * 255 + 1) / COLOUR_SPREAD) ** 2) / 2) + 0.02
     labels = labels.astype(np.int16)
-    inland = maximum_filter(labels, 2 * REACH + 1) == minimum_filter(labels, 2 * REACH + 1)
-    return _vote(labels, inland, np.array(small, np.int16), np.array(image, np.int16), likeness)
+    interior = maximum_filter(labels, 2 * REACH + 1) == minimum_filter(labels, 2 * REACH + 1)
+    return _vote(labels, interior, np.array(small, np.int16), np.array(image, np.int16), likeness)
 
 
 @kernel
-def _vote(labels: Array, inland: Array, small: Array, large: Array, likeness: Array) -> Array:
-    """Each pixel takes the label of the cells that are near it and like it in colour."""
+def _vote(labels: Array, interior: Array, small: Array, large: Array, likeness: Array) -> Array:
+    """Label each pixel by a vote of nearby cells, weighted by distance and similarity of colour.
+
+    An `interior` cell has only its own label within reach, so its pixels need no vote.
+    """
     rows, columns = labels.shape
     height, width = large.shape[:2]
     result = np.empty((height, width), np.int16)
@@ -37,7 +40,7 @@ def _vote(labels: Array, inland: Array, small: Array, large: Array, likeness: Ar
             column = int((x + 0.5) * columns / width)
             left, right = max(column - REACH, 0), min(column + REACH + 1, columns)
             best = result[y, x] = labels[row, column]
-            if inland[row, column]:
+            if interior[row, column]:
                 continue
             for r in range(top, bottom):
                 for c in range(left, right):
@@ -57,7 +60,7 @@ def _vote(labels: Array, inland: Array, small: Array, large: Array, likeness: Ar
 
 @kernel
 def _nearness(pixels: int, cells: int) -> Array:
-    """Along one side: each pixel's weight for the cells within reach of its own."""
+    """Along one axis, the weight that each pixel gives to each cell within `REACH` of its own."""
     weights = np.empty((pixels, 2 * REACH + 1))
     for pixel in range(pixels):
         place = (pixel + 0.5) * cells / pixels

@@ -1,5 +1,6 @@
 """An image with its regions tinted, outlined and named."""
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -9,7 +10,7 @@ from skimage.segmentation import find_boundaries
 
 from pictopics.base.arrays import Array
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart. Words carry the meaning too.
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Regions are named too.
 COLOURS = np.array(
     [
         (0, 114, 178), (230, 159, 0), (0, 158, 115), (204, 121, 167),
@@ -20,7 +21,7 @@ COLOURS = np.array(
 TINT = 0.38
 SMALLEST_NAMED = 0.015
 FONT_SIZE = 20
-# Fonts of the usual systems with wide coverage, for tags in scripts that ours lacks.
+# Common system fonts, for tags in writing systems that DejaVu Sans does not cover.
 WIDE_FONTS = (
     "Arial Unicode.ttf", "NotoSansCJK-Regular.ttc", "msyh.ttc", "PingFang.ttc", "Nirmala.ttf",
 )  # fmt: skip
@@ -29,9 +30,8 @@ WIDE_FONTS = (
 def draw_overlay(image: Image.Image, labels: Array, names: list[str]) -> Image.Image:
     tags, where, areas = np.unique(labels, return_inverse=True, return_counts=True)
     colours = COLOURS[np.argsort(np.argsort(-areas, kind="stable")) % len(COLOURS)]
-    tinted = np.array(
-        Image.blend(image, Image.fromarray(colours[where.reshape(labels.shape)]), TINT)
-    )
+    tints = Image.fromarray(colours[where.reshape(labels.shape)])
+    tinted = np.array(Image.blend(image, tints, TINT))
     tinted[find_boundaries(labels, mode="thick")] = 255
     overlay = Image.fromarray(tinted)
     pen = ImageDraw.Draw(overlay)
@@ -49,7 +49,10 @@ def draw_overlay(image: Image.Image, labels: Array, names: list[str]) -> Image.I
 
 
 def _middles(mask: Array) -> list[tuple[int, int]]:
-    """The deepest point of the largest piece, and of every other piece with room for a name."""
+    """Where to write a region's name: the point furthest from the edge of each connected piece.
+
+    The largest piece is always named, and the others only if they have room.
+    """
     step = 4 if mask[::4, ::4].any() else 1
     small = mask[::step, ::step]
     pieces, _ = ndimage.label(small)
@@ -60,7 +63,7 @@ def _middles(mask: Array) -> list[tuple[int, int]]:
 
 
 def _font_for(text: str) -> ImageFont.FreeTypeFont:
-    """The first font that has every letter. A missing letter draws as U+FFFF does."""
+    """The first font that has every letter. A missing one looks like U+FFFF, which no font has."""
     for font in _fonts():
         missing = bytes(font.getmask("\uffff"))
         if all(bytes(font.getmask(letter)) != missing for letter in text if letter != " "):
@@ -74,8 +77,6 @@ def _fonts() -> list[ImageFont.FreeTypeFont]:
 
     fonts = [ImageFont.truetype(f"{get_data_path()}/fonts/ttf/DejaVuSans.ttf", FONT_SIZE)]
     for name in WIDE_FONTS:
-        try:
+        with suppress(OSError):
             fonts.append(ImageFont.truetype(name, FONT_SIZE))
-        except OSError:
-            continue
     return fonts

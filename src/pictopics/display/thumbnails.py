@@ -1,4 +1,4 @@
-"""Small copies of images with their segments, kept so that reports survive moved files."""
+"""Making thumbnails with their segment maps, and highlighting segments in them."""
 
 import io
 import zlib
@@ -12,15 +12,15 @@ from pictopics.core.thumbnail import Thumbnail
 from pictopics.display.outlines import enlarge
 
 QUALITIES = (72, 55, 35, 15, 0)
-# Not black, so that a lit black border still shows.
+# The dimmed area is not black, so that a highlighted black border can still be seen.
 DIM_COLOUR = (40, 45, 62)
 DIM_STRENGTH = 0.8
 
 
 def make_thumbnail(
-    image: Image.Image, segments: Array, words: Array, topics: Array, side: int, most_bytes: int
+    image: Image.Image, segments: Array, words: Array, topics: Array, side: int, max_bytes: int
 ) -> Thumbnail:
-    """Lower the quality, and then the size, until pixels and maps fit in `most_bytes`."""
+    """Lower the quality, and then the size, until pixels and maps fit in `max_bytes`."""
     # A small image is enlarged a little, so that its outlines are smooth too.
     side = min(side, max(max(image.size), 256))
     while True:
@@ -29,7 +29,7 @@ def make_thumbnail(
         packed = zlib.compress(maps.astype("<i2").tobytes(), 7)
         for quality in QUALITIES[:3] if side > 64 else QUALITIES:
             webp = as_webp(resized, quality)
-            if len(webp) + len(packed) <= most_bytes or quality == 0:
+            if len(webp) + len(packed) <= max_bytes or quality == 0:
                 return Thumbnail(webp, packed, (len(maps), *resized.size[::-1]), words, topics)
         side = side * 3 // 4
 
@@ -41,12 +41,12 @@ def as_webp(image: Image.Image, quality: int = QUALITIES[0]) -> bytes:
 
 
 def mask_of(segments: Array, chosen: Array) -> Array:
-    """The pixels that lie in any of the `chosen` segments, a boolean for each."""
+    """A mask of the pixels that lie in a chosen segment. `chosen` has a boolean per segment."""
     return np.asarray(np.append(chosen, False)[segments].any(axis=0))
 
 
-def lit(image: Image.Image, mask: Array) -> Image.Image:
-    """The image with all but `mask` dimmed."""
+def highlight(image: Image.Image, mask: Array) -> Image.Image:
+    """The image with everything outside `mask` dimmed."""
     grey = image.convert("L").convert("RGB")
     dim = Image.blend(grey, Image.new("RGB", image.size, DIM_COLOUR), DIM_STRENGTH)
     soft = Image.fromarray(mask).convert("L").filter(ImageFilter.GaussianBlur(0.7))

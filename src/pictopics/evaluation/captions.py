@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from threading import Lock
-from typing import Any
 
 import pandas as pd
 
@@ -18,6 +17,7 @@ from pictopics.encoders.text import embed_words
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.memo import Memo
 from pictopics.inference.originals import find_originals
+from pictopics.sources.collect import ImageSource
 from pictopics.sources.decode import decoding
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.training_data import TrainingData
@@ -26,46 +26,43 @@ from pictopics.training.refits import Refitter
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROCESSOR_FILES = (PREPROCESSOR, *TOKENIZER, "processor_config.json", "chat_template.json")
 INSTRUCTION = "Describe this image in one sentence."
-MOST_TOKENS = 28
+MAX_CAPTION_TOKENS = 28
 SIDE = 512
 # The paper's priors and sweeps for its text baseline.
 TEXT_ALPHA, TEXT_BETA, TEXT_SWEEPS = 0.1, 0.01, 2000
-# Words that captioners use of every picture.
-FRAMING = frozenset("image picture photo photograph shows depicts features contains".split())
+# Captioning models use these words for every picture.
+FILLER_WORDS = frozenset("image picture photo photograph shows depicts features contains".split())
 
 
 def compare_with_captions(
-    view: TopicView, source: Any, captioner: str, runtime: Runtime
+    view: TopicView, source: ImageSource, captioner: str, runtime: Runtime
 ) -> pd.DataFrame:
     """A column of measures for the visual topics, and one for as many topics of captions.
 
-    The two coherences use different embeddings, so only their margins over shuffled compare.
+    The two coherences use different embeddings, so compare only their margins over the shuffled
+    baseline.
     """
     state, vision = view.state, view.state.require_vision()
     images, rows = find_originals(state, source, range(len(state.ids)), runtime)
     terms = terms_of([[text] for text in caption_images(images, captioner)], True, "the captions")
     for document in terms.documents:
-        document[:] = [word for word in document if word not in FRAMING]
+        document[:] = [word for word in document if word not in FILLER_WORDS]
     words = terms.numbered(min_count=1)
     spec = TopicSpec(n_topics=len(view), alpha=TEXT_ALPHA, beta=TEXT_BETA, n_sweeps=TEXT_SWEEPS)
     with runtime.progress.stage("Topics of captions", TEXT_SWEEPS) as advance:
         topics = Refitter(TrainingData(words.corpus)).fit(spec, state.recipe.random_state, advance)
-    columns = {
-        "visual": word_quality(
-            view.word_counts, state.corpus.select(rows), vision.word_vectors
-        ).overall,
-        "text": word_quality(
-            topics.word_counts.toarray(), words.corpus, embed_words(words.names)
-        ).overall,
-    }
-    return pd.DataFrame(columns).rename_axis("measure")
+    visual = word_quality(view.word_counts, state.corpus.select(rows), vision.word_vectors)
+    text = word_quality(topics.word_counts.toarray(), words.corpus, embed_words(words.names))
+    return pd.DataFrame({"visual": visual.overall, "text": text.overall}).rename_axis("measure")
 
 
 def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[str]:
     """One sentence for each image, cached by its content."""
     checkpoint = find_checkpoint(captioner, files=PROCESSOR_FILES)
-    memo = Memo(["caption", checkpoint.revision, INSTRUCTION, str(MOST_TOKENS)], images.runtime)
-    device, turn = "cpu" if memo.device == "mps" else memo.device, Lock()
+    memo = Memo(
+        ["caption", checkpoint.revision, INSTRUCTION, str(MAX_CAPTION_TOKENS)], images.runtime
+    )
+    device, lock = "cpu" if memo.device == "mps" else memo.device, Lock()
 
     @contextmanager
     def open_captioner() -> Iterator[Callable[[int], str]]:
@@ -74,28 +71,26 @@ def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[s
         model = load_model(checkpoint, device, auto="AutoModelForImageTextToText")
         processor = load_companion(checkpoint, "AutoProcessor")
         if hasattr(processor.image_processor, "do_image_splitting"):
-            # Tiles would cost seventeen passes an image.
+            # Splitting an image into tiles would take seventeen passes instead of one.
             processor.image_processor.do_image_splitting = False
         content = [{"type": "image"}, {"type": "text", "text": INSTRUCTION}]
-        prompt = None
+        chat, prompt = [{"role": "user", "content": content}], None
         if getattr(processor, "chat_template", None):
-            prompt = processor.apply_chat_template(
-                [{"role": "user", "content": content}], add_generation_prompt=True
-            )
+            prompt = processor.apply_chat_template(chat, add_generation_prompt=True)
 
         def caption(index: int) -> str:
             picture = images.require_picture(index, SIDE)
-            with turn:
+            with lock:
                 inputs = processor(text=prompt, images=[picture], return_tensors="pt").to(device)
             with torch.inference_mode():
                 tokens = model.generate(
                     **inputs,
-                    max_new_tokens=MOST_TOKENS,
+                    max_new_tokens=MAX_CAPTION_TOKENS,
                     do_sample=False,
                     pad_token_id=processor.tokenizer.pad_token_id,
                 )[0]
             answer = tokens[inputs["input_ids"].shape[1] :] if prompt else tokens
-            with turn:
+            with lock:
                 return str(processor.decode(answer, skip_special_tokens=True)).strip()
 
         with torch_on_one_thread(), decoding(images.runtime.max_pixels):

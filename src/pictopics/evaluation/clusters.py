@@ -1,4 +1,4 @@
-"""Topics beside their usual rival: k-means on whole images."""
+"""Comparing the topics with the usual alternative, k-means on whole images."""
 
 import numpy as np
 import pandas as pd
@@ -13,14 +13,16 @@ from pictopics.topics import metrics
 
 
 def compare_with_clusters(view: TopicView) -> pd.DataFrame:
-    """A column of measures for each. A cluster's words are those of its images."""
+    """A column of measures for the topics, and one for as many clusters.
+
+    A cluster's words are those of its images.
+    """
     state, vision = view.state, view.state.require_vision()
     vectors = unit_rows(vision.whole.astype(np.float32))
     n_clusters = min(len(view), len(np.unique(vectors, axis=0)))
+    clustering = KMeans(n_clusters, n_init=3, random_state=state.recipe.random_state)
     with threadpool_limits(1):
-        clustering = KMeans(n_clusters, n_init=3, random_state=state.recipe.random_state).fit(
-            vectors
-        )
+        clustering.fit(vectors)
     members = np.eye(n_clusters)[clustering.labels_]
     # Within its cluster, an image ranks by its nearness to the centre.
     nearness = members * (3 - clustering.transform(vectors))

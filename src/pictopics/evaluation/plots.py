@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from pictopics.analysis.quality import MIXED_ENTROPY
 from pictopics.display.plots import LINE_COLOURS, save_figure
+from pictopics.topics.metrics import TOP_IMAGES
 
 
 def entropy_plot(entropies: pd.Series, path: Path) -> None:
@@ -14,13 +15,16 @@ def entropy_plot(entropies: pd.Series, path: Path) -> None:
     axes = figure.subplots()
     axes.hist(entropies, bins=24, range=(0, 1), color=LINE_COLOURS[0], edgecolor="white")
     axes.axvline(MIXED_ENTROPY, color=LINE_COLOURS[5], linestyle="--", label=f"{MIXED_ENTROPY}")
-    axes.set(xlabel="Class entropy of a topic's top 50 images", ylabel="Topics")
+    axes.set(xlabel=f"Class entropy of a topic's top {TOP_IMAGES} images", ylabel="Topics")
     axes.legend(frameon=False)
     save_figure(figure, path)
 
 
 def perplexity_plot(table: pd.DataFrame, varied: str, path: Path) -> None:
-    """Perplexity against topics, a line for each value of `varied` at the best of the rest."""
+    """Plot perplexity against the number of topics, with a line for each value of `varied`.
+
+    Each point is the lowest perplexity over the other settings.
+    """
     figure = Figure(figsize=(5, 3.4), layout="constrained")
     axes = figure.subplots()
     axes.set_prop_cycle(color=LINE_COLOURS, marker=list("osD^v<>p"))

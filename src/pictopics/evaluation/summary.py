@@ -1,4 +1,4 @@
-"""All that `evaluate` reports."""
+"""Gathering the measures that `evaluate` reports."""
 
 import os
 from dataclasses import dataclass, field, replace
@@ -15,6 +15,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.ownership import claim_folder
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import silent
 from pictopics.core.state import NO_TAGS, ModelState
 from pictopics.core.view import TopicView
@@ -34,7 +35,20 @@ BASELINES = ("_shuffled", "_random", "_frequency")
 
 @dataclass
 class Evaluation:
-    """`overall` and `topics` measure the topics; `tagging` and `regions` have a row a method."""
+    """The result of evaluating a model. docs/methods.md defines the measures.
+
+    Attributes
+    ----------
+    overall : dict of str to float
+        Each measure of the whole model. A baseline has the name of its measure, followed by
+        `_shuffled`, `_random` or `_frequency`.
+    topics : DataFrame
+        The measures of each topic.
+    tagging : DataFrame
+        The scores of each tagging method and baseline. It is empty without tagged test images.
+    regions : DataFrame
+        The pixel and class accuracy of each method. It is empty without masks.
+    """
 
     overall: dict[str, float]
     topics: pd.DataFrame
@@ -49,27 +63,17 @@ class Evaluation:
         return result
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Those that have rows, with `overall` as one of each measure beside its baseline."""
-        baselines = {
-            name.rpartition("_")[0]: name for name in self.overall if name.endswith(BASELINES)
-        }
-        rows = [
-            (
-                name,
-                value,
-                self.overall.get(baselines.get(name, "")),
-                baselines.get(name, "")[len(name) + 1 :],
-            )
-            for name, value in self.overall.items()
-            if not name.endswith(BASELINES)
-        ]
+        """The tables that have rows. In "overall", each row is a measure beside its baseline."""
+        baselines = {}
+        for name, value in self.overall.items():
+            if name.endswith(BASELINES):
+                measure, _, kind = name.rpartition("_")
+                baselines[measure] = value, kind
+        measures = [item for item in self.overall.items() if not item[0].endswith(BASELINES)]
+        rows = [(name, value, *baselines.get(name, (None, ""))) for name, value in measures]
         overall = pd.DataFrame(rows, columns=["measure", "value", "baseline", "baseline_kind"])
-        tables = {
-            "topics": self.topics,
-            "overall": overall,
-            "tagging": self.tagging,
-            "regions": self.regions,
-        }
+        tables = {"topics": self.topics, "overall": overall}
+        tables |= {"tagging": self.tagging, "regions": self.regions}
         return {name: table for name, table in tables.items() if len(table)}
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -85,7 +89,7 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class TestSet:
-    """New images with their true tags, or new counts with theirs, and perhaps masks."""
+    """Test images or test counts, with where to find their true tags and any masks."""
 
     source: Any
     options: DescriptionOptions
@@ -108,11 +112,13 @@ def evaluate(view: TopicView, test: TestSet | None, n_seeds: int, runtime: Runti
 
 
 def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runtime) -> None:
+    """Add stability, from refits with other seeds.
+
+    Without test images, one more refit leaves some images out, to give the held-out perplexity.
+    """
     state, recipe = view.state, view.state.recipe
-    start = choose_start(recipe, state.vision, state.corpus)
-    refitter = Refitter(
-        TrainingData(state.corpus, state.tags.corpus if state.tags else None), start
-    )
+    data = TrainingData(state.corpus, state.tags.corpus if state.tags else None)
+    refitter = Refitter(data, choose_start(recipe, state.vision, state.corpus))
     jobs = [(refitter, run + 1) for run in range(n_seeds)]
     most, held_out = refitter.split()
     if "held_out_perplexity" not in result.overall and len(most.data.words.words):
@@ -147,7 +153,7 @@ def _add_test_scores(
     if truth is not None:
         result.tagging = score_tags(state.tagger, images, truth)
     elif masks is None:
-        runtime.progress.notice("No true tags were found for those, so tagging is not scored.")
+        runtime.progress.notice("The test images have no true tags, so tagging is not scored.")
     if masks and isinstance(images, FeatureSet):
         result.regions = score_regions(state.tagger, state.tags.names, images, masks)
 
@@ -158,7 +164,7 @@ def observe_with_tags(
     tags = state.tags
     if state.vision is None:
         if test.masks:
-            raise PictopicsError("A model fitted on counts has no regions to score with --masks.")
+            raise PictopicsError("A model fitted on counts has no regions to score with `masks`.")
         documents = observe(state, test.source, runtime)
         if tags is None or test.tag_counts is None or not isinstance(documents, DocumentSet):
             return documents, None
@@ -167,11 +173,8 @@ def observe_with_tags(
     if tags:
         form = "sentences" if tags.sentences else "tags"
         metadata, terms = describe(collection, replace(test.options, tags_as=form), runtime)
-        if (
-            not test.options.tags_column
-            and tags.column in metadata.table
-            and (terms is None or terms.column != tags.column)
-        ):
+        used_another_column = terms is None or terms.column != tags.column
+        if not test.options.tags_column and tags.column in metadata.table and used_another_column:
             options = replace(test.options, tags_as=form, tags_column=tags.column)
             terms = describe(collection, options, replace(runtime, progress=silent()))[1]
     images = observe_images(state, collection, runtime)
@@ -179,7 +182,7 @@ def observe_with_tags(
         return images, None
     terms = terms.select(images.positions_in(collection))
     truth = terms.in_vocabulary(tags.names)
-    unknown = sum(map(len, terms.documents)) - len(truth.words)
-    if unknown:
-        runtime.progress.notice(f"{unknown:,} true tag(s) are unknown to the model and not scored.")
+    if unknown := sum(map(len, terms.documents)) - len(truth.words):
+        left_out = count_of(unknown, "true tag")
+        runtime.progress.notice(f"The scores leave out {left_out} unknown to the model.")
     return images, truth

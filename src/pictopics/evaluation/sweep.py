@@ -12,7 +12,7 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
 from pictopics.base.files.ownership import claim_folder
@@ -29,7 +29,7 @@ VARIED = ("alpha", "smoothing", "eta")
 
 @dataclass(frozen=True)
 class Grid:
-    """An empty list means the recipe's value.
+    """The values that a sweep tries. An empty list means the recipe's value.
 
     The paper does not define its gamma. Each of `gammas` is tried once as the smoothing and once
     as eta, with the other at its usual values.
@@ -43,7 +43,7 @@ class Grid:
 
     def specs(self, recipe: Recipe) -> list[TopicSpec]:
         if not self.topics:
-            raise PictopicsError("Give --topics one or more numbers, as 20,40.")
+            raise PictopicsError("Give one or more values of `n_topics`, such as 20,40.")
         smoothings, etas = self.smoothings or [recipe.smoothing], self.etas or [recipe.eta]
         pairs = list(product(smoothings, etas))
         if self.gammas:
@@ -56,7 +56,11 @@ class Grid:
 
 
 def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.DataFrame:
-    """Each point is saved as it ends, named by its data and settings, so that a rerun skips it."""
+    """Score each point of the grid, and write the table and its plots in `folder`.
+
+    Each point is saved when it finishes, under a digest of its data and settings, so that a rerun
+    skips it.
+    """
     claim_folder(folder)
     data = _data_digest(split)
     paths = {
@@ -67,9 +71,7 @@ def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.Da
     runtime.progress.notice(f"{len(paths) - len(missing)} of {len(paths)} points are done already.")
 
     def run(spec: TopicSpec, advance: Advance) -> None:
-        scores = _score_point(split, spec, advance)
-        with replacing(paths[spec]) as temporary:
-            temporary.write_text(json.dumps(scores), encoding="utf-8")
+        write_file(paths[spec], json.dumps(_score_point(split, spec, advance)))
 
     with runtime.progress.stage("Sweeping", sum(spec.n_sweeps for spec in missing)) as advance:
         runtime.executor.map_steps(run, missing, advance)

@@ -42,7 +42,10 @@ class Split:
 def split_images(
     source: Any, test_source: Any, options: DescriptionOptions, recipe: Recipe, runtime: Runtime
 ) -> Split:
-    """Test images shape neither the vocabulary nor the topics."""
+    """Read the training and test images. Without `test_source`, some tagged images are held out.
+
+    Test images affect neither the vocabulary nor the topics.
+    """
     test_collection = None if test_source is None else collect(test_source)
     prepared = prepare(collect(source), _tagged(recipe), options, runtime)
     recipe, features, tags = prepared.recipe, prepared.features, prepared.tags
@@ -73,7 +76,7 @@ def split_counts(
 ) -> Split:
     recipe = choose_model(_tagged(recipe), tag_counts is not None, 0)
     if (test_counts is None) != (test_tags is None):
-        raise PictopicsError("With --counts, give both --on and --on-tag-counts, or neither.")
+        raise PictopicsError("With `counts`, give both `on` and `on_tag_counts`, or neither.")
     documents = read_documents(counts, runtime, presence=recipe.presence)
     tags = training_tags(read_tags(tag_counts, None, documents), documents)
     words = documents.corpus
@@ -88,9 +91,7 @@ def split_counts(
 
 def _tagged(recipe: Recipe) -> Recipe:
     if recipe.model == "lda":
-        raise PictopicsError(
-            "A sweep scores tags, which lda lacks; for it use `fit --topics auto`."
-        )
+        raise PictopicsError('A sweep scores tags, which lda lacks; fit it with `n_topics="auto"`.')
     return replace(recipe, model=recipe.model or "corr-lda")
 
 

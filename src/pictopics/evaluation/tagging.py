@@ -18,7 +18,7 @@ from pictopics.features.observations import Observations
 from pictopics.inference.regions import label_images
 from pictopics.sources.text_files import lines_of, read_text
 
-# The vote gives no chance at all to a tag that no training image has.
+# The neighbours' vote can give a tag a probability of 0, which would make perplexity infinite.
 VOTE_FLOOR = 1e-6
 
 
@@ -49,22 +49,19 @@ def score_tags(tagger: Tagger, images: Observations, truth: Corpus) -> pd.DataFr
 
 
 class Masks:
-    """Pixel truth: `a/b.png` for `a/b.jpg`, whose values are lines of a list of classes.
+    """The true class of each pixel. The mask of `a/b.jpg` is `a/b.png`.
 
-    Line 0 is "unlabelled". The list is `classes.txt`, in the folder or beside it.
+    A mask's values are line numbers in a list of classes, and 0 means unlabelled. Unless `classes`
+    names the list, it is `classes.txt` in the folder or beside it.
     """
 
     def __init__(self, folder: Path, classes: Path | None = None) -> None:
-        places = (
-            [classes]
-            if classes
-            else [folder / "classes.txt", folder.resolve().parent / "classes.txt"]
-        )
-        listing = next((path for path in places if path.is_file()), None)
+        usual = [folder / "classes.txt", folder.resolve().parent / "classes.txt"]
+        listing = next(filter(Path.is_file, [classes] if classes else usual), None)
         if not folder.is_dir() or listing is None:
             raise PictopicsError(
                 f"{folder} must be a folder of masks with a classes.txt in or beside it, "
-                "which names value 0, 1, 2 and so on, one to a line."
+                "which names value 0, 1, 2 and so on, one per line."
             )
         self._folder = folder
         self.classes = [fold(line) for line in lines_of(read_text(listing).rstrip())]
@@ -72,9 +69,7 @@ class Masks:
     def path(self, image: str) -> Path | None:
         name = PurePosixPath(image)
         names = (name.with_suffix(".png"), f"{name}.png", name.with_suffix(".png").name)
-        return next(
-            (self._folder / each for each in names if (self._folder / each).is_file()), None
-        )
+        return next(filter(Path.is_file, (self._folder / each for each in names)), None)
 
     def read(self, image: str) -> Array:
         path = self.path(image) or self._folder
@@ -87,7 +82,7 @@ class Masks:
         values = np.where(values == 255, 0, values) if len(self.classes) <= 255 else values
         if values.ndim != 2 or values.max() >= len(self.classes):
             raise PictopicsError(
-                f"{path} must have one channel, with values below {len(self.classes)}."
+                f"{path} must have one channel of values below {len(self.classes)}."
             )
         return values.astype(np.int64)
 
@@ -95,15 +90,13 @@ class Masks:
 def score_regions(
     tagger: Tagger, names: list[str], images: FeatureSet, masks: Masks
 ) -> pd.DataFrame:
-    """Over labelled pixels: the share that is right, and the mean of that share by class."""
+    """For each method, the percentage of labelled pixels that are right, and its mean by class."""
     rows = [row for row, image in enumerate(images.ids) if masks.path(image)]
     if not rows:
         raise PictopicsError(f"No mask is named like an image, such as {images.ids[0]} with .png.")
     images.runtime.progress.notice(f"{len(rows):,} of {len(images):,} images have a mask.")
     n = len(masks.classes)
-    class_of = np.array(
-        [masks.classes.index(name) if name in masks.classes else -1 for name in names]
-    )
+    class_of = np.array([masks.classes.index(tag) if tag in masks.classes else -1 for tag in names])
     table = []
     for method in METHODS:
         right, total = np.zeros(n), np.zeros(n)
@@ -115,11 +108,6 @@ def score_regions(
         seen = np.flatnonzero(total[1:]) + 1
         if not len(seen):
             raise PictopicsError("Every pixel of the masks is 0, which means unlabelled.")
-        table.append(
-            {
-                "method": method,
-                "pixel_accuracy": 100 * right[seen].sum() / total[seen].sum(),
-                "class_accuracy": 100 * (right[seen] / total[seen]).mean(),
-            }
-        )
-    return pd.DataFrame(table)
+        right, total = right[seen], total[seen]
+        table.append((method, 100 * right.sum() / total.sum(), 100 * (right / total).mean()))
+    return pd.DataFrame(table, columns=["method", "pixel_accuracy", "class_accuracy"])

@@ -1,20 +1,20 @@
-"""`export`: choosing the writer for each form."""
+"""Exporting a model: checking the options, and calling the writer for the chosen form."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from pictopics.base.checks import check_choice, check_positive
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.atomic import check_writable, replacing
+from pictopics.base.files.atomic import check_writable, replacing, write_file
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.view import TopicView
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
+from pictopics.sources.collect import ImageSource
 from pictopics.sources.count_files import WRITABLE, Counts, write_counts
 
 FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "files", "masks", "figure")
@@ -25,17 +25,17 @@ class ExportOptions:
     tags: bool = False
     topics: Sequence[int] = ()
     min_share: float = MEMBER_SHARE
-    images: Any = None
+    images: ImageSource | None = None
 
 
 def export(
     view: TopicView, form: str, path: Path, options: ExportOptions, runtime: Runtime
 ) -> None:
-    check_choice("The form to export", form, FORMS)
-    check_positive("min_share", options.min_share, or_zero=True)
+    check_choice("`form`", form, FORMS)
+    check_positive("`min_share`", options.min_share, or_zero=True)
     check_writable(path, folder=form == "masks")
     if options.tags and form not in WRITABLE:
-        raise PictopicsError(f"--tags goes with one of {', '.join(WRITABLE)}.")
+        raise PictopicsError(f"`tags` works only with these forms: {', '.join(WRITABLE)}.")
     state = view.state
     columns = [view.column(number) for number in options.topics] or list(range(len(view)))
     if form in WRITABLE:
@@ -50,9 +50,8 @@ def export(
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":
-        write_masks(
-            view, topic_files(view, columns, options.min_share), options.images, path, runtime
-        )
+        members = topic_files(view, columns, options.min_share)
+        write_masks(view, members, options.images, path, runtime)
     else:
         write_figure(view, columns, options.images, path, runtime)
 
@@ -66,8 +65,7 @@ def _write_documents(view: TopicView, form: str, path: Path, of_tags: bool) -> N
         corpus, names = state.corpus, [f"word_{word}" for word in range(state.corpus.n_words)]
     write_counts(Counts(corpus.to_counts(), state.ids, names), form, path)
     if of_tags and form != "csv":
-        with replacing(path.with_name(f"{path.name}.vocab")) as temporary:
-            temporary.write_text("".join(f"{name}\n" for name in names), encoding="utf-8")
+        write_file(path.with_name(f"{path.name}.vocab"), "".join(f"{name}\n" for name in names))
 
 
 def _write_arrays(view: TopicView, path: Path) -> None:

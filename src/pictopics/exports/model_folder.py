@@ -1,11 +1,11 @@
-"""What a model folder holds for people: the tables, the report and the edits."""
+"""Saving a model together with the files that people read: the tables, the report and the edits."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
 from pictopics.base.progress import Progress
@@ -20,7 +20,10 @@ NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</cod
 
 
 def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[list[str]]:
-    """The generated names in `folder`, if it holds this same fit. Lost columns get a notice."""
+    """The generated names saved in `folder`, if it holds this same fit.
+
+    Also tell the user of any metadata columns that the saved model has and `state` lacks.
+    """
     try:
         old = load_state(folder)
     except PictopicsError:
@@ -28,11 +31,11 @@ def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[l
     if (old.fingerprint, old.ids) != (state.fingerprint, state.ids):
         return []
     if old.generated_names:
-        progress.notice(f"This is the fit that {folder} had, so its generated names are kept.")
+        progress.notice(f"{folder} held this same fit, so its generated names are kept.")
     if lost := [name for name in old.metadata.table if name not in state.metadata.table]:
         progress.notice(
-            f"The model in {folder} had the column(s) {', '.join(lost)}, which this fit lacks; "
-            "`report --metadata` adds them again."
+            f"The model in {folder} had metadata that this fit lacks ({', '.join(lost)}); "
+            "use `add_metadata` to add it again."
         )
     return old.generated_names
 
@@ -40,7 +43,10 @@ def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[l
 def write_outputs(
     view: TopicView, folder: Path, progress: Progress, *, edited: bool
 ) -> Exception | None:
-    """Return what stopped the report, if anything did: that must not cost the user the fit."""
+    """Write the edits, the tables and the report.
+
+    An error from the report is returned instead of raised, so that the model is still saved.
+    """
     state = view.state
     if edited:
         text = edits_as_json(view.edits, state.fingerprint)
@@ -70,11 +76,10 @@ def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: boo
 
 
 def _keep_displaced_edits(view: TopicView, folder: Path, progress: Progress) -> None:
-    """A save that does more than add edits or undo one leaves a copy of those that were there."""
+    """Keep a copy of the folder's edits, unless this save only adds to them or undoes the last."""
     old, new = saved_edits(folder, view.state), list(view.edits)
     if old not in (new[: len(old)], [*new, *old[-1:]]):
         data = edits_path(folder, view.state).read_bytes()
         copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
-        with replacing(copy) as temporary:
-            temporary.write_bytes(data)
-        progress.notice(f"The earlier edits are kept in {copy}; `edit --apply` takes that file.")
+        write_file(copy, data)
+        progress.notice(f"The earlier edits are kept in {copy}; `apply_edits` can apply them.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,10 +14,11 @@ from pictopics.base.files.atomic import replacing
 from pictopics.base.files.ownership import check_output_folder, claim_folder, path_below
 from pictopics.core.view import TopicView
 from pictopics.display.outlines import enlarge
-from pictopics.display.showcase import lit_thumbnail, visible_showcases
-from pictopics.display.thumbnails import lit, mask_of
+from pictopics.display.showcase import highlighted_thumbnail, visible_showcases
+from pictopics.display.thumbnails import highlight, mask_of
 from pictopics.features.feature_set import FeatureSet
 from pictopics.inference.originals import find_originals
+from pictopics.sources.collect import ImageSource
 from pictopics.sources.decode import decoding
 
 OUTLINE_SIDE = 768
@@ -26,13 +26,20 @@ FIGURE_IMAGES, FIGURE_TOPICS = 6, 50
 
 
 def write_masks(
-    view: TopicView, members: pd.DataFrame, source: Any, folder: Path, runtime: Runtime
+    view: TopicView,
+    members: pd.DataFrame,
+    source: ImageSource | None,
+    folder: Path,
+    runtime: Runtime,
 ) -> None:
-    """`topic_N/a/b.jpg.mask.png`: white where the topic is, at the size of the upright image."""
+    """Write `topic_N/a/b.jpg.mask.png` for each row of `members`.
+
+    A mask is white where the topic is, and has the size of the upright image.
+    """
     if source is None:
-        raise PictopicsError("Masks need the pictures; give --images the folder that was fitted.")
+        raise PictopicsError("Masks need the pictures; set `images` to the folder that was fitted.")
     if members.empty:
-        raise PictopicsError("No image has that much of those topics; lower --min-share.")
+        raise PictopicsError("No image has that much of those topics; lower `min_share`.")
     check_output_folder(folder)
     features, rows = find_originals(view.state, source, list(members.index.unique()), runtime)
     claim_folder(folder)
@@ -52,17 +59,22 @@ def write_masks(
 
 
 def write_figure(
-    view: TopicView, columns: Sequence[int], source: Any, path: Path, runtime: Runtime
+    view: TopicView,
+    columns: Sequence[int],
+    source: ImageSource | None,
+    path: Path,
+    runtime: Runtime,
 ) -> None:
-    """A row of lit exemplars for each topic: from the originals if given, else from thumbnails."""
+    """Draw a row of exemplars for each topic, with its segments highlighted.
+
+    The pictures come from `source` if it is given, and otherwise from the model's thumbnails.
+    """
     from pictopics.display.plots import check_figure_path, topic_figure  # Slow to import.
 
     check_figure_path(path)
     view.state.require_vision()
     if len(columns) > FIGURE_TOPICS:
-        raise PictopicsError(
-            f"A figure holds up to {FIGURE_TOPICS} topics; choose some with --topic."
-        )
+        raise PictopicsError(f"Choose up to {FIGURE_TOPICS} topics to draw, with `topics=[...]`.")
     cases, gallery = visible_showcases(view), view.state.gallery
     wanted = {column: cases[column].exemplars[:FIGURE_IMAGES].tolist() for column in columns}
     originals: dict[int, int] = {}
@@ -73,9 +85,9 @@ def write_figure(
 
     def picture(row: int, column: int) -> Image.Image:
         if row not in originals:
-            return lit_thumbnail(view, row, column)
+            return highlighted_thumbnail(view, row, column)
         image, masks = _masks(view, features, originals[row], [column])
-        return lit(image, masks[0])
+        return highlight(image, masks[0])
 
     shares = view.image_topics.mean(axis=0)
     with decoding(runtime.max_pixels):

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import replacing, write_file
 from pictopics.base.files.csv_files import write_csv
 from pictopics.core.view import TopicView
 
-MOST_ROWS = 1_048_575
+MAX_ROWS = 1_048_575
 
 
 def topic_files(view: TopicView, columns: Sequence[int], min_share: float) -> pd.DataFrame:
@@ -31,15 +31,14 @@ def topic_files(view: TopicView, columns: Sequence[int], min_share: float) -> pd
 
 
 def write_file_list(table: pd.DataFrame, path: Path) -> None:
-    """CSV for a spreadsheet or, in a `.txt` file, one unaltered id to a line for scripts."""
+    """Write CSV for a spreadsheet or, to a `.txt` file, one unaltered id per line for scripts."""
     if path.suffix.lower() != ".txt":
         write_csv(table, path, for_spreadsheet=True)
         return
     ids = list(table["image"].unique())
     if any("\n" in id_ or "\r" in id_ for id_ in ids):
         raise PictopicsError("An image's name holds a line break; export the list as .csv.")
-    with replacing(path) as temporary:
-        temporary.write_text("".join(f"{id_}\n" for id_ in ids), encoding="utf-8")
+    write_file(path, "".join(f"{id_}\n" for id_ in ids))
 
 
 def write_workbook(view: TopicView, path: Path) -> None:
@@ -52,8 +51,8 @@ def write_sheets(tables: dict[str, pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
-    if max(map(len, tables.values())) > MOST_ROWS:
-        raise PictopicsError("There are more rows than a sheet has; write CSV or Parquet.")
+    if max(map(len, tables.values())) > MAX_ROWS:
+        raise PictopicsError("There are more rows than a sheet can hold; write CSV or Parquet.")
     book = Workbook(write_only=True)
     for title, table in tables.items():
         sheet = book.create_sheet(title)

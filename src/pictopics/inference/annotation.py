@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.ownership import path_below
 from pictopics.core.documents import Observation
 from pictopics.core.tagger import Tagger
 from pictopics.descriptions.xmp import is_untouched, sidecar
 from pictopics.features.observations import Observations
 
-# A sidecar cannot say how sure a tag is, so it gets none far less likely than the image's best.
-LEAST_IN_SIDECAR = 0.1
+# A sidecar holds no probabilities, so a tag needs this fraction of the best tag's to be in it.
+MIN_IN_SIDECAR = 0.1
 
 
 def annotate(
@@ -42,8 +42,8 @@ def annotate(
 def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
     """Write `a/b.jpg.xmp` for `a/b.jpg`, and return the sidecars that were left as they are.
 
-    A sidecar can hold years of someone's edits, so only one that is still byte for byte what we
-    wrote is replaced.
+    A sidecar can hold years of someone's edits, so one is replaced only if it is still exactly
+    as pictopics wrote it.
     """
     kept = []
     for image, rows in table.groupby("image", sort=False):
@@ -51,7 +51,6 @@ def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
         if path.exists() and not is_untouched(path.read_bytes()):
             kept.append(path)
             continue
-        likely = rows["probability"] >= LEAST_IN_SIDECAR * rows["probability"].max()
-        with replacing(path, durable=False) as temporary:
-            temporary.write_bytes(sidecar(list(rows["tag"][likely])))
+        likely = rows["probability"] >= MIN_IN_SIDECAR * rows["probability"].max()
+        write_file(path, sidecar(list(rows["tag"][likely])), durable=False)
     return kept

@@ -17,7 +17,7 @@ from pictopics.sources.items import Collection
 
 
 def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
-    """`source` is images or, for a model fitted on counts, counts."""
+    """Read `source` as images or, if the model was fitted on counts, as counts."""
     if state.vision is None:
         n_words, presence = state.corpus.n_words, state.recipe.presence
         return read_documents(source, runtime, n_words=n_words, presence=presence)
@@ -41,5 +41,6 @@ def transform(view: TopicView, images: Observations) -> pd.DataFrame:
 
 
 def noting_skipped(table: pd.DataFrame, images: Observations) -> pd.DataFrame:
+    """Record the unreadable images, with their reasons, in `table.attrs["skipped"]`."""
     table.attrs["skipped"] = dict(images.skipped)
     return table

@@ -1,11 +1,12 @@
 """Making the thumbnails that a model keeps."""
 
 from pictopics.analysis.audit import image_findings, labels_in
+from pictopics.base.plurals import count_of
 from pictopics.core.segment_model import SegmentModel
 from pictopics.core.state import ModelState
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import AUDIT_ROWS, MOST_IMAGES, showcases, shown_duplicates
+from pictopics.display.showcase import AUDIT_ROWS, MAX_IMAGES, showcases, shown_duplicates
 from pictopics.display.thumbnails import make_thumbnail
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.decode import decoding
@@ -14,6 +15,8 @@ from pictopics.sources.decode import decoding
 GALLERY_BYTES = 13_000_000
 LARGE_SIDE, SMALL_SIDE = 448, 320
 FEW_IMAGES = 300
+# An intrusion question needs four images of a topic, so models with many topics keep up to this.
+MAX_IMAGES_KEPT = 1400
 
 
 def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
@@ -25,7 +28,7 @@ def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
 def make_gallery(
     reader: SegmentModel, features: FeatureSet, rows: list[int], total: int | None = None
 ) -> dict[int, Thumbnail]:
-    """A thumbnail of each of `features`, filed under `rows`, for a gallery of `total` images.
+    """A thumbnail of each of `features`, keyed by `rows`, for a gallery of `total` images.
 
     An image whose file has changed since it was encoded is left out.
     """
@@ -42,32 +45,30 @@ def make_gallery(
     with decoding(runtime.max_pixels):
         # In the collection's order, since a compressed archive is slow to read backwards.
         order = sorted(range(len(rows)), key=rows.__getitem__)
-        drawn = runtime.progress.track(
-            "Drawing thumbnails", runtime.executor.map(draw, order), len(rows)
-        )
+        results = runtime.executor.map(draw, order)
+        drawn = runtime.progress.track("Drawing thumbnails", results, len(rows))
         thumbnails = dict(zip(order, drawn, strict=True))
     gallery = {row: each for index, row in enumerate(rows) if (each := thumbnails[index])}
     if len(gallery) < len(rows):
-        runtime.progress.notice(
-            f"{len(rows) - len(gallery):,} image(s) changed during the run and have no thumbnail."
-        )
+        changed = count_of(len(rows) - len(gallery), "image")
+        runtime.progress.notice(f"There is no thumbnail of {changed} that changed during the run.")
     return gallery
 
 
-# An intrusion question takes four of a kind, so many topics get more images, up to this.
-MOST_IMAGES_KEPT = 1400
-
-
 def rows_to_keep(state: ModelState) -> list[int]:
-    """The images that the showcases need, most needed first."""
-    if len(state.ids) <= MOST_IMAGES:
+    """The rows of the images that need a thumbnail, most important first.
+
+    These are each topic's exemplars and random members, an example of each word that the report
+    shows, and the audit's findings. A small collection keeps every image.
+    """
+    if len(state.ids) <= MAX_IMAGES:
         return list(range(len(state.ids)))
     cases = showcases(state)
     rows = [int(case.exemplars[0]) for case in cases]
     rows += [int(row) for case in cases for row in case.exemplars]
     rows += [int(row) for case in cases for row in case.members]
-    rows = list(dict.fromkeys(rows))[:MOST_IMAGES_KEPT]
-    room = len(rows) + MOST_IMAGES // 8
+    rows = list(dict.fromkeys(rows))[:MAX_IMAGES_KEPT]
+    room = len(rows) + MAX_IMAGES // 8
     seen = {word for row in rows for word in state.corpus[row]}
     by_word = state.corpus.to_counts().tocsc()
     for word in (word for case in cases for word in case.words):

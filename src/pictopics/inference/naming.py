@@ -1,4 +1,4 @@
-"""Naming topics by matching their lit regions to words, with an image-text model."""
+"""Naming topics by matching their regions to words, with an image-text model."""
 
 import os
 from collections.abc import Sequence
@@ -24,13 +24,16 @@ from pictopics.sources.text_files import lines_of, read_text
 PROMPT = "a photo of {}."
 EXEMPLARS, MEMBERS, NAMES = 2, 4, 3
 WORDS_PER_BATCH = 16
-# Some words match everything a little, so part of a word's mean score is taken off.
+# Some words match everything a little, so this fraction of a word's mean score is subtracted.
 COMMONNESS = 0.5
 BACKDROP = (128, 128, 128)
 
 
 def read_word_list(words: str | os.PathLike[str] | Sequence[str] | None) -> list[str]:
-    """In a file, words are on separate lines or have commas between, and `#` starts a comment."""
+    """The distinct words of a list or a file, or of the built-in list if `words` is None.
+
+    In a file, words are separated by commas or line breaks, and `#` starts a comment line.
+    """
     if words is None or isinstance(words, str | os.PathLike):
         path = Path(__file__).with_name("names.txt") if words is None else Path(words).expanduser()
         lines = [line for line in lines_of(read_text(path, 2**22)) if not line.startswith("#")]
@@ -44,7 +47,7 @@ def read_word_list(words: str | os.PathLike[str] | Sequence[str] | None) -> list
 def name_topics(
     state: ModelState, words: list[str], namer: str, runtime: Runtime
 ) -> list[list[str]]:
-    """The best few words for each fitted topic; none for one that no thumbnail shows."""
+    """The best few words for each fitted topic. A topic that is in no thumbnail gets none."""
     state.require_vision()
     checkpoint = find_namer(namer)
     memo = Memo(["image-text", checkpoint.revision], runtime)
@@ -57,7 +60,7 @@ def name_topics(
         regions |= keyed
         by_topic.append(list(keyed))
     if not regions:
-        raise PictopicsError("The model has no thumbnails to name; run `report --images` first.")
+        raise PictopicsError("Naming needs thumbnails, and the model has none; use `redraw` first.")
     prompts = [PROMPT.format(word) for word in words]
     batches = [prompts[i : i + WORDS_PER_BATCH] for i in range(0, len(prompts), WORDS_PER_BATCH)]
     texts = {content_digest(repr(batch).encode()): batch for batch in batches}
@@ -66,15 +69,8 @@ def name_topics(
     vectors = memo.results("Matching words", {**texts, **regions}, opener)
     word_vectors = unit_rows(np.concatenate([vectors[key] for key in texts]))
     shown = [topic for topic, keys in enumerate(by_topic) if keys]
-    scores = (
-        np.stack(
-            [
-                unit_rows(np.concatenate([vectors[k] for k in by_topic[t]])).mean(axis=0)
-                for t in shown
-            ]
-        )
-        @ word_vectors.T
-    )
+    by_region = (unit_rows(np.concatenate([vectors[key] for key in by_topic[t]])) for t in shown)
+    scores = np.stack([each.mean(axis=0) for each in by_region]) @ word_vectors.T
     scores -= COMMONNESS * scores.mean(axis=0)
     best = dict(zip(shown, np.argsort(-scores, axis=1, kind="stable")[:, :NAMES], strict=True))
     return [[words[word] for word in best.get(topic, [])] for topic in range(state.n_topics)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
@@ -11,42 +10,40 @@ from pictopics.descriptions.matching import normal
 from pictopics.features.feature_set import FeatureSet
 from pictopics.inference.applying import observe_images
 from pictopics.inference.gallery import make_gallery, rows_to_keep
-from pictopics.sources.collect import collect
+from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.items import Collection
 
 
 def find_originals(
-    state: ModelState, source: Any, rows: Sequence[int], runtime: Runtime
+    state: ModelState, source: ImageSource, rows: Sequence[int], runtime: Runtime
 ) -> tuple[FeatureSet, list[int]]:
-    """Those of `rows` that `source` has under the same id and with the same content.
+    """Find the training images of `rows` in `source`, by their ids and contents.
 
-    They come in the order of `source`.
+    Return their features and their rows, both in the order of `source`.
     """
     digests = state.require_vision().digests
     items = {normal(item.id): item for item in collect(source, runtime.progress).items}
     found = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
     if not found:
         raise PictopicsError(
-            f"The model's images, such as {state.ids[rows[0]]}, are not there; give --images "
-            "the archive or folder that was fitted, in which they have such paths."
+            f"The model's images, such as {state.ids[rows[0]]}, were not found; set `images` to "
+            "the folder or archive that was fitted, in which they have paths like that one."
         )
     # In the source's order, since a compressed archive is slow to read backwards.
     wanted = [item for item in items.values() if item.id in found]
     features = observe_images(state, Collection(wanted), runtime)
-    same = [
-        i for i, each in enumerate(features.records) if each.digest == digests[found[each.item.id]]
-    ]
+    rows_found = [found[record.item.id] for record in features.records]
+    same = [i for i, row in enumerate(rows_found) if features.records[i].digest == digests[row]]
     if len(same) < len(rows):
         runtime.progress.notice(
             f"{len(rows) - len(same):,} of the {len(rows):,} images needed are missing or have "
             "changed since the fit, and are left out."
         )
-    features = features.select(same)
-    return features, [found[id_] for id_ in features.ids]
+    return features.select(same), [rows_found[i] for i in same]
 
 
-def refresh_gallery(state: ModelState, source: Any, runtime: Runtime) -> ModelState:
-    """Draw the thumbnails that the report now needs. One whose file is gone stays as it was."""
+def refresh_gallery(state: ModelState, source: ImageSource, runtime: Runtime) -> ModelState:
+    """Draw the thumbnails that the report now needs. If a file is gone, keep its old thumbnail."""
     wanted = rows_to_keep(state)
     features, rows = find_originals(state, source, wanted, runtime)
     kept = {row: state.gallery[row] for row in wanted if row in state.gallery}

@@ -20,7 +20,7 @@ from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.decode import decoding
 
-# Outlines are worked out at this size at most, and then only stretched.
+# Outlines are computed at up to this size, and stretched for larger images.
 WORKING_SIDE = 768
 
 
@@ -35,9 +35,8 @@ class LabelledImage:
     confidence: dict[int, float]
 
     def stretched(self, size: tuple[int, ...]) -> Image.Image:
-        return Image.fromarray(self.labels.astype(np.uint16)).resize(
-            (size[0], size[1]), Image.Resampling.NEAREST
-        )
+        labels = Image.fromarray(self.labels.astype(np.uint16))
+        return labels.resize((size[0], size[1]), Image.Resampling.NEAREST)
 
 
 def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[LabelledImage]:
@@ -55,7 +54,10 @@ def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[La
 
 
 def _label_map(image: ImageFeatures, probabilities: Array) -> tuple[Array, dict[int, float]]:
-    """A cell takes the best tag over the segments that cover it, or over all if none does."""
+    """A tag for each cell of the segment map, and the mean probability of each tag that is used.
+
+    A cell takes the best tag of the segments that cover it, or of all segments if none does.
+    """
     cells = image.segments.reshape(len(image.segments), -1)
     covers, where = np.unique(cells, axis=1, return_inverse=True)
     summed = np.vstack([probabilities, 1e-9 * probabilities.mean(axis=0)])[covers].sum(axis=0)
@@ -78,20 +80,17 @@ def region_table(
         tags, areas = np.unique(image.labels, return_counts=True)
         for place in np.argsort(-areas, kind="stable"):
             tag = int(tags[place])
-            top, left, bottom, right = _box(image.labels == tag, image.size)
-            share = areas[place] / image.labels.size
-            rows.append(
-                (image.id, names[tag], tag, share, image.confidence[tag], left, top, right, bottom)
-            )
+            share, box = areas[place] / image.labels.size, _box(image.labels == tag, image.size)
+            rows.append((image.id, names[tag], tag, share, image.confidence[tag], *box))
     columns = ["image", "tag", "index", "area", "probability", "left", "top", "right", "bottom"]
     return pd.DataFrame(rows, columns=columns)
 
 
 def _box(mask: Array, size: tuple[int, int]) -> tuple[int, ...]:
-    cells, scale = np.argwhere(mask), np.divide(size[::-1], mask.shape)
-    return tuple(
-        np.rint([cells.min(axis=0) * scale, (cells.max(axis=0) + 1) * scale]).astype(int).flat
-    )
+    """The mask's bounding box (left, top, right, bottom), scaled to an image of `size`."""
+    cells, scale = np.argwhere(mask)[:, ::-1], np.divide(size, mask.shape[::-1])
+    corners = np.array([cells.min(axis=0), cells.max(axis=0) + 1])
+    return tuple(np.rint(corners * scale).astype(int).flat)
 
 
 def _write_pictures(image: LabelledImage, names: list[str], folder: Path) -> None:

@@ -1,7 +1,7 @@
 """Ranking images for words, or for an example image."""
 
-import difflib
 from collections.abc import Sequence
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -37,9 +37,7 @@ def parse_query(query: str, tags: Tags) -> list[int]:
 
 def _unknown(word: str, names: list[str]) -> PictopicsError:
     holding = [name for name in names if word in name.split()]
-    close = difflib.get_close_matches(word, names, 5) or difflib.get_close_matches(
-        word, names, 5, 0
-    )
+    close = get_close_matches(word, names, 5) or get_close_matches(word, names, 5, cutoff=0)
     nearest = ", ".join(list(dict.fromkeys(holding + close))[:5])
     return PictopicsError(f"{word!r} is not one of this model's tags; the nearest are: {nearest}.")
 
@@ -53,10 +51,5 @@ def likeness(example: Array, wholes: Array) -> Array:
 
 def ranking(ids: Sequence[str], scores: Array, top: int) -> pd.DataFrame:
     order = np.argsort(-scores, kind="stable")[: top or None]
-    return pd.DataFrame(
-        {
-            "image": [ids[row] for row in order],
-            "score": scores[order],
-            "rank": range(1, len(order) + 1),
-        }
-    )
+    images, ranks = [ids[row] for row in order], range(1, len(order) + 1)
+    return pd.DataFrame({"image": images, "score": scores[order], "rank": ranks})

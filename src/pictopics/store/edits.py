@@ -4,24 +4,25 @@ import json
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from pictopics.base.errors import PictopicsError
 from pictopics.core.edits import Edit
 from pictopics.core.state import ModelState
 from pictopics.sources.text_files import read_text
 
+EDITS_VERSION = 1
+
 
 def edits_as_json(edits: Sequence[Edit], fit: str) -> str:
-    document = {"format_version": 1, "fit": fit, "edits": [asdict(edit) for edit in edits]}
+    document = {"format_version": EDITS_VERSION, "fit": fit, "edits": list(map(asdict, edits))}
     return json.dumps(document, indent=2) + "\n"
 
 
 def read_edits(path: Path, fit: str) -> list[Edit]:
-    """A file of edits, as the model folder and the report write them, for the fit named `fit`."""
+    """Read edits that a model folder or the report saved. `fit` is the model's fingerprint."""
     try:
-        document: dict[str, Any] = dict(json.loads(read_text(path, 2**24)))
-        if document.get("format_version", 1) != 1:
+        document = dict(json.loads(read_text(path, 2**24)))
+        if document.get("format_version", 1) != EDITS_VERSION:
             raise PictopicsError(f"{path} is in a newer format; upgrade pictopics.")
         if document.get("fit", fit) != fit:
             raise PictopicsError(f"{path} was made for another fit, whose topics differ.")
@@ -33,12 +34,12 @@ def read_edits(path: Path, fit: str) -> list[Edit]:
         raise
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise PictopicsError(
-            f"{path} is not a file of edits ({error}); mend or remove it."
+            f"{path} is not a file of edits ({error}); fix or remove it."
         ) from error
 
 
 def edits_path(folder: Path, state: ModelState) -> Path:
-    """Named after the fit, so that a new fit in the same folder neither uses nor loses them."""
+    """The file is named after the fit, so a new fit in the folder neither uses nor replaces it."""
     return folder / f"edits-{state.fingerprint}.json"
 
 

@@ -33,13 +33,13 @@ ARRAYS_NAME = re.compile(r"model-[0-9a-f]{16}\.npz")
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """One writer at a time. The lock ends with its process, however that ends."""
+    """Allow one writer at a time. The lock is released even if its process is killed."""
     with FileLock(folder.resolve() / LOCK, is_singleton=True):
         yield
 
 
 def save_state(state: ModelState, folder: Path, write_outputs: Callable[[Path], None]) -> None:
-    """`write_outputs` writes the tables and the report into the folder that it is given."""
+    """Save atomically. `write_outputs` adds the tables and the report to the staging folder."""
     claim_folder(folder)
     staging = folder / STAGING
     with locked(folder):
@@ -91,7 +91,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         if type(version) is not int or version < 1:
             raise ValueError(f"its format_version is {version!r}")
         if version <= FORMAT_VERSION and manifest["format"] != FORMAT_NAME:
-            raise ValueError("its manifest is another program's")
+            raise ValueError("its manifest was written by another program")
     if version > FORMAT_VERSION:
         raise PictopicsError(
             f"{folder} is in format {version}, newer than this pictopics reads "
@@ -119,7 +119,7 @@ def _arrays_name(path: Path) -> str:
 
 def _read_arrays(path: Path) -> dict[str, Array]:
     with np.load(path, allow_pickle=False) as archive:
-        # We never compress, so a model cannot be larger in memory than on disk.
+        # Saved arrays are never compressed. Refusing any that are stops decompression bombs.
         if sum(member.file_size for member in archive.zip.infolist()) > path.stat().st_size:
             raise ValueError("its arrays are compressed")
         return dict(archive)
@@ -127,6 +127,7 @@ def _read_arrays(path: Path) -> dict[str, Array]:
 
 @contextmanager
 def _reporting_damage(folder: Path) -> Iterator[None]:
+    """Turn any error from reading a model's files into one message that names the folder."""
     try:
         yield
     except (

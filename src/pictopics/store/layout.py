@@ -1,4 +1,4 @@
-"""A model's state as a manifest and named arrays, and back.
+"""Converting a model's state to a manifest and named arrays, and back.
 
 Every released format must keep opening. A change that older releases would misread raises
 `FORMAT_VERSION`, and `unpack` goes on reading the older layouts; tests/saved holds one of each.
@@ -72,7 +72,7 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         vision = _unpack_vision(source, FeatureSpec(**manifest["features"]), len(ids))
     topics = parts.unpack_topics(source.part("topics"), vision.vocabulary if vision else None)
     n_topics, n_words = topics.word_counts.shape
-    source.require("topics", not vision or n_words == len(vision.vocabulary), "has other words")
+    source.require("topics", not vision or n_words == len(vision.vocabulary), "has wrong words")
     state = ModelState(
         recipe=Recipe(**DEFAULTS | EARLIER_SETTINGS | manifest["settings"]),
         topics=topics,

@@ -1,4 +1,4 @@
-"""Named arrays, which is all that a saved model holds, and checked access to them."""
+"""Writing a model's data as named arrays, and checking the arrays as they are read."""
 
 import json
 from collections.abc import Mapping
@@ -42,9 +42,9 @@ class Packer:
 
 
 class Unpacker:
-    """Reads what a `Packer` wrote. It may be a stranger's, so every shape and id is checked.
+    """Reads what a `Packer` wrote. The file is untrusted, so every shape and id is checked.
 
-    Anything amiss raises ValueError, KeyError or TypeError.
+    A failed check raises ValueError, KeyError or TypeError.
     """
 
     def __init__(self, arrays: Mapping[str, Array], prefix: str = "") -> None:
@@ -58,7 +58,7 @@ class Unpacker:
         return any(f"{key}.".startswith(start) for key in self._arrays)
 
     def array(self, name: str, dtype: type, *shape: int | None, positive: bool = False) -> Array:
-        """A side of None may have any length."""
+        """The array, if it has this type and shape. None in `shape` allows any length."""
         value = self._arrays[self._prefix + name]
         sides_fit = value.ndim == len(shape) and all(
             wanted in (None, side) for wanted, side in zip(shape, value.shape, strict=False)
@@ -74,7 +74,9 @@ class Unpacker:
     def texts(self, name: str, length: int | None = None) -> list[str]:
         values = self.json(name)
         is_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
-        self.require(name, is_text and length in (None, len(values)), "is not the right list")
+        self.require(
+            name, is_text and length in (None, len(values)), "has the wrong type or length"
+        )
         return list(values)
 
     def blobs(self, name: str, length: int) -> list[bytes]:

@@ -1,4 +1,4 @@
-"""The arrays of each part of a model, written and read side by side."""
+"""Packing and unpacking a model's topics, vocabulary, thumbnails and metadata."""
 
 from dataclasses import asdict
 
@@ -79,8 +79,9 @@ def pack_vocabulary(out: Packer, vocabulary: Vocabulary) -> None:
 
 def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     facts = source.json("facts")
-    check_whole("layer", facts["layer"], min(1, n_layers), n_layers)
-    check_positive("context_weight", facts["context_weight"], or_zero=True)
+    layer, context_weight = facts["layer"], facts["context_weight"]
+    check_whole("layer", layer, min(1, n_layers), n_layers)
+    check_positive("context_weight", context_weight, or_zero=True)
     projection = unpack_projection(source.part("projection"))
     context = None
     if source.has("context"):
@@ -91,9 +92,7 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     trend = None
     if source.has("trend"):
         trend = PlaceTrend(source.array("trend", np.float32, WAVES**2, len(projection.mean)))
-    return Vocabulary(
-        facts["layer"], projection, centroids, context, facts["context_weight"], trend
-    )
+    return Vocabulary(layer, projection, centroids, context, context_weight, trend)
 
 
 def pack_gallery(out: Packer, gallery: dict[int, Thumbnail], n_words: int, n_topics: int) -> None:
@@ -117,9 +116,8 @@ def unpack_gallery(
     source.require("shapes", (shapes <= largest).all(), "is too large")
     webp, segments = source.blobs("webp", n), source.blobs("segments", n)
     words, topics = source.corpus("words", n, n_words), source.corpus("topics", n, n_topics)
-    source.require(
-        "topics", np.array_equal(words.offsets, topics.offsets), "does not fit the words"
-    )
+    same_lengths = np.array_equal(words.offsets, topics.offsets)
+    source.require("topics", same_lengths, "does not fit the words")
     return {
         int(row): Thumbnail(webp[i], segments[i], tuple(shapes[i].tolist()), words[i], topics[i])
         for i, row in enumerate(rows)
@@ -139,9 +137,5 @@ def unpack_metadata(source: Unpacker, n_images: int) -> Metadata:
     columns = {name: source.texts(f"cells.{number}", n_images) for number, name in enumerate(names)}
     source.require("facts", all(facts[role] in ("", *names) for role in ROLES), "names no column")
     table = pd.DataFrame(columns, index=range(n_images), dtype=object)
-    return Metadata(
-        table,
-        date_format=str(facts["date_format"]),
-        covariates=tuple(source.texts("covariates")),
-        **{role: facts[role] for role in ROLES},
-    )
+    roles, covariates = {role: facts[role] for role in ROLES}, tuple(source.texts("covariates"))
+    return Metadata(table, date_format=str(facts["date_format"]), covariates=covariates, **roles)

@@ -1,4 +1,4 @@
-"""The arrays of a model's tags and tagger, written and read side by side."""
+"""Packing and unpacking a model's tags, tagger and tag index."""
 
 import numpy as np
 
@@ -20,9 +20,8 @@ def pack_tags(out: Packer, tags: Tags) -> None:
 
 def unpack_tags(source: Unpacker, n_images: int, n_tags: int) -> Tags:
     facts, corpus = source.json("facts"), source.corpus("corpus", n_images, n_tags)
-    return Tags(
-        source.texts("names", n_tags), corpus, bool(facts["sentences"]), str(facts["column"])
-    )
+    names = source.texts("names", n_tags)
+    return Tags(names, corpus, bool(facts["sentences"]), str(facts["column"]))
 
 
 def pack_index(out: Packer, index: TagIndex) -> None:

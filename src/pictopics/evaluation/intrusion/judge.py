@@ -31,7 +31,30 @@ def judge_study(
     encoder: str | None = None,
     random_state: int = 0,
 ) -> StudyResult:
-    """A picture is its class token and its mean patch token, each centred over all the pictures."""
+    """Let a pretrained encoder take the intrusion study in place of people.
+
+    The encoder describes each picture by its class token and its mean patch token, each centred
+    over all the pictures, and picks the picture with the lowest cosine to the other four.
+
+    Parameters
+    ----------
+    model : VisualTopicModel
+        A model that was fitted on images.
+    members : bool, default=False
+        Show random members in place of exemplars, which is harder.
+    rounds : int, default=20
+        The number of questions for each topic.
+    encoder : str, optional
+        The judge, by its Hugging Face name or its folder. It must differ from the model's encoder.
+        The default is ViT-B/16, or DINOv2-small for a model that uses ViT-B/16.
+    random_state : int, default=0
+        The seed for drawing the questions.
+
+    Returns
+    -------
+    StudyResult
+        The accuracy, with a row of `details` for each topic.
+    """
     view, own = model.view_, model.view_.state.require_vision().features
     questions = draw_questions(view, members, rounds, random_state)
     checkpoint = find_checkpoint(encoder or next(name for name in JUDGES if name != own.encoder))
@@ -52,9 +75,8 @@ def judge_study(
                 columns, rows = patch_grid(image.size, most_patches(IMAGE_SIZE, transformer.patch))
                 size = columns * transformer.patch, rows * transformer.patch
                 whole, patches = transformer([image.resize(size, Image.Resampling.BICUBIC)])[last]
-                return list(
-                    np.array([whole[0], patches[0].mean(axis=(0, 1))], float).round(3).tolist()
-                )
+                tokens = np.array([whole[0], patches[0].mean(axis=(0, 1))], float)
+                return list(tokens.round(3).tolist())
 
             yield embed
 
@@ -62,9 +84,8 @@ def judge_study(
     digests = [content_digest(panel_picture(view, panel).tobytes()) for panel in panels]
     found = memo.results("Judging", dict(zip(digests, panels, strict=True)), open_judge)
     tokens = np.array([found[digest] for digest in digests])
-    vectors = dict(
-        zip(panels, unit_rows(tokens - tokens.mean(axis=0)).reshape(len(panels), -1), strict=True)
-    )
+    centred = unit_rows(tokens - tokens.mean(axis=0)).reshape(len(panels), -1)
+    vectors = dict(zip(panels, centred, strict=True))
     rows = []
     for question in questions:
         five = np.stack([vectors[panel] for panel in question.panels])

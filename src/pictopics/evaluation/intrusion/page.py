@@ -1,6 +1,7 @@
 """The study for people: a page that holds no answers, and a key that stays with its author."""
 
 import json
+import math
 import os
 import secrets
 from pathlib import Path
@@ -11,10 +12,10 @@ from PIL import Image
 
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 from pictopics.base.files.ownership import MANIFEST, claim_folder, is_our_output
 from pictopics.core.protocols import FittedModel
-from pictopics.display.thumbnails import as_webp, lit
+from pictopics.display.thumbnails import as_webp, highlight
 from pictopics.evaluation.intrusion.questions import draw_questions, panel_picture
 from pictopics.report.page import as_base64, write_page
 from pictopics.sources.demo import SUBJECTS
@@ -33,8 +34,29 @@ def build_study(
     per_participant: int = 25,
     random_state: int = 0,
 ) -> int:
-    """Write `study.html` and `key.json`, and return how many participants the study needs."""
-    check_whole("per_participant", per_participant, 1)
+    """Write an intrusion study for people: `study.html` to send out, and `key.json` to keep.
+
+    Parameters
+    ----------
+    model : VisualTopicModel
+        A model that was fitted on images.
+    folder : str or path
+        Where to write the two files. It must not hold a model or another study.
+    members : bool, default=False
+        Show random members in place of exemplars, which is harder.
+    rounds : int, default=1
+        The number of questions for each topic.
+    per_participant : int, default=25
+        The most questions that one participant answers.
+    random_state : int, default=0
+        The seed for drawing the questions.
+
+    Returns
+    -------
+    int
+        The number of participants that the study needs.
+    """
+    check_whole("`per_participant`", per_participant, 1)
     folder, view = Path(folder), model.view_
     questions = draw_questions(view, members, rounds, random_state)
     if (folder / KEY).exists():
@@ -42,12 +64,10 @@ def build_study(
     if (folder / MANIFEST).exists() and is_our_output(folder):
         raise PictopicsError(f"{folder} holds a model; give the study a folder of its own.")
     order = np.random.default_rng([random_state, 1]).permutation(len(questions))
-    subsets = [
-        [questions[i] for i in part]
-        for part in np.array_split(order, -(-len(order) // per_participant))
-    ]
+    parts = np.array_split(order, math.ceil(len(order) / per_participant))
+    subsets = [[questions[i] for i in part] for part in parts]
     study = secrets.token_hex(8)
-    # Each panel is its own copy, with no name: a shared picture would point to the intruder.
+    # Every picture is embedded separately and unnamed, since reuse would reveal the intruder.
     pictures = [
         [[_embedded(panel_picture(view, panel)) for panel in each.panels] for each in subset]
         for subset in model.runtime.progress.track("Drawing questions", subsets, len(subsets))
@@ -60,15 +80,9 @@ def build_study(
         "subsets": [[{"topic": q.topic, "answer": q.answer} for q in subset] for subset in subsets],
     }
     claim_folder(folder)
-    data = {
-        "study": study,
-        "subsets": pictures,
-        "people": PEOPLE_PER_SUBSET,
-        "practice": _practice(),
-    }
-    write_page(folder / PAGE, "study.html", data=data)
-    with replacing(folder / KEY) as temporary:
-        temporary.write_text(json.dumps(key, indent=2) + "\n", encoding="utf-8")
+    data = {"study": study, "subsets": pictures, "people": PEOPLE_PER_SUBSET}
+    write_page(folder / PAGE, "study.html", data=data | {"practice": _practice()})
+    write_file(folder / KEY, json.dumps(key, indent=2) + "\n")
     return PEOPLE_PER_SUBSET * len(subsets)
 
 
@@ -77,11 +91,11 @@ def _embedded(image: Image.Image) -> str:
 
 
 def _practice() -> dict[str, Any]:
-    """Made of other pictures than the study's, so that it gives nothing away."""
+    """The practice question. It uses none of the study's pictures, so it reveals no answer."""
     ys, xs = np.mgrid[-1:1:256j, -1:1:256j]
     pictures = []
     for place, name in enumerate(PRACTICE):
         load, box = SUBJECTS[name]
         image = Image.fromarray(load()).crop(box).resize((256, 256)).rotate(12 * place - 24)
-        pictures.append(_embedded(lit(image, xs**2 + ys**2 < 0.5 + 0.08 * place)))
+        pictures.append(_embedded(highlight(image, xs**2 + ys**2 < 0.5 + 0.08 * place)))
     return {"pictures": pictures, "odd": PRACTICE.index("coffee")}

@@ -10,12 +10,12 @@ from pictopics.base.errors import PictopicsError
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.view import TopicView
 from pictopics.display.showcase import visible_showcases
-from pictopics.display.thumbnails import lit, mask_of
+from pictopics.display.thumbnails import highlight, mask_of
 
 CHOICES = 5
 LIT_QUANTILE = 0.75
 
-# An image's row, and the column of the topic that it is lit for.
+# An image's row, and the column of the topic that is highlighted in it.
 Panel = tuple[int, int]
 
 
@@ -27,22 +27,16 @@ class Question:
 
 
 def draw_questions(view: TopicView, members: bool, rounds: int, seed: int) -> list[Question]:
-    """`rounds` for each topic with four images to show.
+    """Draw `rounds` questions for each topic that has four images to show.
 
-    The intruder is another topic's exemplar (or member) in which this topic is not a member.
+    The intruder is an exemplar (or random member) of another topic, and not a member of this one.
     """
-    check_whole("rounds", rounds, 1, 1000)
-    check_whole("The seed", seed, 0)
+    check_whole("`rounds`", rounds, 1, 1000)
+    check_whole("`random_state`", seed, 0)
     view.state.require_vision()
     rng = np.random.default_rng(seed)
-    pools = [
-        [
-            int(row)
-            for row in (case.members if members else case.exemplars[: CHOICES - 1])
-            if row in view.state.gallery
-        ]
-        for case in visible_showcases(view)
-    ]
+    shown = [c.members if members else c.exemplars[: CHOICES - 1] for c in visible_showcases(view)]
+    pools = [[int(row) for row in rows if row in view.state.gallery] for rows in shown]
     questions = []
     for column, pool in enumerate(pools):
         apart = view.image_topics[:, column] < MEMBER_SHARE
@@ -53,15 +47,13 @@ def draw_questions(view: TopicView, members: bool, rounds: int, seed: int) -> li
             panels.insert(answer, outsiders[rng.integers(len(outsiders))])
             questions.append(Question(view.numbers[column], panels, answer))
     if not questions:
-        raise PictopicsError(
-            "A study needs two or more topics with four images each; fit more images."
-        )
+        raise PictopicsError("A study needs at least two topics with four images; fit more images.")
     return questions
 
 
 def panel_picture(view: TopicView, panel: Panel) -> Image.Image:
-    """Lit as in the paper: the segments whose words are in the top quartile of the topic."""
+    """As in the paper, highlight the segments whose words are in the topic's top quartile."""
     row, column = panel
     thumbnail, counts = view.state.gallery[row], view.word_counts[column]
     likely = (counts >= np.quantile(counts, LIT_QUANTILE)) & (counts > 0)
-    return lit(thumbnail.image, mask_of(thumbnail.segments, likely[thumbnail.words]))
+    return highlight(thumbnail.image, mask_of(thumbnail.segments, likely[thumbnail.words]))

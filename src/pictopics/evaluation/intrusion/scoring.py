@@ -13,6 +13,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.evaluation.intrusion.page import KEY, PEOPLE_PER_SUBSET
 from pictopics.evaluation.intrusion.questions import CHOICES
 from pictopics.sources.text_files import read_text
@@ -20,7 +21,25 @@ from pictopics.sources.text_files import read_text
 
 @dataclass(frozen=True)
 class StudyResult:
-    """`judged_by` is "participants" or a model. `details` has a row for each person or topic."""
+    """How often the intruder was found.
+
+    Attributes
+    ----------
+    judged_by : str
+        Who answered: a number of participants, or a model.
+    form : str
+        "exemplars" or "random members".
+    accuracy : float
+        The share of answers that were right. Chance gives 0.2.
+    low, high : float
+        The ends of the 95% interval of the accuracy.
+    n_answers : int
+        The number of answers.
+    kappa : float or None
+        The mean of Cohen's kappa over pairs of participants who had the same questions, if any.
+    details : DataFrame
+        The accuracy of each participant or, for a model judge, of each topic.
+    """
 
     judged_by: str
     form: str
@@ -35,26 +54,19 @@ class StudyResult:
     def of(
         cls, answers: pd.DataFrame, by: str, judged_by: str, form: str, kappa: float | None = None
     ) -> "StudyResult":
-        """Answers about one topic are not independent, so the interval counts topics.
+        """Summarise a table of answers, with a row of `details` for each value of the column `by`.
 
-        It is Wilson's, at the number of independent answers that would vary as much.
+        Answers about one topic are not independent, so the interval is Wilson's at the effective
+        sample size: the number of independent answers that would vary as much.
         """
         accuracy, by_topic = float(answers["right"].mean()), answers.groupby("topic")["right"]
-        spread = ((by_topic.sum() - accuracy * by_topic.size()) ** 2).sum() / len(answers) ** 2
-        worth = accuracy * (1 - accuracy) / spread if spread else len(by_topic)
-        n = int(np.clip(round(worth), len(by_topic), len(answers)))
+        variance = ((by_topic.sum() - accuracy * by_topic.size()) ** 2).sum() / len(answers) ** 2
+        effective_size = accuracy * (1 - accuracy) / variance if variance else len(by_topic)
+        n = int(np.clip(round(effective_size), len(by_topic), len(answers)))
         low, high = binomtest(round(accuracy * n), n).proportion_ci(method="wilson")
         details = answers.groupby(by)["right"].agg(n_answers="size", accuracy="mean").reset_index()
-        return cls(
-            judged_by,
-            form,
-            accuracy,
-            min(low, accuracy),
-            max(high, accuracy),
-            len(answers),
-            kappa,
-            details,
-        )
+        low, high = min(low, accuracy), max(high, accuracy)
+        return cls(judged_by, form, accuracy, low, high, len(answers), kappa, details)
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {"details": self.details.to_dict("records")}
@@ -69,7 +81,18 @@ class StudyResult:
 
 
 def score_study(folder: str | os.PathLike[str]) -> StudyResult:
-    """Score every JSON file in the folder of a study against its key."""
+    """Score the participants' answers against the study's key.
+
+    Parameters
+    ----------
+    folder : str or path
+        The folder that `build_study` wrote, with the JSON file of each participant added.
+
+    Returns
+    -------
+    StudyResult
+        The accuracy, with a row of `details` for each participant.
+    """
     folder = Path(folder)
     key = _read(folder / KEY, ("study", "subsets", "form"))
     people: dict[int, list[int]] = {}
@@ -78,9 +101,7 @@ def score_study(folder: str | os.PathLike[str]) -> StudyResult:
             continue
         number, choices = _read_answers(path, key)
         if people.setdefault(number, choices) != choices:
-            raise PictopicsError(
-                f"{path} differs from another file of participant {number}; keep one."
-            )
+            raise PictopicsError(f"{path} contradicts participant {number}'s other file; keep one.")
     if not people:
         raise PictopicsError(f"{folder} has no answers yet; put the participants' files in it.")
     rows = [
@@ -95,9 +116,8 @@ def score_study(folder: str | os.PathLike[str]) -> StudyResult:
     ]
     answers = pd.DataFrame(rows, columns=["participant", "topic", "right"])
     kappa = float(np.mean(kappas)) if kappas else None
-    return StudyResult.of(
-        answers, "participant", f"by {len(people)} participant(s)", key["form"], kappa
-    )
+    judged_by = f"by {count_of(len(people), 'participant')}"
+    return StudyResult.of(answers, "participant", judged_by, key["form"], kappa)
 
 
 def _subset(participant: int) -> int:
