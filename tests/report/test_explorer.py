@@ -106,10 +106,10 @@ def test_links_keys_search_and_the_back_button(report):
     expect(heading).to_contain_text("1 · ")
     report.keyboard.press("/")
     report.keyboard.type("BLUE snow\n")
-    expect(report.get_by_text("6 image(s) match")).to_be_visible()
+    expect(report.get_by_text("6 images match")).to_be_visible()
     report.get_by_label("Filter by").select_option(label="folder")
     report.get_by_label("Group", exact=True).select_option(label="red (12)")
-    expect(report.get_by_text("0 image(s) match")).to_be_visible()
+    expect(report.get_by_text("0 images match")).to_be_visible()
     for _ in range(3):
         report.go_back()
     expect(heading).to_contain_text("1 · ")
@@ -161,3 +161,11 @@ def test_the_smallest_models_have_reports(page, new_model, tmp_path, kind):
         go(page, view)
     page.locator("a.card").click()
     expect(page.get_by_text("Visual words", exact=True)).to_be_visible()
+
+
+def test_notes_from_python_name_the_commands_flags(page, folder, tmp_path):
+    model = load(folder)
+    table = pd.DataFrame({"file_name": model.image_topics_["image"], "date": "01/02/2020"})
+    page.goto(model.add_metadata(table).report(tmp_path / "r.html").as_uri())
+    go(page, "About")
+    expect(page.locator(".warning")).to_contain_text("set --date-format to %d/%m/%Y")

@@ -6,30 +6,48 @@ from typing import Any
 
 import pandas as pd
 
-from pictopics.analysis.audit import Audit, audit
+from pictopics.analysis.audit import MIN_SHORTCUT_STRENGTH, Audit, audit
 from pictopics.analysis.footprints import footprints
-from pictopics.analysis.quality import topic_quality
+from pictopics.analysis.intervals import LEVEL
+from pictopics.analysis.quality import MIXED_ENTROPY, topic_quality
 from pictopics.analysis.relations import merge_steps
 from pictopics.base.progress import Progress
+from pictopics.core.edits import MAX_NAME_LENGTH
 from pictopics.core.view import TopicView
+from pictopics.display.overlay import COLOURS
 from pictopics.display.showcase import AUDIT_ROWS, shown_duplicates
+from pictopics.display.thumbnails import DIM_COLOUR, DIM_STRENGTH
 from pictopics.report.groups import GroupCharts
 from pictopics.report.images import list_images, shown
 from pictopics.report.page import write_page
 from pictopics.report.topics import describe_topics
+from pictopics.store.edits import EDITS_VERSION
+from pictopics.topics.metrics import HELD_SHARE, TOP_IMAGES
 
 SKIPPED_LISTED = 500
+# The page's code and text take these values from here, so that they cannot disagree with Python.
+CONSTANTS = {
+    "heldShare": HELD_SHARE,
+    "shortcutStrength": MIN_SHORTCUT_STRENGTH,
+    "mixedEntropy": MIXED_ENTROPY,
+    "intervalLevel": LEVEL,
+    "topImages": TOP_IMAGES,
+    "longestName": MAX_NAME_LENGTH,
+    "editsVersion": EDITS_VERSION,
+    "palette": COLOURS[:-1],  # The last is grey, which the page keeps for the remaining topics.
+    "dim": [*DIM_COLOUR, round(255 * DIM_STRENGTH)],
+}
 
 
 def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool = True) -> None:
     state = view.state
     with progress.stage("Writing the report", 5) as advance:
-        quality, prints = topic_quality(view), footprints(view)
+        quality, positions = topic_quality(view), footprints(view)
         _add_saved_measures(view, quality.by_topic, quality.overall)
         advance()
-        topics = describe_topics(view, quality.by_topic, prints)
+        topics = describe_topics(view, quality.by_topic, positions)
         advance()
-        charts, findings = GroupCharts(view), audit(view, None, prints)
+        charts, findings = GroupCharts(view), audit(view, None, positions)
         advance()
         audited, needed = _audit_data(findings)
         needed += [row for topic in topics for row in (*topic["exemplars"], *topic["members"])]
@@ -37,6 +55,7 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
         advance()
         data = {
             "fit": state.fingerprint,
+            "constants": CONSTANTS,
             "nImages": len(state.ids),
             "nWords": state.corpus.n_words,
             "settings": _settings(view),
@@ -64,7 +83,7 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
 
 
 def _add_saved_measures(view: TopicView, by_topic: pd.DataFrame, overall: dict[str, float]) -> None:
-    """Those that `evaluate --report` stored, since they take refits."""
+    """Add the measures that need refits, if `evaluate` has stored them in the model."""
     for record in view.state.findings.get("measures", []):
         overall |= {name: float(value) for name, value in record.items()}
     stability = {row["topic"]: row["stability"] for row in view.state.findings.get("stability", [])}
@@ -78,7 +97,7 @@ def _settings(view: TopicView) -> dict[str, Any]:
     if state.vision is None:
         settings = {"model": state.recipe.model} | asdict(state.topics.spec)
         del settings["kind"]
-    elif state.vision.features.revision.startswith("sha256:"):  # A local folder.
+    elif state.vision.features.revision.startswith("sha256:"):  # A local folder: hide its path.
         settings["encoder"] = PureWindowsPath(state.vision.features.encoder).name
     return {name: value for name, value in settings.items() if value is not None}
 
@@ -88,13 +107,8 @@ def _audit_data(findings: Audit) -> tuple[dict[str, Any], list[int]]:
 
     def records(table: pd.DataFrame) -> list[dict[str, Any]]:
         table = table.drop(columns=["image", "other", "name"], errors="ignore").round(3)
-        return [
-            {
-                key: shown(value) if isinstance(value, str) else value
-                for key, value in record.items()
-            }
-            for record in table.to_dict("records")
-        ]
+        table = table.map(lambda value: shown(value) if isinstance(value, str) else value)
+        return list(table.to_dict("records"))
 
     worst, doubtful = (
         t[:AUDIT_ROWS].reset_index(names="row") for t in (findings.outliers, findings.disagreements)

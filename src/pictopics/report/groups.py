@@ -9,71 +9,65 @@ from pictopics.base.errors import PictopicsError
 from pictopics.core.view import TopicView
 from pictopics.report.images import shown
 
-MOST_COLUMNS = 8
-MOST_VALUES = 400
-MOST_CELLS = 120_000
+MAX_COLUMNS = 8
+MAX_VALUES = 400
+MAX_CELLS = 120_000
 
 
 class GroupCharts:
-    """`notes` say what was left out, and why."""
+    """The data of the charts that fit in the page.
+
+    `groups` and `times` are lists of charts, and `regression` is one chart or None. `notes` say
+    what was left out, and why.
+    """
 
     def __init__(self, view: TopicView) -> None:
-        self._view, self._cells_left = view, MOST_CELLS
+        self._view, self._cells_left = view, MAX_CELLS
         self.notes: list[str] = []
         metadata, tags = view.state.metadata, view.state.tags
         dates = date_columns(metadata)
-        self.times = [chart for column in dates[:2] for chart in self._time(column)]
+        self.times = list(filter(None, map(self._time_chart, dates[:2])))
         unused = {*dates, metadata.weights, tags.column if tags else ""} - {metadata.label}
         columns = sorted(metadata.table, key=lambda name: name != metadata.label)
         columns = [name for name in columns if name not in unused and self._is_grouping(name)]
-        self.notes += [self._too_many(name) for name in columns[MOST_COLUMNS:]]
-        self.groups = [
-            chart
-            for column in columns[:MOST_COLUMNS]
-            for chart in self._chart(column, by_group(view, column), "group", "share")
-        ]
+        self.notes += [self._too_many(name) for name in columns[MAX_COLUMNS:]]
+        charts = (
+            self._chart(name, by_group(view, name), "group") for name in columns[:MAX_COLUMNS]
+        )
+        self.groups = list(filter(None, charts))
         self.regression = None
         if metadata.covariates:
             table = regression(view, metadata.covariates)
-            name = ", ".join(metadata.covariates)
-            self.regression = next(iter(self._chart(name, table, "term", "estimate")), None)
+            self.regression = self._chart(", ".join(metadata.covariates), table, "term")
 
     def _is_grouping(self, name: str) -> bool:
         cells = self._view.state.metadata.table[name]
         sizes = cells[cells != ""].value_counts()
-        if len(sizes) > MOST_VALUES and sizes.mean() >= 3:
+        if len(sizes) > MAX_VALUES and sizes.mean() >= 3:
             self.notes.append(self._too_many(name))
-        return bool(1 < len(sizes) <= MOST_VALUES and sizes.mean() >= 2)
+        return bool(1 < len(sizes) <= MAX_VALUES and sizes.mean() >= 2)
 
-    def _time(self, column: str) -> list[dict[str, Any]]:
+    def _time_chart(self, column: str) -> dict[str, Any] | None:
         try:
             table = over_time(self._view, column, None)
         except PictopicsError as error:
             self.notes.append(f"No chart over time: {error}")
-            return []
-        return (
-            self._chart(column, table, "period", "share") if table["period"].nunique() > 1 else []
-        )
+            return None
+        return self._chart(column, table, "period") if table["period"].nunique() > 1 else None
 
-    def _chart(
-        self, column: str, table: pd.DataFrame, key: str, value: str
-    ) -> list[dict[str, Any]]:
+    def _chart(self, column: str, table: pd.DataFrame, key: str) -> dict[str, Any] | None:
+        """Turn a row for each topic and `key` into topics x keys grids, if there is room left."""
         if len(table) > self._cells_left:
             self.notes.append(self._too_many(column))
-            return []
+            return None
         self._cells_left -= len(table)
         n = len(table) // len(self._view)
-        grids = {
-            name: table[source].to_numpy().reshape(-1, n).round(4)
-            for name, source in (("value", value), ("low", "low"), ("high", "high"))
-        }
-        keys = list(table[key][:n])
-        chart = {
-            "column": column,
-            "keys": list(map(shown, keys)),
-            "sizes": list(table["n_images"][:n]),
-        }
-        return [chart | grids | ({"raw": keys} if key == "group" else {})]
+        table = table.rename(columns={"share": "value", "estimate": "value"})
+        keys, sizes = list(table[key][:n]), list(table["n_images"][:n])
+        chart: dict[str, Any] = {"column": column, "keys": list(map(shown, keys)), "sizes": sizes}
+        for name in ("value", "low", "high"):
+            chart[name] = table[name].to_numpy().reshape(-1, n).round(4)
+        return chart | ({"raw": keys} if key == "group" else {})
 
     @staticmethod
     def _too_many(name: str) -> str:

@@ -16,7 +16,7 @@ LISTING_BYTES = 3_500_000
 TAGS_LISTED = 200
 SMALLEST_SHARE = 0.02
 LONGEST_TEXT = 300
-# The folders of a path. One folder and no extension, as in /r/aww, is taken to be a label.
+# The folders of an absolute path. Text like /r/aww, with one folder and no extension, is a label.
 ABSOLUTE_FOLDER = re.compile(
     r"""(?<![^\s"'(=])(?:
         (?:[A-Za-z]:[\\/]|\\\\|file:|~/) [^;\n]* [\\/]
@@ -27,7 +27,7 @@ ABSOLUTE_FOLDER = re.compile(
 
 
 def shown(text: str) -> str:
-    """A user's text for the page: not too long, and with no absolute path."""
+    """Shorten a user's text for the page, and remove the folders of any absolute path in it."""
     text = ABSOLUTE_FOLDER.sub("", text)
     return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
 
@@ -35,7 +35,10 @@ def shown(text: str) -> str:
 def list_images(
     view: TopicView, needed: Iterable[int], groupings: list[dict[str, Any]], pictures: bool
 ) -> dict[int, dict[str, Any]]:
-    """By row: the images `needed`, those with thumbnails, and as many random others as fit."""
+    """The page's entry for each listed image, keyed by its row.
+
+    The page lists the images in `needed`, those with thumbnails, and as many random others as fit.
+    """
     state = view.state
     table, tags = state.metadata.table, state.tags
     columns = [

@@ -5,11 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.atomic import write_file
 
 
 def render(template: str, **values: Any) -> str:
@@ -22,8 +21,7 @@ def render(template: str, **values: Any) -> str:
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    with replacing(path) as temporary:
-        temporary.write_text(render(template, **values), encoding="utf-8", errors="replace")
+    write_file(path, render(template, **values).encode(errors="replace"))
 
 
 def as_base64(data: bytes) -> str:
@@ -36,11 +34,6 @@ def _static(name: str) -> Markup:
 
 def _script_data(data: object) -> Markup:
     """JSON in which no text can close its script element or open a comment."""
-
-    def plain(value: np.generic) -> Any:
-        return value.tolist()
-
-    text = json.dumps(
-        data, separators=(",", ":"), allow_nan=False, ensure_ascii=False, default=plain
-    )
+    options: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
+    text = json.dumps(data, default=lambda numpy_value: numpy_value.tolist(), **options)
     return Markup(text.replace("<", "\\u003c"))

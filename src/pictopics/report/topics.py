@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pictopics.analysis.footprints import SIDE, Footprints
-from pictopics.analysis.relations import companionship, likeness, map_cells
+from pictopics.analysis.relations import likeness, map_cells, share_correlations
 from pictopics.base.arrays import Array, top_indices
 from pictopics.core.view import TopicView
 from pictopics.display.showcase import WORDS_SHOWN, visible_showcases
@@ -19,13 +19,13 @@ HEAT_SIDE = 12
 
 
 def describe_topics(
-    view: TopicView, quality: pd.DataFrame, prints: Footprints
+    view: TopicView, quality: pd.DataFrame, footprints: Footprints
 ) -> list[dict[str, Any]]:
     table, cells = view.topic_table(), map_cells(view)
-    alike, together = likeness(view), companionship(view)
-    samples, places = _word_samples(view), prints.places
+    alike, together = likeness(view), share_correlations(view)
+    samples, places = _word_samples(view), footprints.places
     step = SIDE // HEAT_SIDE
-    heat = prints.heat.reshape(-1, HEAT_SIDE, step, HEAT_SIDE, step).sum(axis=(2, 4))
+    heat = footprints.heat.reshape(-1, HEAT_SIDE, step, HEAT_SIDE, step).sum(axis=(2, 4))
     heat = np.rint(9 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), 1)).astype(int)
     figures = quality.drop(columns=["topic", "name", "share"]).round(3).to_dict("records")
     words = top_indices(view.word_counts, WORDS_SHOWN)
@@ -63,7 +63,10 @@ def _related(scores: Array, own: int) -> list[tuple[int, float]]:
 
 
 def _word_samples(view: TopicView) -> dict[tuple[int, int], list[tuple[int, int]]]:
-    """For a topic and word, (row, segment) from different images; those in the topic first."""
+    """Example segments for each topic and word, as (row, segment), each from a different image.
+
+    Segments that were assigned to the topic come first.
+    """
     in_topic, anywhere = defaultdict(list), defaultdict(list)
     for row, thumbnail in view.state.gallery.items():
         for word, segment in zip(*np.unique(thumbnail.words, return_index=True), strict=True):

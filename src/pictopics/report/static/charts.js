@@ -3,13 +3,13 @@
 const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// Each row is {label, value, low, high}. The scale includes zero, which is ruled if values lie below it.
+// Each row is {label, value, low, high}. The scale includes zero, marked by a line if any value is negative.
 function intervalRows(rows, format = percent) {
   const least = Math.min(0, ...rows.map((row) => row.low ?? row.value));
   const span = Math.max(0, ...rows.map((row) => row.high ?? row.value)) - least || 1;
   const at = (value) => percent((value - least) / span, 2);
   return el(".rows", {}, rows.map(({ label, value, low, high }) => {
-    const title = low == null ? format(value) : `${format(value)} (95% interval ${format(low)} to ${format(high)})`;
+    const title = low == null ? format(value) : `${format(value)} (${INTERVAL} ${format(low)} to ${format(high)})`;
     const [from, to] = low == null ? [Math.min(0, value), Math.max(0, value)] : [low, high];
     return [
       el("span", { title: label.textContent ?? label }, label),
@@ -58,7 +58,7 @@ const estimates = (chart, topic) => chart.keys.map((label, i) => ({
   label, value: chart.value[topic.column][i], low: chart.low[topic.column][i], high: chart.high[topic.column][i],
 }));
 
-// Few groups keep their order; of many, those with most of the topic are shown.
+// Groups keep their order, unless there are more than `most`. Then those with the largest shares are shown.
 function groupChart(grouping, topic, most) {
   const rows = estimates(grouping, topic);
   return intervalRows(rows.length > most ? rows.sort((a, b) => b.value - a.value).slice(0, most) : rows);

@@ -22,7 +22,7 @@ function download(name, value) {
   el("a", { href: URL.createObjectURL(blob), download: name }).click();
 }
 
-// Browsers may refuse storage to a local file; the page then only forgets on reload.
+// Browsers may refuse storage to a local file; values then last only until the page is reloaded.
 function remembered(key, fallback) {
   try { return JSON.parse(localStorage.getItem(key)) ?? fallback; } catch { return fallback; }
 }

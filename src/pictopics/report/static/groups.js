@@ -2,17 +2,17 @@
 
 function chartCard(topic, chart) {
   return el(".card", {},
-    nPictures > 0 && el(".strip", {}, topic.exemplars.slice(0, 3).map((row) => well(data.images[row], topic, 140))),
+    source.nPictures > 0 && el(".strip", {}, topic.exemplars.slice(0, 3).map((row) => framedImage(source.image(row), topic, 140))),
     el(".body", {}, el("h3", {}, topicLink(topic)), chart));
 }
 
 function surveyNote() {
   const { weights, cluster } = data.survey;
-  return [" Intervals are 95%, with the images as a sample and the topics as given.",
+  return [` The ${INTERVAL}s treat the images as a sample and the topics as given.`,
     weights && ` Images are weighted by “${weights}”.`, cluster && ` Errors are clustered by “${cluster}”.`];
 }
 
-// Topics in order of how far apart two of their intervals lie.
+// Sort the topics by the widest gap between any two of their intervals.
 function byContrast(chart) {
   const gap = ({ column }) => Math.max(...chart.low[column]) - Math.min(...chart.high[column]);
   return [...topics].sort((a, b) => gap(b) - gap(a));

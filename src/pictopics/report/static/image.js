@@ -1,7 +1,7 @@
 // The page of one image: the picture as a document, segment by segment.
 
 function imageView(row) {
-  const image = Object.hasOwn(data.images, row ?? "") && data.images[row];
+  const image = source.image(row);
   if (!image) return null;
   const facts = [
     ...data.groups.flatMap((each, i) => image.groups[i] < 0 ? [] : [
@@ -21,10 +21,10 @@ function documentOf(image) {
   const picture = image.picture, [, height, width] = picture.shape;
   const segmentsOf = (column) => picture.topics.flatMap((k, segment) => k === column ? [segment] : []);
   const columns = [...new Set(picture.topics)].sort((a, b) => segmentsOf(b).length - segmentsOf(a).length);
-  const colourOf = (column) => (column >= 0 && PALETTE[columns.indexOf(column)]) || GREY;
+  const colourOf = (column) => (column >= 0 && constants.palette[columns.indexOf(column)]) || GREY;
   const nameFor = (column) => column < 0 ? "Hidden topics" : titleOf(topics[column]);
   const canvas = canvasFor(image, Infinity);
-  const HINT = "Point at a region, or tab through the topics, to see which is which.";
+  const HINT = "Point at a region, or tab through the topics, to highlight a topic.";
   const status = el("p.soft", { role: "status" }, HINT);
   let segmentAt = () => -1, repaint = () => {}, pointed = null;
 
@@ -70,5 +70,5 @@ function documentOf(image) {
       el("figure", {}, cutout(picture, segment), String(picture.words[segment])))));
   });
   return el(".document", {}, el(".stage", {}, canvas, status),
-    el("div", {}, soft(`As a document: ${picture.words.length} segments, each a numbered visual word, under its topic.`), passages));
+    el("div", {}, soft(`As a document: ${picture.words.length} segments, grouped by topic. Each shows the number of its visual word.`), passages));
 }

@@ -1,13 +1,11 @@
-// The data, and the small pieces that every view shows it with.
+// The model's data, and the formatting and small elements that all views share.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const topics = data.topics;
+const { topics, constants } = data;
 topics.forEach((topic, column) => { topic.column = column; });
-const images = Object.entries(data.images).map(([row, image]) => Object.assign(image, { row: +row }));
-const nPictures = images.filter((image) => image.picture).length;
 const topicNumbered = (number) => topics.find((topic) => String(topic.number) === String(number));
 
-// Renames wait here until they are saved as a file. One that the model has caught up with is dropped.
+// Renames stay in the browser's storage. One is dropped when the topic's name in the model changes.
 const RENAMES = `pictopics-renames-${data.fit}`;
 const renames = Object.fromEntries(Object.entries(remembered(RENAMES, {})).filter(
   ([number, change]) => topicNumbered(number)?.name === change.from));
@@ -20,7 +18,8 @@ const titleOf = (topic) => topic.source === "none" && !renames[topic.number]
 
 const count = (n) => n.toLocaleString("en");
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-const fold = (text) => text.normalize("NFC").toLowerCase();
+const countOf = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+const INTERVAL = `${percent(constants.intervalLevel, 0)} interval`;
 
 function link(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "");
@@ -43,6 +42,11 @@ const code = (text) => el("code", {}, text);
 const bar = (fraction) => el(".bar", {}, el("i", { style: `width:${percent(Math.min(fraction, 1))}` }));
 const section = (title, hint, ...content) => el("section", {}, el("h2", {}, title), hint && soft(hint), content);
 
+// Python's messages name arguments in backticks. The page shows the command's flags for them.
+const FLAGS = new Map([["tags=False", "--no-tags"], ["date_format", "--date-format"], ["metadata", "--metadata"]]);
+const warning = (message) => el("p.warning", {},
+  message.split(/`([^`]+)`/).map((part, i) => i % 2 ? code(FLAGS.get(part) ?? part) : part));
+
 function table(headings, rows) {
   return el(".panel.scroll", {}, el("table", {},
     headings && el("tr", {}, headings.map((heading) => el("th", { scope: "col" }, heading))),
@@ -56,7 +60,7 @@ function menu(label, options, current, hrefFor) {
     ([value, text]) => el("option", { value, selected: String(value) === String(current ?? "") }, text))));
 }
 
-// The group that the address names, as `by` (a column's place) and `is` (a value's), and its menus.
+// The group that the address selects, and menus to change it. `by` indexes a column and `is` a value.
 function groupFilter(path, query) {
   const grouping = data.groups[query.by];
   const active = grouping?.keys[query.is] !== undefined;
@@ -66,8 +70,5 @@ function groupFilter(path, query) {
     grouping && menu("Group", grouping.keys.map((key, i) => [i, `${key} (${count(grouping.sizes[i])})`]),
       query.is, (is) => link(path, { ...query, is })),
   ];
-  return {
-    menus, grouping: active ? grouping : null, place: +query.is,
-    holds: (image) => !active || image.groups[query.by] === +query.is,
-  };
+  return { menus, group: active ? { by: query.by, is: +query.is } : null };
 }

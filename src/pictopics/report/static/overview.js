@@ -1,38 +1,38 @@
 // The overview of all topics, and the map of them.
 
-function topicCard(topic, share, fraction, shown = topic.exemplars.map((row) => data.images[row])) {
+function topicCard(topic, share, fraction, shown = topic.exemplars.map(source.image)) {
   return el("a.card", { href: topicHref(topic) },
-    nPictures > 0 && el(".mosaic", {}, [0, 1, 2, 3].map((i) => shown[i] ? well(shown[i], topic, 200) : el(".well"))),
+    source.nPictures > 0 && el(".mosaic", {}, [0, 1, 2, 3].map((i) => shown[i] ? framedImage(shown[i], topic, 200) : el(".well"))),
     el(".body", {},
       el(".heading", {}, el("h3", {}, titleOf(topic), " ", topic.source === "generated" && sourceBadge(topic)), el("b", {}, percent(share))),
       bar(fraction),
-      nPictures > 0 && el(".cutouts", { title: "Its commonest visual words" },
+      source.nPictures > 0 && el(".cutouts", { title: "Its most common visual words" },
         topic.words.filter((word) => word.samples.length).slice(0, 6).map((word) => sampleCutout(word.samples[0]))),
       topic.tags.length > 0 && el(".chips", {}, topic.tags.slice(0, 5).map(([tag]) => el("span.chip", {}, tag)))));
 }
 
 function overview(_, query) {
-  const filter = groupFilter("", query);
-  const shareOf = (topic) => filter.grouping?.value[topic.column][filter.place] ?? topic.share;
+  const { menus, group } = groupFilter("", query), smallestShown = 0.005;
+  const shareOf = (topic) => group ? data.groups[group.by].value[topic.column][group.is] : topic.share;
   const ranked = [...topics].sort((a, b) => shareOf(b) - shareOf(a))
-    .filter((topic, rank) => !filter.grouping || !rank || shareOf(topic) >= 0.005);
-  const inGroup = images.filter((image) => image.picture && filter.holds(image));
+    .filter((topic, rank) => !group || !rank || shareOf(topic) >= smallestShown);
+  const inGroup = source.search({ group, withPicture: true });
   const bestInGroup = (topic) => {
-    const holders = inGroup.filter((image) => shareIn(image, topic) > 0);
-    return holders.length ? holders.sort((a, b) => shareIn(b, topic) - shareIn(a, topic)) : undefined;
+    const holders = source.search({ group, withPicture: true, topic, minShare: Number.MIN_VALUE });
+    return holders.length ? holders : undefined;
   };
   const example = inGroup.find((image) => image.topics[2]?.[1] > 0.15) ?? inGroup[0];
-  const borders = data.audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= 0.05);
+  const borders = data.audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= constants.shortcutStrength);
   return [
-    el("h1", {}, `${topics.length} topics in ${count(data.nImages)} images`),
-    soft("A topic is a theme that images share, and an image holds several. ", nPictures > 0 && [
-      "Each card lights a topic's segments in its best examples, above its commonest visual words. ",
+    el("h1", {}, `${countOf(topics.length, "topic")} in ${countOf(data.nImages, "image")}`),
+    soft("A topic is a theme that images share, and an image holds several. ", source.nPictures > 0 && [
+      "Each card highlights a topic's segments in its best examples, above its most common visual words. ",
       example && el("a", { href: link(`image/${example.row}`) }, "See one image read segment by segment.")]),
-    borders.length > 0 && el("p.warning", {}, `${borders.length} topic(s) of blank corners, borders or backdrops give away `,
-      `“${data.audit.column}”. `, el("a", { href: link("audit") }, "See the audit.")),
-    el(".controls", {}, filter.menus, filter.grouping && el("span.soft", {}, "Topics with 0.5% or more of this group.")),
+    borders.length > 0 && el("p.warning", {}, `“${data.audit.column}” can be predicted from `,
+      `${countOf(borders.length, "topic")} of blank corners, borders or backdrops. `, el("a", { href: link("audit") }, "See the audit.")),
+    el(".controls", {}, menus, group && el("span.soft", {}, `Topics with ${percent(smallestShown)} or more of this group.`)),
     el(".cards", {}, ranked.map((topic) => topicCard(
-      topic, shareOf(topic), shareOf(topic) / shareOf(ranked[0]), filter.grouping ? bestInGroup(topic) : undefined))),
+      topic, shareOf(topic), shareOf(topic) / shareOf(ranked[0]), group ? bestInGroup(topic) : undefined))),
   ];
 }
 
@@ -46,7 +46,7 @@ function mapView() {
     soft("Topics that look alike lie near each other. Only nearness has meaning, not direction."),
     el(".scroll", {}, el(".map", { style }, topics.map((topic) =>
       el("a", { href: topicHref(topic), title: titleOf(topic), style: `grid-area:${topic.cell[1] + 1}/${topic.cell[0] + 1}` },
-        well(data.images[topic.exemplars[0]], topic, 200), el("div", {}, titleOf(topic)))))),
+        framedImage(source.image(topic.exemplars[0]), topic, 200), el("div", {}, titleOf(topic)))))),
     close.length > 0 && section("Candidates to merge", "The first steps of the hierarchy of topics, most alike first.",
       table(["Topics", "Likeness"], close.map((step) => {
         const numbers = [...step.left, ...step.right].sort((a, b) => a - b);

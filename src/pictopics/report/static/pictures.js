@@ -1,10 +1,7 @@
-// Drawing thumbnails: lit, tinted by topic, or cut into segments.
+// Drawing thumbnails: with a topic highlighted, tinted by topic, or cut into segments.
 
-const DIM = [40, 45, 62, 204];
+const DIM = constants.dim;
 const OUTLINE = [255, 224, 130, 235];
-// Okabe and Ito's colours, which colour-blind readers can tell apart.
-const PALETTE = [[0, 114, 178], [230, 159, 0], [0, 158, 115], [204, 121, 167], [86, 180, 233],
-  [213, 94, 0], [240, 228, 66]];
 const GREY = [140, 144, 156];
 const DECODED_KEPT = 200;
 
@@ -59,7 +56,7 @@ function maskOf(picture, maps, chosen) {
   return mask;
 }
 
-// A canvas with a colour for each pixel, given its number and the count of set pixels in its 3 x 3.
+// A canvas whose pixel `i` is colourOf(n, i), where `n` counts the mask's pixels in the 3 x 3 around it.
 function layer(picture, mask, colourOf) {
   const [, height, width] = picture.shape;
   const pixels = new ImageData(width, height), out = pixels.data;
@@ -79,7 +76,7 @@ function layer(picture, mask, colourOf) {
   return canvas;
 }
 
-// From dimmed, through the outline, to clear, as more of a pixel's neighbours are lit.
+// From dimmed, through the outline, to clear, as more of a pixel's neighbours are highlighted.
 const LIT_RAMP = Array.from({ length: 10 }, (_, n) => {
   const edge = 0.8 * (1 - Math.abs(n - 4.5) / 4.5) ** 1.5;
   const dim = (1 - n / 9) * (1 - edge) * DIM[3], line = edge * OUTLINE[3];
@@ -104,8 +101,8 @@ function canvasFor(image, side) {
   });
 }
 
-// An image in a dark frame, with the segments of `topic` lit if one is given.
-function well(image, topic, side = 320) {
+// An image in a dark frame, with the segments of `topic` highlighted if one is given.
+function framedImage(image, topic, side = 320) {
   const picture = image.picture;
   if (!picture) return el(".well", {}, el("span", {}, image.id));
   return el(".well", { title: image.id }, paintSoon(canvasFor(image, side), picture, (canvas, bitmap, maps) =>
@@ -113,11 +110,11 @@ function well(image, topic, side = 320) {
 }
 
 function tile(image, topic, ...caption) {
-  return el("a.tile", { href: link(`image/${image.row}`) }, well(image, topic),
+  return el("a.tile", { href: link(`image/${image.row}`) }, framedImage(image, topic),
     caption.length > 0 && el("div", {}, el("b", {}, caption)), image.picture && image.id);
 }
 
-// One segment alone, on a clear ground.
+// One segment alone, on a transparent background.
 function cutout(picture, segment) {
   const canvas = el("canvas.cutout", { width: 1, height: 1, role: "img", "aria-label": `word ${picture.words[segment]}` });
   return paintSoon(canvas, picture, (_, bitmap, maps) => {
@@ -139,12 +136,12 @@ function cutout(picture, segment) {
   });
 }
 
-const sampleCutout = ([row, segment]) => data.images[row].picture && cutout(data.images[row].picture, segment);
+const sampleCutout = ([row, segment]) => source.image(row).picture && cutout(source.image(row).picture, segment);
 
 // Where in the frame a topic tends to lie: the darker, the more often.
 function heatMap(topic) {
   const side = Math.sqrt(topic.heat.length), pixels = new ImageData(side, side);
-  [...topic.heat].forEach((level, i) => pixels.data.set([...PALETTE[0], 28 * level], 4 * i));
+  [...topic.heat].forEach((level, i) => pixels.data.set([...constants.palette[0], 28 * level], 4 * i));
   const label = "Where in the frame the topic lies";
   const canvas = el("canvas.heat", { width: side, height: side, role: "img", "aria-label": label, title: label });
   canvas.getContext("2d").putImageData(pixels, 0, 0);

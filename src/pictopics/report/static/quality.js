@@ -6,10 +6,10 @@ const MEASURES = {
   diversity: ["Diversity", "The share of top words that belong to one topic alone."],
   distinct_words: ["Distinct words", "The number of different top words, as a share of all."],
   class_entropy: ["Class entropy", "0 if a topic's top images are all of one class, 1 if spread over all."],
-  class_entropy_reachable: ["Class entropy, of its most", "The same, as a share of what 50 images can reach."],
-  stability: ["Stability", "How closely a topic comes back with another seed, from 0 to 1."],
-  topics_per_image: ["Topics an image", "How many topics have 5% or more of an image."],
-  held_out_perplexity: ["Held-out perplexity", "How many words the model wavers between in an unseen image. Lower is better."],
+  class_entropy_reachable: ["Class entropy, rescaled", `The same, as a share of the most that ${constants.topImages} images can reach.`],
+  stability: ["Stability", "How closely a refit with another seed reproduces a topic, from 0 to 1."],
+  topics_per_image: ["Topics per image", `How many topics cover ${percent(constants.heldShare, 0)} or more of an image.`],
+  held_out_perplexity: ["Held-out perplexity", "How poorly the model predicts the words of an unseen image. Lower is better."],
 };
 
 function qualityView() {
@@ -29,7 +29,7 @@ function qualityView() {
     el(".columns", {},
       chart("Convergence", "Log-likelihood by sweep. It should level off.",
         data.trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),
-      chart("Class entropy", `Topics from least to most mixed; ${percent(overall.mixed_topics ?? 0, 0)} reach 0.125.`,
+      chart("Class entropy", `Topics from least to most mixed; ${percent(overall.mixed_topics ?? 0, 0)} reach ${constants.mixedEntropy}.`,
         entropies.map((value, x) => ({ x, value, label: x + 1 })), plain),
       chart("Choice of the number of topics", "The score of each number tried. The large dot was chosen.",
         data.topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
@@ -41,11 +41,11 @@ function qualityView() {
 function aboutView() {
   return [
     el("h1", {}, "About this fit"),
-    soft(`${count(data.nImages)} images, ${count(data.nWords)} visual words and ${topics.length} topics. `, samplingNote()),
+    soft(`${countOf(data.nImages, "image")}, ${countOf(data.nWords, "visual word")} and ${countOf(topics.length, "topic")}. `, samplingNote()),
     data.hidden.length > 0 && soft(`Hidden topics: ${data.hidden.join(", ")}. Shares are of what is left.`),
-    data.notes.map((note) => el("p.warning", {}, note)),
+    data.notes.map(warning),
     el(".columns", {},
-      section("Skipped files", `${count(data.nSkipped)} file(s) could not be used.`
+      section("Skipped files", `${countOf(data.nSkipped, "file")} could not be used.`
         + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
       data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),
       section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, typeof value === "boolean" ? ["no", "yes"][+value] : String(value)])))),

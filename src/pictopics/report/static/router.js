@@ -1,6 +1,6 @@
 // Addresses, navigation and keys.
 
-// By path: the view, and its name in the menu if it has something to show.
+// For each path, its view and its name in the menu. A view with nothing to show has no name.
 const VIEWS = new Map([
   ["", [overview, "Topics"]],
   ["map", [mapView, "Map"]],
@@ -34,7 +34,7 @@ function show() {
   ([...main.querySelectorAll("select")].find((each) => each.ariaLabel === menuInUse) ?? main).focus({ preventScroll: true });
 }
 
-// The browser cannot restore the place in a view that is built after it looks, so the page does.
+// The browser would restore the scroll position before the view is built, so the page does it instead.
 history.scrollRestoration = "manual";
 const scrolledTo = new Map();
 addEventListener("hashchange", (event) => {

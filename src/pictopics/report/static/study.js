@@ -2,7 +2,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const main = document.getElementById("view");
-const nParticipants = data.people * data.subsets.length;
+const nParticipants = data.people * data.subsets.length, nChoices = data.practice.pictures.length;
 
 function screen(...content) {
   main.replaceChildren(el("div", {}, content));
@@ -14,11 +14,11 @@ function welcome() {
   const onsubmit = (event) => { event.preventDefault(); practise(number.valueAsNumber); };
   screen(
     el("h1", {}, "Find the intruder"),
-    el("p", {}, "You will see five pictures at a time. Parts of each are bright, and the rest is dimmed."),
-    el("p", {}, "In four of them, the bright parts share a theme: a kind of thing, place, material or colour. "
+    el("p", {}, `You will see ${nChoices} pictures at a time. Parts of each are bright, and the rest is dimmed.`),
+    el("p", {}, "In all but one of them, the bright parts share a theme: a kind of thing, place, material or colour. "
       + "Choose the one whose bright parts do not belong. If you are unsure, guess."),
     el("p.soft", {}, `There is one practice round, then about ${data.subsets[0].length} questions. `
-      + "The keys 1 to 5 choose, and Enter goes on. Nothing is sent anywhere: at the end you save a file."),
+      + `Press 1 to ${nChoices} to choose, and Enter to continue. Nothing is sent anywhere: at the end you save a file.`),
     el("form", { onsubmit }, el("label", {}, `Your participant number (1 to ${nParticipants}) `, number), " ",
       el("button.primary", {}, "Start")));
 }
@@ -52,8 +52,8 @@ function practise(participant) {
       goBack: at > 0 && (() => question(at - 1)),
     });
   ask("Practice", data.practice.pictures, {
-    onChoice: (place) => `${place === data.practice.odd ? "Right" : "Not quite"}: four show a cat, and `
-      + `picture ${data.practice.odd + 1} shows coffee. From here on, you will not be told.`,
+    onChoice: (place) => `${place === data.practice.odd ? "Right" : "Not quite"}: picture ${data.practice.odd + 1} shows coffee, `
+      + "and the others show a cat. From here on, you will not be told the answers.",
     goOn: () => question(choices.length),
   });
 }
@@ -65,7 +65,7 @@ function finish(participant, choices) {
 }
 
 addEventListener("keydown", (event) => {
-  if (/^[1-5]$/.test(event.key)) main.querySelectorAll(".choices button")[event.key - 1]?.click();
+  if (/^[1-9]$/.test(event.key)) main.querySelectorAll(".choices button")[event.key - 1]?.click();
 });
 
 welcome();
