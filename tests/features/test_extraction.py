@@ -67,9 +67,9 @@ def test_unreadable_files_are_listed_or_stop_a_strict_run(features_of, tmp_path)
         2,
         ["bad.jpg", "gone.jpg"],
     )
-    with pytest.raises(PictopicsError, match="--strict"):
+    with pytest.raises(PictopicsError, match="`strict`"):
         features_of(tmp_path / "photos", {"strict": True})
-    with pytest.raises(PictopicsError, match="None of the 4"):
+    with pytest.raises(PictopicsError, match="no readable image in 4 files"):
         features_of(tmp_path / "photos", {"max_pixels": 10})
 
 

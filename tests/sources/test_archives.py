@@ -230,7 +230,7 @@ def test_shards_beside_a_loose_image_are_not_passed_over_in_silence(tmp_path):
     write_parquet(tmp_path / "train.parquet", [(A, "a.png")])
     pd.DataFrame({"file_name": ["teaser.png"]}).to_parquet(tmp_path / "metadata.parquet")
     (tmp_path / "teaser.png").write_bytes(B)
-    assert "1 archive file(s)" in collect(tmp_path).notices[0]
+    assert ": 1 archive;" in collect(tmp_path).notices[0]
 
 
 def test_an_embedding_is_not_metadata(tmp_path):

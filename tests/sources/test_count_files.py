@@ -51,7 +51,7 @@ def test_what_is_written_reads_back(tmp_path, form):
         ("a.ldac", "1 -1:1\n", "negative"),
         ("a.ldac", "1 999999999999:1\n", "over"),
         ("a.uci", "1\n2\n1\n1 0 1\n", "from 1"),
-        ("a.uci", "1\n2\n2\n1 1 1\n", "promises 2"),
+        ("a.uci", "1\n2\n2\n1 1 1\n", "states 2"),
         ("a.hvecs", b"\x02\0\1\0\1\0\x02\0", "cut short"),
         ("a.csv", "1,2\n3,0.5\n", "line 2 has '0.5'"),
         ("a.csv", "", "empty"),

@@ -124,8 +124,8 @@ def test_only_the_first_page_is_read():
         (b"<html>Not found</html>", "not an image"),
         (encoded(halves(0)[0], "EPS"), "not an image"),
         (encoded(halves(0, (400, 300))[0], "JPEG")[:2500], "damaged"),
-        (png(60_000, 60_000, 8, 0, [b"\0"]), "--max-pixels"),
-        (png(12_000, 12_000, 8, 0, [b"\0"]), "--max-pixels"),
+        (png(60_000, 60_000, 8, 0, [b"\0"]), "`max_pixels`"),
+        (png(12_000, 12_000, 8, 0, [b"\0"]), "`max_pixels`"),
     ],
     ids=["empty", "html", "eps", "cut", "enormous", "large"],
 )

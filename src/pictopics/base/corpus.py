@@ -16,7 +16,7 @@ from pictopics.base.limits import MAX_TOKENS, MAX_WORDS
 class Corpus:
     """Document d is `words[offsets[d]:offsets[d + 1]]`, and may be empty.
 
-    The kernels check no bounds, so every id is checked here.
+    The compiled samplers do not check array bounds, so every word id is checked here.
     """
 
     words: Array
@@ -44,7 +44,7 @@ class Corpus:
 
     @classmethod
     def from_counts(cls, counts: Any) -> Self:
-        """Spell out a documents x words matrix of counts, sparse or dense."""
+        """Expand a documents x words matrix of counts, sparse or dense, into tokens."""
         matrix = as_counts(counts)
         ends = offsets_of(matrix.data)
         words = np.repeat(matrix.indices.astype(np.int32), matrix.data)

@@ -1,4 +1,4 @@
-"""How a setting is declared, so that its checks, its flag and its documentation can follow."""
+"""Declaring a setting. Its checks, flag and documentation are derived from the declaration."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields, replace

@@ -1,4 +1,4 @@
-"""Errors that the user can mend. Each message is one line with the cause and the cure."""
+"""Errors that the user can fix. Each message is one line that gives the cause and what to do."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +13,7 @@ class UnreadableImageError(PictopicsError):
 
 
 def first_line(error: BaseException) -> str:
-    """The gist of a library's error, to quote inside one of ours."""
+    """The first line of a library's error, to quote inside one of ours."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     lines = str(error).strip().splitlines()

@@ -8,7 +8,10 @@ from pictopics.base.errors import PictopicsError
 
 
 def import_extra(module: str, extra: str) -> Any:
-    """The advice suits any kind of install, since pip finds the extras in the installed copy."""
+    """Import `module`, or say how to install the extra that provides it.
+
+    The advice suits any kind of install, since pip finds the extras in the installed copy.
+    """
     try:
         return import_module(module)
     except ImportError as error:

@@ -1,4 +1,4 @@
-"""How kernels are compiled."""
+"""Decorators that compile numerical loops with Numba."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -17,10 +17,10 @@ def _compile(function: F, **options: Any) -> F:
 
 
 def kernel(function: F) -> F:
-    """Compile at the first call, serial and free of the GIL."""
+    """Compile at the first call. The function runs on one thread and releases the GIL."""
     return _compile(function)
 
 
 def vector_kernel(function: F) -> F:
-    """The same, but sums may be regrouped so that they use vector instructions."""
+    """Like `kernel`, but sums may be regrouped so that they use vector instructions."""
     return _compile(function, fastmath={"reassoc", "nsz"})

@@ -1,4 +1,4 @@
-"""Bounds on sizes, far above real use, so that a slip is refused before it fills memory."""
+"""Size limits, far above real use, so that a mistake is refused before it fills memory."""
 
 import io
 import zipfile
@@ -7,7 +7,7 @@ from pictopics.base.errors import PictopicsError
 
 MAX_PIXELS = 120_000_000
 MAX_FILE_BYTES = 4 * 2**30
-# What a member of an archive, or a row group of a Parquet file, may unpack to.
+# The largest unpacked size of an archive member or a Parquet row group.
 MAX_MEMBER_BYTES = 2**30
 MAX_MEMBERS = 5_000_000
 MAX_TABLE_BYTES = 2**30
@@ -30,7 +30,7 @@ def check_table_size(n_words: int, n_topics: int) -> None:
 
 
 def check_unpacked_size(zipped: bytes, limit: int) -> None:
-    """For formats that are zip files underneath. zipfile reads no more than an index states."""
+    """Check a zip-based format such as xlsx. zipfile never reads more than the index states."""
     with zipfile.ZipFile(io.BytesIO(zipped)) as archive:
         if sum(member.file_size for member in archive.infolist()) > limit:
             raise ValueError(f"it unpacks to more than {limit:,} bytes")

@@ -16,7 +16,7 @@ T = TypeVar("T")
 Advance = Callable[[], None]
 
 SECONDS_BETWEEN_LOG_LINES = 10.0
-SHORTEST_LOGGED = 1.0
+SHORTEST_LOGGED_SECONDS = 1.0
 
 LOGGER = logging.getLogger("pictopics")
 _rewordings: list[Callable[[str], str]] = []
@@ -33,12 +33,12 @@ def rewording_notices(reword: Callable[[str], str]) -> Iterator[None]:
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a file's name cannot steer the terminal."""
+    """Escape control characters, so that a file name cannot send commands to the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
 
 
 class Progress:
-    """Draws bars in a terminal or notebook, and writes a line now and then to a log."""
+    """Draws bars in a terminal or notebook. Elsewhere it prints a line of progress at intervals."""
 
     def __init__(self, verbose: bool = True, *, logged: bool = True) -> None:
         self._logged = logged
@@ -99,7 +99,7 @@ class _StageLog:
 
     def finish(self) -> None:
         seconds = time.monotonic() - self._start
-        if seconds >= SHORTEST_LOGGED:
+        if seconds >= SHORTEST_LOGGED_SECONDS:
             self._say(f"{seconds:.1f} s")
 
     def _say(self, timing: str) -> None:
@@ -111,4 +111,4 @@ def silent() -> Progress:
 
 
 def no_advance() -> None:
-    """Stands in where nobody watches a stage."""
+    """An `Advance` that does nothing, for work without a progress display."""

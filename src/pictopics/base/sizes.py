@@ -2,6 +2,7 @@
 
 
 def shrunk(size: tuple[int, int], longest_side: int) -> tuple[int, int]:
+    """Like `scaled`, but never larger than `size`."""
     return scaled(size, min(longest_side, max(size)))
 
 

@@ -1,1 +1,1 @@
-"""What users know of their images: tables, tags, captions and keywords."""
+"""Descriptions of images: tables, tags, captions and keywords."""

@@ -1,4 +1,4 @@
-"""Gathering all that is known of a collection, before any image is encoded."""
+"""Gathering a collection's metadata and tags, before any image is encoded."""
 
 import os
 from collections.abc import Sequence
@@ -13,43 +13,41 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
 from pictopics.descriptions.joining import find_tables, join_tables, match_tables, paths_of, stacked
 from pictopics.descriptions.matching import ImageIndex
-from pictopics.descriptions.metadata import (
-    FOLDER_COLUMNS,
-    LABEL_COLUMNS,
-    Metadata,
-    from_folders,
-    one_row_each,
-)
+from pictopics.descriptions.metadata import Metadata, from_folders, one_row_each
+from pictopics.descriptions.seed_words import SeedWords
 from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
-from pictopics.descriptions.tags import Terms, terms_beside, terms_in_table, terms_of
+from pictopics.descriptions.tags import Terms, terms_in_sidecars, terms_in_table, terms_of
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.items import Collection
 
 MetadataTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MetadataSource: TypeAlias = MetadataTable | Sequence[MetadataTable]
 
+LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")
+FOLDER_COLUMNS = ("source", "top_folder", "folder")
+
 
 @dataclass(frozen=True, kw_only=True)
 class DescriptionOptions:
     """`tags` is True to look for them, False to use none, or one entry for each image."""
 
-    metadata: Any = None
+    metadata: MetadataSource | None = None
     tags: bool | Sequence[Any] = True
     tags_column: str | None = None
     tags_as: str | None = None
     min_count: int | None = None
     label_column: str | None = None
     date_format: str | None = None
-    seed_words: Any = None
+    seed_words: SeedWords | None = None
 
     def __post_init__(self) -> None:
         if self.tags_as is not None:
-            check_choice("tags_as", self.tags_as, ("tags", "sentences"))
+            check_choice("`tags_as`", self.tags_as, ("tags", "sentences"))
         if self.min_count is not None:
-            check_whole("min_count", self.min_count, 1)
+            check_whole("`min_count`", self.min_count, 1)
         if self.tags is False and self.tags_column:
-            raise PictopicsError("Give either --tags-column or --no-tags, not both.")
+            raise PictopicsError("Give either `tags_column` or `tags=False`, not both.")
 
     @property
     def tables(self) -> list[Any]:
@@ -65,7 +63,7 @@ def with_tables(
     if not tables:
         return metadata
     matched = match_tables(tables, ImageIndex(ids, [None] * len(ids)), progress)
-    for table in matched:  # A cell that a corrected table leaves empty is empty from now on.
+    for table in matched:  # An empty cell in a corrected table clears the old value.
         metadata = metadata.without(table)
     extended = metadata.adding(one_row_each(stacked(matched), len(ids), progress))
     new_columns = extended.table.columns.difference(metadata.table.columns)
@@ -104,10 +102,10 @@ def describe(
         return metadata, None
     if options.tags is not True:
         if len(options.tags) != len(ids):
-            raise PictopicsError(f"There are {len(ids):,} images but {len(options.tags):,} tags.")
+            raise PictopicsError(f"`tags` needs {len(ids):,} entries, not {len(options.tags):,}.")
         cells = as_text(pd.DataFrame({"tags": list(options.tags)}, dtype=object))["tags"]
         return metadata, terms_of([[cell] for cell in cells], sentences, "the tags given")
     if options.tags_column:
         rows = stacked([rows, folders[folders.columns.difference(rows.columns)]])
     terms = terms_in_table(rows, len(ids), options.tags_column, sentences)
-    return metadata, terms or terms_beside(collection, sentences, runtime)
+    return metadata, terms or terms_in_sidecars(collection, sentences, runtime)

@@ -14,15 +14,13 @@ NAME_FIRST = (
     re.compile(r'"?(?P<name>[^\t,;|]+?\.\w{3,4})#\d+"?(?: *(?P<separator>[,;|])| +)(?P<text>.*)'),
 )
 NAME_LAST = re.compile(r'(?P<text>[^\t]*)(?P<separator>\t)"?(?P<name>[^\t]+\.\w{3,4})#\d+"?\s*')
-LINES_TO_JUDGE = 200
+LINES_TO_INSPECT = 200
 
 
 def read_flickr(text: str, name: str) -> pd.DataFrame | None:
-    """None if `text` is not in this form. A CSV reader would swallow lines after an odd quote."""
-    lines = [
-        (number, line) for number, line in enumerate(lines_of(text), 1) if line.strip(" \t,;|")
-    ]
-    start = [line for _, line in lines[:LINES_TO_JUDGE]]
+    """None if `text` is not in this form. A CSV reader would merge lines after a lone quote."""
+    lines = [(n, line) for n, line in enumerate(lines_of(text), 1) if line.strip(" \t,;|")]
+    start = [line for _, line in lines[:LINES_TO_INSPECT]]
     for form in (*NAME_FIRST, NAME_LAST):
         if 2 * sum(bool(form.fullmatch(line)) for line in start) >= max(len(start), 1):
             break

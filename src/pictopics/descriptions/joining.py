@@ -29,7 +29,7 @@ def paths_of(collection: Collection) -> list[Path | None]:
 
 
 def find_tables(collection: Collection) -> list[NamedItem]:
-    """`metadata.*` in any folder of a source, or else COCO or Flickr captions at its top."""
+    """Find `metadata.*` in any folder of a source, or else COCO or Flickr captions at its top."""
     parents = {path.parent for path in paths_of(collection) if path}
     below: dict[Path, set[Path]] = {root: {root} for root in collection.roots.values()}
     for parent in parents:
@@ -52,7 +52,7 @@ def join_tables(
 ) -> pd.DataFrame:
     """The matched rows of all `tables`, files or DataFrames, indexed by their images' positions.
 
-    An image may have several rows, or none. `local` tables speak only of their own folders.
+    An image may have several rows, or none. `local` tables match only below their own folders.
     """
     return stacked(match_tables(tables, index, progress, local))
 
@@ -64,7 +64,7 @@ def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 def match_tables(
     tables: Sequence[Any], index: ImageIndex, progress: Progress, local: bool = False
 ) -> list[pd.DataFrame]:
-    """As `join_tables`, but each table apart, with only its own columns."""
+    """As `join_tables`, but returns the tables separately, with only its own columns."""
     joined = []
     spellings: dict[str, str] = {}
     for given in tables:
@@ -77,7 +77,7 @@ def match_tables(
             path = Path(given).expanduser()
             name, folder, table = str(path), path.parent, read_table(path)
         else:
-            raise PictopicsError("metadata must be a file's path or a DataFrame.")
+            raise PictopicsError("`metadata` must be a file's path or a DataFrame.")
         column, matches = _match(table, partial(index.match, folder=folder, local=local))
         if not matches.n_matched:
             raise PictopicsError(
@@ -92,7 +92,7 @@ def match_tables(
 
 
 def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[str, Matches]:
-    """Of the columns named like an image's, or else of all, the one that finds most images."""
+    """Choose the column that matches most images. Names like file_name are preferred."""
 
     def match(column: str, n_rows: int | None = None) -> Matches:
         cells = table[column][:n_rows]
@@ -117,6 +117,6 @@ def _metadata_file(collection: Collection, folder: Path) -> list[NamedItem]:
     found = [name for name in files if name.lower() in names]
     if len(found) > 1:
         raise PictopicsError(
-            f"{folder} has both {found[0]} and {found[1]}; choose one with --metadata."
+            f"{folder} has both {found[0]} and {found[1]}; choose one with `metadata`."
         )
     return [files[name] for name in found]

@@ -1,4 +1,4 @@
-"""Which image each row of a table speaks of."""
+"""Matching the rows of a table to images."""
 
 import os
 import posixpath
@@ -43,7 +43,7 @@ class Matches:
 
 
 class ImageIndex:
-    """Finds images by id or, where `paths` has one, by their place on disk."""
+    """Finds images by id or, where `paths` has one, by their location on disk."""
 
     def __init__(self, ids: Sequence[str], paths: Sequence[Path | None]) -> None:
         self._ids = [normal(id_) for id_ in ids]
@@ -65,7 +65,7 @@ class ImageIndex:
     def match(self, names: Sequence[str], folder: Path | None, local: bool = False) -> Matches:
         """`folder` is the table's: names are first taken as relative to it.
 
-        A `local` table speaks only of the images below its folder.
+        A `local` table matches only the images below its folder.
         """
         base = location(folder) if folder and self._on_disk else None
 
@@ -74,7 +74,7 @@ class ImageIndex:
             return [image for image in images if self._places[image].startswith(below)]
 
         found = {name: reachable(self._find(normal(name), base)) for name in set(names) if name}
-        # A path from another machine ends in an id. That is trusted only where nothing else fits.
+        # A path from another machine may end in an id. Use that only if nothing else matches.
         taken = {images[0] for images in found.values() if len(images) == 1}
         claims: dict[int, list[str]] = defaultdict(list)
         for name, images in found.items():
@@ -112,7 +112,7 @@ class ImageIndex:
 
 
 def _loose_forms(name: str) -> set[str]:
-    """Without regard to case, and with and without the extension."""
+    """The name in folded case, with and without its image extension."""
     name = name.casefold()
     stem, suffix = posixpath.splitext(name)
     return {name, stem} if suffix in IMAGE_SUFFIXES else {name}

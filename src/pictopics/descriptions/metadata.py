@@ -1,4 +1,4 @@
-"""One row of facts for each image: from its folders, its EXIF date and the user's tables."""
+"""One row of metadata for each image: from its folders, its EXIF date and the user's tables."""
 
 import re
 from collections.abc import Sequence
@@ -11,9 +11,7 @@ from pictopics.base.progress import Progress
 from pictopics.sources.columns import column_key, require_column
 from pictopics.sources.names import series_of
 
-LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")
-FOLDER_COLUMNS = ("source", "top_folder", "folder")
-# A model folder gets passed around, so it holds no positions.
+# Model folders get shared, so GPS positions are never stored in them.
 POSITION_COLUMN = re.compile(
     r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates"
 )
@@ -52,11 +50,11 @@ class Metadata:
         return replace(self, table=table)
 
     def labelled(self, named: str | None) -> "Metadata":
-        """None keeps the present label."""
+        """Use the column `named` as the label. None keeps the current one."""
         return replace(self, label=require_column(self.table, named)) if named else self
 
     def surveyed(self, weights: str | None, cluster: str | None) -> "Metadata":
-        """None keeps the present column, and an empty name drops it."""
+        """Set the weight and cluster columns. None keeps the current one, and "" removes it."""
         named = {"weights": weights, "cluster": cluster}
         columns: dict[str, Any] = {
             role: name and require_column(self.table, name)
@@ -67,7 +65,7 @@ class Metadata:
 
     @property
     def labels(self) -> pd.Series | None:
-        """None unless there are two classes or more."""
+        """Each image's class, or None if there are fewer than two classes."""
         if not self.label or self.table[self.label].replace("", None).nunique() < 2:
             return None
         return self.table[self.label]

@@ -49,7 +49,7 @@ def seed_ids(
     ids = {name: number for number, name in enumerate(tags.names)}
     known, unknown = {}, []
     for name, words in groups.items():
-        # What is no tag may be several, with only spaces between them.
+        # Split unknown phrases: their parts may be tags.
         split = tokenise if tags.sentences else str.split
         words = [part for word in words for part in ([word] if word in ids else split(word))]
         known[name] = sorted({ids[word] for word in words if word in ids})
@@ -60,7 +60,7 @@ def seed_ids(
                 "images' tags; change or remove that line."
             )
     if unknown:
-        progress.notice(f"Seed words that are no tags are left out: {', '.join(unknown[:10])}.")
+        progress.notice(f"Seed words that are not tags are left out: {', '.join(unknown[:10])}.")
     return known
 
 
@@ -85,13 +85,13 @@ def _parse(text: str, name: str) -> dict[str, list[str]]:
                 "`coast: sea, sand`; for other columns, add a header of topic and words."
             )
         words = split_tags(rest[0]) if rest else []
-        if words or groups:  # Else it is a title.
+        if words or groups:  # A line without words, before any topic, is a title.
             groups.setdefault(topic.strip(), []).extend(words or split_tags(topic))
     return groups
 
 
 def _parse_table(header: list[str], lines: list[str], separator: str) -> dict[str, list[str]]:
-    """Words run on from their column into any that have no name of their own."""
+    """Read the words column, and later columns that are unnamed or named like word2."""
     topic_at = next(index for index, key in enumerate(header) if key in HEADER_NAMES)
     words_at = next(index for index, key in enumerate(header) if key in HEADER_WORDS)
     others = {i for i, key in enumerate(header) if key and key.rstrip(digits) not in HEADER_WORDS}

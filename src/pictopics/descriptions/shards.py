@@ -1,4 +1,4 @@
-"""The facts that shards hold for each image: Parquet's columns, WebDataset's .json and .cls."""
+"""The metadata that shards hold: Parquet's columns, WebDataset's .json and .cls."""
 
 import json
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.descriptions.tables import as_text, read_table
 from pictopics.sources.items import Collection, Seekable
@@ -16,7 +17,7 @@ from pictopics.sources.names import can_be_webdataset, sample_key
 from pictopics.sources.text_files import read_text
 
 LARGEST_SIDECAR = 2**24
-# A longer value is data, such as an embedded picture, and not a fact about the image.
+# A longer value is data, such as an embedded picture, and not metadata.
 LONGEST_VALUE = 10_000
 # img2dataset's record of its download. The EXIF text may hold a position.
 BOOKKEEPING = ["exif", "key", "status", "error_message", "sha256", "md5"]
@@ -35,7 +36,9 @@ def rows_in_shards(collection: Collection, progress: Progress) -> list[pd.DataFr
         table = pd.DataFrame(list(records.values()), list(records), dtype=object)
         tables.append(table.drop(columns=BOOKKEEPING, errors="ignore"))
     if damaged:
-        progress.notice(f"{len(damaged):,} JSON sidecar(s) are damaged, such as {damaged[0]}.")
+        progress.notice(
+            f"Ignored {count_of(len(damaged), 'damaged JSON file')}, such as {damaged[0]}."
+        )
     return [as_text(table).set_axis(table.index) for table in tables if not table.empty]
 
 

@@ -23,7 +23,7 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".par
 
 
 def read_table(file: Path | NamedItem) -> pd.DataFrame:
-    """The form is told by content. Nothing is guessed to be a number or missing."""
+    """Detect the format from the content. No cell is converted to a number or a missing value."""
     data, path = read_bytes(file), file if isinstance(file, Path) else file.path
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise PictopicsError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
@@ -51,7 +51,7 @@ def as_text(table: pd.DataFrame) -> pd.DataFrame:
 
 def _cell(value: Any) -> str | list[str]:
     if isinstance(value, str):
-        # JSON can hold half of a surrogate pair, which no file that we write could.
+        # JSON can hold half of a surrogate pair, which cannot be written as UTF-8.
         return value.strip().encode("utf-8", "replace").decode()
     if isinstance(value, list | tuple | set | np.ndarray):
         return [text for item in value if isinstance(text := _cell(item), str) and text]
@@ -93,13 +93,13 @@ def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
 
 
 def _workbook_rows(data: bytes) -> list[Row]:
-    """The rows of the sheet that has the most."""
+    """The rows of the longest sheet."""
     from openpyxl import load_workbook
 
     check_unpacked_size(data, MAX_TABLE_BYTES)
     sheets = []
     for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # Some programs write wrong ones.
+        sheet.reset_dimensions()  # Some programs store wrong dimensions.
         rows = ([_cell(value) for value in row] for row in sheet.iter_rows(values_only=True))
         sheets.append([(line, cells) for line, cells in enumerate(rows, 1) if any(cells)])
     return max(sheets, key=len)

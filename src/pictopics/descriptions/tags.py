@@ -1,4 +1,4 @@
-"""A collection's tags, from whichever form it has them in."""
+"""A collection's tags, from a table, sidecar files or embedded keywords."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,8 +10,9 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.limits import MAX_TAGS
+from pictopics.base.plurals import count_of
 from pictopics.descriptions import words
-from pictopics.descriptions.beside import BesideReader
+from pictopics.descriptions.sidecars import SidecarReader
 from pictopics.sources.columns import column_key, find_column, require_column
 from pictopics.sources.decode import decoding
 from pictopics.sources.items import Collection
@@ -54,7 +55,7 @@ class Terms:
         if not names:
             raise PictopicsError(
                 f"No tag in {self.origin} is on {min_count} or more readable images; "
-                "lower --min-count, or fit with --no-tags."
+                "lower `min_count`, or fit with `tags=False`."
             )
         return Tags(names, self.in_vocabulary(names), self.sentences, self.column)
 
@@ -70,7 +71,7 @@ def terms_of(
     origin: str,
     column: str = "",
 ) -> Terms:
-    """`cells` has a list for each image. With `sentences` None, their looks decide."""
+    """`cells` has a list for each image. If `sentences` is None, it is guessed from the text."""
     if sentences is None:
         sentences = words.look_like_sentences([cell for each in cells[:5000] for cell in each])
     if sentences:
@@ -100,19 +101,21 @@ def terms_in_table(
     return terms_of(cells, sentences, f"the column {column!r}", column)
 
 
-def terms_beside(collection: Collection, sentences: bool | None, runtime: Runtime) -> Terms | None:
+def terms_in_sidecars(
+    collection: Collection, sentences: bool | None, runtime: Runtime
+) -> Terms | None:
     """From sidecar files and embedded keywords."""
-    read = BesideReader(collection)
+    read, notice = SidecarReader(collection), runtime.progress.notice
     with decoding(runtime.max_pixels):
         looked = runtime.executor.map(read, collection.items)
         found = list(runtime.progress.track("Looking for tags", looked, len(collection.items)))
     broken = [path for each in found if each for path in each.broken]
     if broken:
-        runtime.progress.notice(f"{len(broken):,} XMP file(s) are damaged, such as {broken[0]}.")
+        notice(f"Ignored {count_of(len(broken), 'damaged XMP file')}, such as {broken[0]}.")
     if predicted := sum(each.predicted for each in found if each):
-        runtime.progress.notice(
-            f"Warning: {predicted:,} XMP sidecar(s) hold tags that pictopics predicted and nobody "
-            "has edited. They are taken as true; move them away if they are not."
+        notice(
+            f"Warning: the tags in {count_of(predicted, 'XMP sidecar')} were predicted by "
+            "pictopics and never edited. They are taken as true; move them away if they are not."
         )
     texts = [[each.text] if each and each.text else [] for each in found]
     keywords = [words.split_tags(each.keywords) if each else [] for each in found]

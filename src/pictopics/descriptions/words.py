@@ -1,4 +1,4 @@
-"""From cells of tags or sentences to terms."""
+"""Splitting tags and sentences into terms."""
 
 import ast
 import html
@@ -22,7 +22,7 @@ TOKEN = regex.compile(
 )
 MARKUP = regex.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 TAG_SEPARATOR = regex.compile(r"[,;|\r\n\t\uff0c\uff1b\u3001]")
-# In scikit-learn's list, but things that a picture can show.
+# These are in scikit-learn's stop words, but a picture can show them.
 VISIBLE = frozenset("bill empty fire front mill system thick thin".split())
 LONGEST_TAG_IN_WORDS = 3
 
@@ -32,7 +32,7 @@ def fold(text: str) -> str:
 
 
 def pieces_of(cell: str | list[str]) -> list[str]:
-    """A cell's list, also where pandas has saved one as text: "['sky', 'sea']"."""
+    """A cell as a list. A list that pandas saved as text, like "['sky', 'sea']", is parsed."""
     if isinstance(cell, str):
         if len(cell) > MAX_CAPTION_CHARACTERS:
             raise PictopicsError(
@@ -68,7 +68,7 @@ def look_like_sentences(cells: Iterable[str | list[str]]) -> bool:
 
 
 def stop_words_for(documents: Sequence[Sequence[str]]) -> frozenset[str]:
-    """The list of the language that the tokens are in, told by which list covers most."""
+    """The stop words of the language whose list covers most of the tokens."""
     counts = Counter(token for document in documents for token in document)
     return max(_stop_lists(), key=lambda words: sum(counts[word] for word in words))
 
@@ -79,7 +79,7 @@ def is_stop_word(word: str, any_language: bool) -> bool:
 
 @cache
 def _stop_lists() -> list[frozenset[str]]:
-    # That package's English list has over a thousand words, "man" and "room" among them.
+    """English is first and from scikit-learn: the long list of `stop_words` has "man" in it."""
     others = [name for name in stop_words.AVAILABLE_LANGUAGES if name != "english"]
     lists = [frozenset(map(fold, stop_words.get_stop_words(name))) for name in sorted(others)]
     return [ENGLISH_STOP_WORDS - VISIBLE, *lists]

@@ -28,7 +28,7 @@ def is_untouched(packet: bytes) -> bool:
 
 
 def sidecar(keywords: Sequence[str]) -> bytes:
-    """It carries a checksum of its keywords, so that a change to them can be told."""
+    """An XMP sidecar. It holds a checksum of its keywords, so that edits can be detected."""
     items = [
         f"     <rdf:li>{escape(NOT_IN_XML.sub(' ', word).strip())}</rdf:li>" for word in keywords
     ]

@@ -1,4 +1,4 @@
-"""Choosing where torch runs, and loading models onto it."""
+"""Choosing torch's device and its number of threads."""
 
 import platform
 import re
@@ -10,10 +10,12 @@ from pictopics.base.errors import PictopicsError
 
 
 def choose_device(device: str) -> str:
-    """Resolve "auto" to CUDA, else Apple's MPS, else the CPU; check any other name."""
+    """Resolve "auto" to CUDA, else Apple's MPS, else the CPU; check any other name.
+
+    Torch is imported only if needed: that takes seconds, and a fit on cached features needs none.
+    """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
-        raise PictopicsError(f"device must be auto, cpu, cuda, cuda:N or mps, not {device!r}.")
-    # Importing torch takes seconds, which a fit on cached features can do without.
+        raise PictopicsError(f"`device` must be auto, cpu, cuda, cuda:N or mps, not {device!r}.")
     cpu_build = platform.system() != "Darwin" and metadata.version("torch").endswith("+cpu")
     if device == "cpu" or (device == "auto" and cpu_build):
         return "cpu"
@@ -25,13 +27,13 @@ def choose_device(device: str) -> str:
     if device == "auto":
         return present[0] if present else "cpu"
     if device not in present:
-        raise PictopicsError(f"The device {device} is not available here; use --device auto.")
+        raise PictopicsError(f'The device {device} is not available here; use `device="auto"`.')
     return device
 
 
 @contextmanager
 def torch_on_one_thread() -> Iterator[None]:
-    """Workers bring the parallelism. Enter this before they start, so that they inherit it."""
+    """Our own threads run in parallel. Enter this before they start, so they inherit the limit."""
     import torch
 
     before = torch.get_num_threads()

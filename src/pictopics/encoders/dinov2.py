@@ -70,7 +70,7 @@ class Dinov2:
         self.batch_size = batch_size or usual
         self._padded = self.batch_size > 1
         self._length = _round_up(1 + budget, TOKENS_PADDED_TO)
-        self._turn = nullcontext() if device == "cpu" else threading.Lock()
+        self._lock = nullcontext() if device == "cpu" else threading.Lock()
         self._device = device
         self._dtype = torch.float32 if precision == "int8" else getattr(torch, precision)
         self._mean, self._deviation = (
@@ -125,7 +125,7 @@ class Dinov2:
             cut = np.asarray(image).reshape(rows, self.patch, columns, -1).swapaxes(1, 2)
             patches[index, 1 : 1 + rows * columns] = cut.reshape(rows * columns, -1)
             pooling[index, 1 : 1 + len(weights), 1 : 1 + rows * columns] = weights
-        with self._turn, torch.inference_mode():
+        with self._lock, torch.inference_mode():
             pooled = self._forward(torch.from_numpy(patches), torch.from_numpy(pooling), grids)
         return [
             {layer: stack[index, : 1 + len(weights)] for layer, stack in pooled.items()}
@@ -152,7 +152,7 @@ class Dinov2:
         return {layer: stack.cpu().numpy() for layer, stack in pooled.items()}
 
     def _make_positions(self, rows: int, columns: int) -> Tensor:
-        """What is added to each token. The first row is the whole class token."""
+        """The position embeddings of a grid. The first row also includes the class token."""
         first, trained = self._trained_positions[0], self._trained_positions[1:]
         side = round(len(trained) ** 0.5)
         square = trained.T.reshape(1, -1, side, side)
@@ -204,7 +204,7 @@ class _Weights:
         return Int8Linear(weight, bias) if self.int8 else self._product(weight, bias)
 
     def _product(self, weight: Tensor, bias: Tensor) -> Layer:
-        # A CPU multiplies faster by weights that are stored input by input.
+        # A CPU multiplies faster by weights that are stored with one row for each input.
         stored = self._placed(weight.T.contiguous()).T
         return partial(functional.linear, weight=stored, bias=self._placed(bias))
 

@@ -67,7 +67,7 @@ def find_checkpoint(
 
 
 def _fetch(name: str, file_name: str, revision: str, *, required: bool = False) -> Path:
-    """Ask the network only for what was never seen. An optional file's path may not exist."""
+    """Use the network only if the hub's cache has no answer. An optional file may not exist."""
     from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.errors import RemoteEntryNotFoundError
 

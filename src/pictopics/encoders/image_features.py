@@ -10,8 +10,9 @@ from pictopics.base.arrays import Array
 
 @dataclass(frozen=True)
 class ImageFeatures:
-    """One image's segments, and by layer a vector for each, (n, d), and for the whole, (d,).
+    """One image's segments and their vectors.
 
+    For each layer, `vectors` has shape (n_segments, d), and `whole`, the image's vector, (d,).
     `segments` is a stack of small maps of segment numbers, with -1 where a map has none. Segments
     that overlap lie in different maps. `size` is the upright width and height of the original.
     """

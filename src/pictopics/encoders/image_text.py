@@ -20,7 +20,7 @@ NAMING_MODEL = "google/siglip-base-patch16-224"
 def find_namer(name: str) -> Checkpoint:
     checkpoint = find_checkpoint(name, files=(PREPROCESSOR, *TOKENIZER))
     if checkpoint.settings().get("model_type") not in ("siglip", "clip"):
-        raise PictopicsError(f"{name} is no SigLIP or CLIP model; name one such as {NAMING_MODEL}.")
+        raise PictopicsError(f"{name} is not SigLIP or CLIP; name a model such as {NAMING_MODEL}.")
     return checkpoint
 
 
@@ -39,7 +39,7 @@ def open_embedder(checkpoint: Checkpoint, device: str) -> Iterator[Callable[[Any
     length = model.config.text_config.max_position_embeddings
     # SigLIP was trained on text padded to full length.
     padding = {"padding": "max_length", "max_length": length, "truncation": True}
-    turn = Lock()
+    lock = Lock()
 
     def embed(given: Image.Image | list[str]) -> Any:
         with torch.inference_mode():
@@ -48,7 +48,7 @@ def open_embedder(checkpoint: Checkpoint, device: str) -> Iterator[Callable[[Any
                 batch = torch.from_numpy(pixels).permute(0, 3, 1, 2)
                 output = model.get_image_features(batch.to(device))
             else:
-                with turn:
+                with lock:
                     tokens = tokenizer(given, **padding, return_tensors="pt")
                 output = model.get_text_features(tokens["input_ids"].to(device))
         vectors: Array = getattr(output, "pooler_output", output).cpu().numpy()

@@ -20,7 +20,7 @@ def import_runtime() -> tuple[Any, Any]:
 class Int8Linear(torch.nn.Module):
     """`weight` is (outputs, inputs), with a scale for each output.
 
-    The input's scale is taken anew over each call, so a call must hold only one image.
+    The input's scale is computed over each whole call, so a call must hold only one image.
     """
 
     def __init__(self, weight: torch.Tensor, bias: torch.Tensor | None) -> None:

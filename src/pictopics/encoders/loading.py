@@ -12,12 +12,14 @@ from pictopics.encoders.hub import Checkpoint
 def load_model(
     checkpoint: Checkpoint, device: str, precision: str = "float32", auto: str = "AutoModel"
 ) -> Any:
-    """Load from the local folder alone, and never run code that came with it."""
+    """Load only from the local folder, and never run code that came with it.
+
+    Missing weights would be random, so they are an error, except in the pooler, which is not used.
+    """
     import torch
 
     with _loading(checkpoint, auto) as from_pretrained:
         model, loading = from_pretrained(dtype=getattr(torch, precision), output_loading_info=True)
-        # A classifier's checkpoint has no pooler, which we never use. Other gaps would be random.
         missing = sorted(key for key in loading["missing_keys"] if "pooler" not in key)
         if missing:
             raise ValueError(f"it has no weights for {missing[0]}")

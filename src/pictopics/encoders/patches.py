@@ -33,7 +33,7 @@ def patch_grid(size: tuple[int, int], budget: int) -> tuple[int, int]:
 def colour_scale(checkpoint: Checkpoint) -> tuple[Array, Array]:
     """The mean and deviation of each channel, for values from 0 to 1.
 
-    A model's own processor would crop the centre, and tokens would stop matching segments.
+    The model's own processor is not used: its centre crop would misalign tokens and segments.
     """
     preprocessor = checkpoint.settings(PREPROCESSOR)
     return (

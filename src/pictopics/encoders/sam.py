@@ -25,7 +25,7 @@ class SamSegmenter:
         self._side = int(self._model.config.vision_config.image_size)
         self._normalise = normaliser(checkpoint)
         # A pass holds gigabytes of attention, so only one runs at a time.
-        self._turn = Lock()
+        self._lock = Lock()
 
     def __call__(self, image: Image.Image) -> Array:
         masks, quality = self._propose(image)
@@ -37,7 +37,7 @@ class SamSegmenter:
         pixels[:height, :width] = self._normalise([image.resize((width, height))])[0]
         steps = (np.arange(POINTS_PER_SIDE) + 0.5) / POINTS_PER_SIDE
         points = torch.tensor([[[[x * width, y * height]] for y in steps for x in steps]])
-        with self._turn, torch.inference_mode():
+        with self._lock, torch.inference_mode():
             output = self._model(
                 pixel_values=torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self._device),
                 input_points=points.float().to(self._device),
@@ -52,9 +52,9 @@ class SamSegmenter:
 
 
 def flatten_masks(masks: Array) -> Array:
-    """One map from masks (n, height, width), best first, with parts painted over their wholes.
+    """One map from masks (n, height, width), best first, with small masks painted over large ones.
 
-    Near-repeats of a better mask are dropped. What no mask covers is one more segment.
+    Near-duplicates of a better mask are dropped. The uncovered pixels form one more segment.
     """
     kept: list[Array] = []
     for mask in masks:

@@ -78,7 +78,7 @@ class CropEncoder:
 
 
 def segment_views(image: Image.Image, segments: Array, mode: str) -> Iterator[Image.Image]:
-    """Each segment alone, in order.
+    """Yield a picture of each segment alone, in order.
 
     "resize" is ACE's: its bounding box, grey outside the segment. "pad" keeps that box at its
     own scale, centred on a grey image. "blackout" leaves the segment in place on black.

@@ -9,7 +9,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.sizes import scaled
 from pictopics.encoders.slic import slic
 
-# Features are pooled from patches of about a sixteenth of the image, so finer maps buy nothing.
+# Features are pooled from patches of about a sixteenth of the image, so finer maps do not help.
 MAP_SIDE = 128
 SLIC_ROUNDS = 6
 
@@ -30,7 +30,7 @@ def superpixels(image: Image.Image, n_segments: int) -> Array:
 
 
 def ace_segments(image: Image.Image) -> Array:
-    """SLIC at three scales, less specks and near-repeats of a coarser segment, as in ACE."""
+    """SLIC at three scales, as in ACE, without tiny segments or near-duplicates of coarser ones."""
     maps: list[Array] = []
     for scale, n_segments in enumerate(ACE_SCALES):
         labels = superpixels(image, n_segments)[0].astype(np.int64)

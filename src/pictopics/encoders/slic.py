@@ -1,7 +1,7 @@
 """SLIC superpixels (Achanta and others, 2012), compiled.
 
 It follows scikit-image's conventions, so the two give the same maps, but takes under half
-the time and frees the GIL.
+the time and releases the GIL.
 """
 
 import numpy as np
@@ -66,7 +66,7 @@ def _lab(pixels: Array) -> Array:
 def _cluster(
     planes: Array, centres: Array, spacing: int, reach_y: int, reach_x: int, n_rounds: int
 ) -> Array:
-    """k-means on place and colour, where a centre (y, x, L, a, b) sees only pixels in reach."""
+    """k-means on position and colour. A centre (y, x, L, a, b) considers only nearby pixels."""
     _, height, width = planes.shape
     labels, distances = np.zeros((height, width), np.int64), np.empty((height, width))
     sizes = np.ones(len(centres))

@@ -1,4 +1,4 @@
-"""What decides an image's features."""
+"""The settings that determine an image's features."""
 
 from dataclasses import dataclass, replace
 
@@ -17,8 +17,9 @@ def focus_layer(focus: str, n_layers: int) -> int:
 
 @dataclass(frozen=True, kw_only=True)
 class FeatureSpec:
-    """All but the device. The encoder has `n_layers`, and `revision` names its exact weights.
+    """Everything that affects the features, except the device.
 
+    The encoder has `n_layers`, and `revision` names its exact weights.
     A pooled image gets as many patches as a square of `image_size` pixels; a crop is that square.
     """
 
@@ -43,7 +44,7 @@ class FeatureSpec:
 
     @property
     def longest_side(self) -> int:
-        """No image is needed any larger."""
+        """Images can be shrunk to this size as they are decoded."""
         return max(448, 2 * self.image_size) if self.features == "pooled" else 448
 
     @property
@@ -51,18 +52,18 @@ class FeatureSpec:
         return {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
 
     def on(self, device: str) -> "FeatureSpec":
-        """With the precision "auto" settled: half on CUDA, and float32 elsewhere."""
+        """Resolve the precision "auto": float16 on CUDA, and float32 elsewhere."""
         if self.precision != "auto":
             return self
         return replace(self, precision="float16" if device.startswith("cuda") else "float32")
 
     def stays_on_cpu(self, device: str) -> bool:
         if self.precision == "int8" and device not in ("auto", "cpu"):
-            raise PictopicsError("int8 runs on the CPU only; leave out --device or --precision.")
+            raise PictopicsError("int8 runs on the CPU only; leave out `device` or `precision`.")
         return self.features == "sift" or self.precision == "int8"
 
     def layers_on_the_way_to(self, layers: set[int]) -> set[int]:
-        """A pass costs the same if it also keeps the focus layers that it goes through."""
+        """Add the earlier focus layers, which the same forward pass computes at no extra cost."""
         if self.features != "pooled":
             return layers
         return layers | {layer for layer in self.focus_layers if layer < max(layers)}

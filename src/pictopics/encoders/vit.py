@@ -23,7 +23,7 @@ UNSUITABLE_MODEL = (AttributeError, RuntimeError, StopIteration, TypeError, Valu
 
 
 def normaliser(checkpoint: Checkpoint) -> Callable[[Sequence[Image.Image]], Array]:
-    """Images of one size to the model's input, (n, height, width, 3)."""
+    """A function from images of one size to the model's input, (n, height, width, 3)."""
     mean, deviation = colour_scale(checkpoint)
     return lambda images: (np.array(images, np.float32) / 255 - mean) / deviation
 
@@ -41,7 +41,7 @@ class VisionTransformer:
         self._model = getattr(model, "vision_model", model)
         self._device, self._dtype = device, getattr(torch, precision)
         # Torch's MPS back end is not safe for threads.
-        self._turn = threading.Lock() if device == "mps" else nullcontext()
+        self._lock = threading.Lock() if device == "mps" else nullcontext()
         self._captured = threading.local()
         self._normalise = normaliser(checkpoint)
         failure = f"{checkpoint.name} does not work as a ViT-like encoder"
@@ -63,12 +63,12 @@ class VisionTransformer:
     def __call__(self, images: Sequence[Image.Image]) -> dict[int, tuple[Array, Array]]:
         """By layer: the class tokens (n, d), and the patch tokens (n, rows, columns, d).
 
-        The images share one size, in whole patches. Without a class token, the mean stands in.
+        The images share one size, in whole patches. Without a class token, the mean is used.
         """
         pixels = self._normalise(images)
         rows, columns = (side // self.patch for side in pixels.shape[1:3])
         self._captured.states = {}
-        with self._turn, torch.inference_mode():
+        with self._lock, torch.inference_mode():
             batch = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device, self._dtype)
             self._model(pixel_values=batch, **self._options)
             states = {

@@ -23,7 +23,7 @@ from pictopics.base.files.digest import content_digest
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 
-# Raise this when a change to decoding, segmenting or encoding changes the features.
+# Increase this when a change to decoding, segmenting or encoding changes the features.
 RECIPE_VERSION = 1
 LARGEST_HALF = float(np.finfo(np.float16).max)
 DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
@@ -81,9 +81,9 @@ class FeatureCache:
 
     def put(self, digest: str, features: ImageFeatures) -> None:
         """This does not wait for the disk, since the checksums catch damage from a power cut."""
-        facts = [features.segments.shape, features.size, features.multipage, features.taken]
+        header = [features.segments.shape, features.size, features.multipage, features.taken]
         arrays = {
-            "facts": np.frombuffer(json.dumps(facts).encode(), np.uint8),
+            "facts": np.frombuffer(json.dumps(header).encode(), np.uint8),
             "segments": np.frombuffer(zlib.compress(features.segments.tobytes(), 1), np.uint8),
         }
         for layer, vectors in features.vectors.items():
@@ -96,7 +96,7 @@ class FeatureCache:
             write_file(path, packed.getvalue(), durable=False)
 
     def _name(self, digest: str, layers: set[int]) -> str:
-        """Other layers go in another file, so that no run takes away what another needs."""
+        """Each set of layers has its own file, so that a run never replaces what another needs."""
         usual = layers == self._spec.layers_on_the_way_to({self._spec.n_layers})
         suffix = "" if usual else "".join(f"-{layer}" for layer in sorted(layers))
         return f"{digest[:2]}/{digest}{suffix}.npz"

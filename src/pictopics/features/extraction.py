@@ -1,4 +1,4 @@
-"""Bringing a collection's features into the cache."""
+"""Encoding a collection's images and storing their features in the cache."""
 
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -8,6 +8,7 @@ from datetime import timedelta
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
 from pictopics.encoders.devices import choose_device
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
@@ -53,10 +54,10 @@ def extract(
             records.append(Record(item, *outcome[:4]))
     if not records:
         raise PictopicsError(
-            f"None of the {len(items):,} file(s) is a readable image "
+            f"Found no readable image in {count_of(len(items), 'file')} "
             f"({skipped[0].image}: {skipped[0].reason})."
         )
-    n_encoded = sum(isinstance(each, Stored) and each.fresh for each in outcomes.values())
+    n_encoded = sum(isinstance(each, Stored) and each.newly_encoded for each in outcomes.values())
     result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
     _summarise(result)
     return result
@@ -90,7 +91,7 @@ def _on_threads(
 def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outcome]:
     notice = runtime.progress.notice
     if not job.cache.prepare_to_write():
-        notice("The cache is not writable, so new features will not be kept; see --cache.")
+        notice("The cache is not writable, so new features will not be kept; see `cache`.")
     with job.open_worker() as worker:
 
         def run(title: str, part: Sequence[Item]) -> Iterator[Outcome]:
@@ -117,7 +118,7 @@ def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outco
 
 def _strict_error(skipped: Skipped) -> PictopicsError:
     return PictopicsError(
-        f"{skipped.image}: {skipped.reason}. Mend or remove it, or leave out --strict to skip it."
+        f"{skipped.image}: {skipped.reason}. Fix or remove it, or leave out `strict` to skip it."
     )
 
 
@@ -132,6 +133,6 @@ def _summarise(features: FeatureSet) -> None:
     multipage = [record.item.id for record in features.records if record.multipage]
     if multipage:
         notice(
-            f"{len(multipage):,} file(s) have several pages or frames, such as {multipage[0]}; "
-            "only the first of each is used."
+            f"Found {count_of(len(multipage), 'file')} with several pages or frames, such as "
+            f"{multipage[0]}; only the first of each is used."
         )

@@ -23,7 +23,7 @@ IMAGES_PER_TASK = 16
 
 
 class Record(NamedTuple):
-    """What stays in memory of an image whose features are in the cache."""
+    """The details kept in memory for an image whose features are in the cache."""
 
     item: Item
     digest: str
@@ -52,7 +52,7 @@ class FeatureSet:
         features = self.cache.get(record.digest, self.layers)
         if features is None:
             raise PictopicsError(
-                f"The features of {record.item.id} left the cache during this run; run it again."
+                f"The features of {record.item.id} were removed from the cache; run this again."
             )
         return features
 
@@ -65,7 +65,7 @@ class FeatureSet:
         return np.array([record.n_segments for record in self.records])
 
     def picture(self, index: int, longest_side: int) -> Image.Image | None:
-        """The image again, or None if its file is no longer the one that was encoded."""
+        """Decode the image again. None if its file has changed or gone since it was encoded."""
         record = self.records[index]
         with suppress(UnreadableImageError):
             content = Content.of(record.item)
@@ -81,7 +81,7 @@ class FeatureSet:
         return picture
 
     def positions_in(self, collection: Collection) -> list[int]:
-        """Where each image stood before the unreadable ones were left out."""
+        """Each image's position before the unreadable ones were left out."""
         positions = {item.id: position for position, item in enumerate(collection.items)}
         return [positions[id_] for id_ in self.ids]
 

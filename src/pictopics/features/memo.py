@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 class Memo:
-    """Results that JSON can hold, by the digest of their input. `recipe` is all else they need."""
+    """Caches JSON results by the digest of their input. `recipe` is all else they depend on."""
 
     def __init__(self, recipe: Sequence[str], runtime: Runtime) -> None:
         self._runtime, self.device = runtime, choose_device(runtime.device)

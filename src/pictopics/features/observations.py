@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.features.feature_set import FeatureSet
-from pictopics.sources.count_files import Counts, read_counts
+from pictopics.sources.count_files import Counts, CountsSource, read_counts
 from pictopics.sources.items import Skipped
 
 R = TypeVar("R")
@@ -17,7 +17,7 @@ R = TypeVar("R")
 
 @dataclass(frozen=True)
 class DocumentSet:
-    """Ready-made documents, with the same face as a `FeatureSet`."""
+    """Ready-made documents, with the same interface as a `FeatureSet`."""
 
     ids: list[str]
     corpus: Corpus
@@ -42,7 +42,7 @@ Observations: TypeAlias = FeatureSet | DocumentSet
 
 
 def read_documents(
-    given: Any, runtime: Runtime, *, n_words: int | None = None, presence: bool = False
+    given: CountsSource, runtime: Runtime, *, n_words: int | None = None, presence: bool = False
 ) -> DocumentSet:
     """`n_words` is the width that a fitted model expects."""
     counts = read_counts(given)
@@ -52,6 +52,7 @@ def read_documents(
 
 
 def widened(corpus: Corpus, counts: Counts, width: int) -> Corpus:
+    """Give `corpus` a vocabulary of `width` words, if the counts are consistent with that."""
     if corpus.n_words > width or (counts.exact_width and corpus.n_words < width):
         raise PictopicsError(
             f"The counts have {corpus.n_words:,} columns where {width:,} are expected; "

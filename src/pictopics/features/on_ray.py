@@ -1,6 +1,6 @@
 """Filling the cache from a Ray cluster.
 
-Workers write to the shared cache and send back only a few facts, so a task is safe to repeat.
+Workers write to the shared cache and send back only a summary, so a task is safe to repeat.
 """
 
 import secrets
@@ -17,14 +17,15 @@ from pathlib import Path
 from pictopics.base.errors import PictopicsError, UnreadableImageError, explaining
 from pictopics.base.execution.cluster import Cluster, Pool
 from pictopics.base.execution.local import Threads
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.base.version import __version__
 from pictopics.features.worker import Failed, Job, Outcome
 from pictopics.sources.content import Content
 from pictopics.sources.items import Item
 
-# An image in hand at this many deaths is taken for their cause. One death may be the node's.
-MOST_DEATHS = 3
+# Skip an image after this many worker crashes. A single crash may be the node's fault.
+MAX_CRASHES = 3
 IMAGES_PER_THREAD = {"cpu": 32, "cuda": 256}
 TASKS_PER_WORKER = 4
 IMAGES_TRIED = 8
@@ -45,19 +46,19 @@ def encode_on_ray(
     advice = "with Ray, `cache` must name a folder that every node can write to"
     with explaining(f"Cannot write to the cache in {job.cache.folder.parent}", advice, OSError):
         job.cache.folder.mkdir(parents=True, exist_ok=True)
-        journal = Journal(Path(tempfile.mkdtemp(prefix="running-", dir=job.cache.folder)))
+        journal = CrashJournal(Path(tempfile.mkdtemp(prefix="running-", dir=job.cache.folder)))
     try:
         tried = items[:: -(-len(items) // IMAGES_TRIED)]
         samples = [(item, digest) for item in tried if (digest := _digest(item))]
         cluster.check_nodes(partial(_check_node, job, journal, samples, __version__), pool)
-        progress.notice(f"Ray: {pool.size} worker(s) on {job.device}.")
+        progress.notice(f"Ray: {count_of(pool.size, 'worker')} on {job.device}.")
         results = cluster.map(partial(RayWorker, job, journal, pool), tasks, pool)
         outcomes = chain.from_iterable(results)
         for position, outcome in progress.track("Encoding on Ray", outcomes, len(items)):
-            if isinstance(outcome, Failed) and outcome.unread and _digest(items[position]):
+            if isinstance(outcome, Failed) and outcome.read_failed and _digest(items[position]):
                 raise PictopicsError(
                     f"A Ray worker {_cannot_see(items[position])}. It found: {outcome.reason}. "
-                    "If that has passed, the same command resumes."
+                    "If that was temporary, the same command resumes."
                 )
             yield position, outcome
     finally:
@@ -65,12 +66,12 @@ def encode_on_ray(
 
 
 @dataclass(frozen=True)
-class Journal:
-    """A mark for each image in hand, in the shared cache. Only a death leaves one behind."""
+class CrashJournal:
+    """A marker file in the shared cache for each image being encoded. Only a crash leaves one."""
 
     folder: Path
 
-    def deaths(self, position: int) -> int:
+    def crashes(self, position: int) -> int:
         return next(n for n in count() if not (self.folder / f"{position}-{n}").exists())
 
     @contextmanager
@@ -85,46 +86,47 @@ class Journal:
 
 
 class RayWorker:
-    def __init__(self, job: Job, journal: Journal, pool: Pool) -> None:
+    def __init__(self, job: Job, journal: CrashJournal, pool: Pool) -> None:
         self._journal, self._open = journal, ExitStack()
-        if len(list(journal.folder.glob("loading-*"))) >= MOST_DEATHS * pool.size:
+        if len(list(journal.folder.glob("loading-*"))) >= MAX_CRASHES * pool.size:
             raise PictopicsError(
-                "Ray's workers keep dying as they load the encoder; use fewer with --workers."
+                "Ray's workers keep crashing as they load the encoder; use fewer with `n_jobs`."
             )
         with journal.marking([f"loading-{secrets.token_hex(8)}"]):
             self._worker = self._open.enter_context(job.open_worker())
-        # Threads that outlive a task keep their places in a compressed archive.
+        # Threads that outlive a task keep their positions in a compressed archive.
         self._threads = self._open.enter_context(Threads(pool.threads).open())
 
     def __call__(self, task: Task) -> list[tuple[int, Outcome]]:
-        """An image that was in hand at a death goes alone, so that the next death is its own."""
-        deaths = {position: self._journal.deaths(position) for position, _ in task}
+        """An image involved in a crash is retried alone, to find out whether it was the cause."""
+        crashes = {position: self._journal.crashes(position) for position, _ in task}
         results: list[tuple[int, Outcome]] = []
         for position, item in task:
-            if deaths[position] == MOST_DEATHS:
-                results.append((position, Failed(f"it killed its worker {MOST_DEATHS} times")))
-            elif deaths[position]:
-                results += self._run([(position, item)], deaths)
-        usual = [pair for pair in task if not deaths[pair[0]]]
+            if crashes[position] == MAX_CRASHES:
+                results.append((position, Failed(f"it crashed its worker {MAX_CRASHES} times")))
+            elif crashes[position]:
+                results += self._run([(position, item)], crashes)
+        usual = [pair for pair in task if not crashes[pair[0]]]
         size = self._worker.encoder.batch_size
         batches = (usual[first : first + size] for first in range(0, len(usual), size))
-        for result in self._threads.map(partial(self._run, deaths=deaths), batches):
+        for result in self._threads.map(partial(self._run, crashes=crashes), batches):
             results += result
         return results
 
-    def _run(self, batch: Task, deaths: dict[int, int]) -> list[tuple[int, Outcome]]:
+    def _run(self, batch: Task, crashes: dict[int, int]) -> list[tuple[int, Outcome]]:
+        """A failed read is tried once more, since an object store may fail briefly."""
         positions, items = zip(*batch, strict=True)
-        with self._journal.marking([f"{position}-{deaths[position]}" for position in positions]):
+        with self._journal.marking([f"{position}-{crashes[position]}" for position in positions]):
             outcomes = self._worker(items)
             for index, outcome in enumerate(outcomes):
-                if isinstance(outcome, Failed) and outcome.unread:  # A store may have a bad moment.
+                if isinstance(outcome, Failed) and outcome.read_failed:
                     time.sleep(SECONDS_BEFORE_READING_AGAIN)
                     (outcomes[index],) = self._worker(items[index : index + 1])
         return list(zip(positions, outcomes, strict=True))
 
 
 def _check_node(
-    job: Job, journal: Journal, samples: list[tuple[Item, str]], version: str
+    job: Job, journal: CrashJournal, samples: list[tuple[Item, str]], version: str
 ) -> str | None:
     if version != __version__:
         return f"has pictopics {__version__}, not {version}; install the same version on every node"
@@ -132,14 +134,14 @@ def _check_node(
         tempfile.TemporaryFile(dir=journal.folder).close()
     except OSError:
         return (
-            f"cannot see or write to the cache in {job.cache.folder.parent}; give --cache a folder "
+            f"cannot see or write to the cache in {job.cache.folder.parent}; give `cache` a folder "
             "that every node shares under one path"
         )
     for item, digest in samples:
         if _digest(item) != digest:
             return _cannot_see(item)
     try:
-        with replace(job, device="cpu").open_worker():  # Its GPUs may be busy for now.
+        with replace(job, device="cpu").open_worker():  # The node's GPUs may be busy.
             return None
     except PictopicsError as error:
         return f"cannot load the encoder: {str(error).rstrip('.')}"

@@ -1,4 +1,4 @@
-"""From items to entries in the cache. Threads and Ray's workers run this same code."""
+"""Encoding items and storing them in the cache. Threads and Ray's workers share this code."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -19,20 +19,20 @@ from pictopics.sources.items import Item
 
 
 class Stored(NamedTuple):
-    """An image whose features are in the cache. It is `fresh` if this run put them there."""
+    """An image whose features are in the cache. `newly_encoded` if this run stored them."""
 
     digest: str
     n_segments: int
     multipage: bool
     taken: str
-    fresh: bool
+    newly_encoded: bool
 
 
 class Failed(NamedTuple):
-    """`unread` means that the worker never got the file's bytes."""
+    """`read_failed` means that the worker never got the file's bytes."""
 
     reason: str
-    unread: bool = False
+    read_failed: bool = False
 
 
 Outcome: TypeAlias = Stored | Failed
@@ -49,17 +49,17 @@ class Job:
     max_pixels: int
 
     def look_up(self, item: Item) -> Outcome | Content:
-        """The item's content if it has yet to be encoded."""
+        """The item's outcome if that is already known, and otherwise its content to encode."""
         try:
             content = Content.of(item)
         except UnreadableImageError as error:
-            return Failed(str(error), unread=True)
+            return Failed(str(error), read_failed=True)
         features = self.cache.get(content.digest, self.layers)
         if features is None:
             return content
         if features.size[0] * features.size[1] > self.max_pixels:
             return Failed(str(too_large(self.max_pixels)))
-        return _stored(content.digest, features, fresh=False)
+        return _stored(content.digest, features, newly_encoded=False)
 
     @contextmanager
     def open_worker(self) -> Iterator["Worker"]:
@@ -74,13 +74,13 @@ class Worker:
     encoder: Encoder
 
     def __call__(self, items: Sequence[Item]) -> list[Outcome]:
-        """Store what the cache lacks of up to `encoder.batch_size` items."""
+        """Encode and store the items that are not cached. Takes up to `encoder.batch_size`."""
         job = self.job
         outcomes: dict[int, Outcome] = {}
         decoded = []
 
         def pictures() -> Iterator[Image.Image]:
-            """One at a time, so that a batch never holds all their files or pixels."""
+            """Decode one at a time, so that a batch never holds all their files or pixels."""
             for position, item in enumerate(items):
                 found = job.look_up(item)
                 if not isinstance(found, Content):
@@ -100,11 +100,11 @@ class Worker:
             if all(np.isfinite(vectors).all() for vectors in features.vectors.values()):
                 features = replace(features, **header)
                 job.cache.put(digest, features)
-                outcomes[position] = _stored(digest, features, fresh=True)
+                outcomes[position] = _stored(digest, features, newly_encoded=True)
             else:
-                outcomes[position] = Failed("the encoder returned NaN; try --precision float32")
+                outcomes[position] = Failed('the encoder returned NaN; try `precision="float32"`')
         return [outcomes[position] for position in range(len(items))]
 
 
-def _stored(digest: str, features: ImageFeatures, *, fresh: bool) -> Stored:
-    return Stored(digest, len(features), features.multipage, features.taken, fresh)
+def _stored(digest: str, features: ImageFeatures, *, newly_encoded: bool) -> Stored:
+    return Stored(digest, len(features), features.multipage, features.taken, newly_encoded)

@@ -20,12 +20,12 @@ def add_images_or_archives(
     collection: Collection,
     images: Sequence[NamedItem],
     archives: Sequence[Seekable],
-    passed_over: Counter[str],
+    unread: Counter[str],
 ) -> None:
-    """Archives that lie among loose images are most often copies of them, so they are not read."""
+    """Archives are read only if there are no loose images, of which they are often copies."""
     collection.items += sorted(images, key=lambda item: item.id)
     if images:
-        passed_over["archive"] += sum(not is_only_a_table(each) for each in archives)
+        unread["archive"] += sum(not is_only_a_table(each) for each in archives)
         return
     ordered = sorted(archives, key=lambda item: item.id)
     for archive in collection.progress.track("Listing archives", ordered, len(ordered)):
@@ -33,7 +33,7 @@ def add_images_or_archives(
 
 
 def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
-    """Of a damaged archive, what comes before the damage is used, and the damage is listed."""
+    """If an archive is damaged, use the members before the damage and list it as skipped."""
     suffix, entries = names.suffix_of(archive.path.name), []
     try:
         if suffix == ".parquet":
@@ -48,7 +48,7 @@ def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
         reason = f"{rest}the archive cannot be read: {first_line(error)}"
         collection.skipped.append(Skipped(prefix or archive.id, reason))
     members = _members(collection, archive, entries, prefix)
-    images, archives, passed_over = sort_out(collection, members)
+    images, archives, unread = classify_files(collection, members)
     # A compressed stream is only quick to read forwards.
     if not any(isinstance(entry.contents, Compressed) for entry in entries):
         images.sort(key=lambda item: item.id)
@@ -59,17 +59,22 @@ def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
         collection.notices.append(
             f"Each sample in {archive.path} has several images, such as masks; all are used."
         )
-    passed_over["nested archive"] = len(archives)
-    collection.notices += names.not_read(archive.path, passed_over)
+    unread["nested archive"] = len(archives)
+    collection.notices += names.unread_notices(archive.path, unread)
 
 
-def sort_out(collection: Collection, files: dict[str, T]) -> tuple[list[T], list[T], Counter[str]]:
-    """The images, the archives and a count of the rest. Companions go to the `collection`."""
-    ours = tuple(name.removesuffix(MARKER) for name in files if name.endswith(f"/{MARKER}"))
-    images, archives, passed_over = [], [], Counter[str]()
+def classify_files(
+    collection: Collection, files: dict[str, T]
+) -> tuple[list[T], list[T], Counter[str]]:
+    """Return the images, the archives and a count of the other files by kind.
+
+    Tables and sidecars are added to `collection.companions`. Our own output is ignored.
+    """
+    outputs = tuple(name.removesuffix(MARKER) for name in files if name.endswith(f"/{MARKER}"))
+    images, archives, unread = [], [], Counter[str]()
     for name, file in files.items():
         suffix = names.suffix_of(name)
-        if any(map(names.is_hidden, name.split("/"))) or name.startswith(ours):
+        if any(map(names.is_hidden, name.split("/"))) or name.startswith(outputs):
             continue
         if suffix in names.COMPANION_SUFFIXES:
             collection.companions.setdefault(file.path.parent, {})[file.path.name] = file
@@ -78,8 +83,8 @@ def sort_out(collection: Collection, files: dict[str, T]) -> tuple[list[T], list
         elif names.is_archive(name) and not name.lower().endswith("metadata.parquet"):
             archives.append(file)
         elif suffix not in names.COMPANION_SUFFIXES:
-            passed_over[names.UNSUPPORTED.get(suffix, "other")] += 1
-    return images, archives, passed_over
+            unread[names.UNSUPPORTED.get(suffix, "other")] += 1
+    return images, archives, unread
 
 
 def _members(

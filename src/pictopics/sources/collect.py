@@ -1,4 +1,4 @@
-"""From whatever the user names to a collection of items."""
+"""Turning the paths, URLs, images or table that the user gives into a collection of items."""
 
 import os
 import zlib
@@ -25,10 +25,11 @@ ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[An
 ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
 
 
-def collect(source: Any, progress: Progress | None = None) -> Collection:
+def collect(source: ImageSource, progress: Progress | None = None) -> Collection:
     """Take a folder, file, archive, URL, PIL image or array; a list of these; or a DataFrame.
 
-    Images in memory get their position as id.
+    Images in memory get their position as id. A missing path is an error, except in a DataFrame
+    where other rows exist: there it is skipped like any other unreadable image.
     """
     parts = _parts(source)
     if not isinstance(source, pd.DataFrame):
@@ -36,11 +37,10 @@ def collect(source: Any, progress: Progress | None = None) -> Collection:
     named = [part for part in parts if _is_path(part)]
     paths = [path_of(part) if is_url(part) else Path(part).expanduser() for part in named]
     on_disk = [path for part, path in zip(named, paths, strict=True) if not is_url(part)]
-    # A table's row whose file is missing is skipped like any other unreadable image.
     missing = [path for path in on_disk if not os.path.lexists(path)]
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{missing[0]} does not exist; check the path.")
-    places = iter(zip(paths, _told_apart(_names(paths), named), strict=True))
+    places = iter(zip(paths, _disambiguated(_names(paths), named), strict=True))
     collection = Collection(progress=progress or silent())
     shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
     listing = collection.progress if shards else silent()
@@ -107,7 +107,10 @@ def _parts(source: Any) -> list[Any]:
 
 
 def _names(paths: list[Path]) -> list[str]:
-    """Folders go by their own names if those differ. Else paths start below the common folder."""
+    """Use the last part of each path if these differ and one is a folder.
+
+    Otherwise use the paths relative to their common folder.
+    """
     absolute = [Path(os.path.abspath(path)) for path in paths]  # noqa: PTH100 (keeps links' names)
     names = [path.name for path in absolute]
     if len(set(names)) < len(names) or not any(path.is_dir() for path in paths):
@@ -119,8 +122,8 @@ def _names(paths: list[Path]) -> list[str]:
     return [id_of(name) for name in names]
 
 
-def _told_apart(names: list[str], parts: list[Any]) -> list[str]:
-    """URLs that differ only in their query, which may be secret, get a digest of it."""
+def _disambiguated(names: list[str], parts: list[Any]) -> list[str]:
+    """Add a checksum to URLs that differ only in their query. The query may be a secret."""
     repeats = Counter(names)
     return [
         f"{name}~{zlib.crc32(part.encode()):08x}" if repeats[name] > 1 and is_url(part) else name

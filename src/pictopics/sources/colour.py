@@ -1,4 +1,4 @@
-"""From any of Pillow's modes to 8-bit sRGB on white."""
+"""Converting any of Pillow's modes to 8-bit sRGB, with transparent areas on white."""
 
 import io
 from functools import lru_cache
@@ -37,7 +37,7 @@ def rescale_samples(samples: Array) -> Array:
 
 
 def to_srgb(image: Image.Image) -> Image.Image:
-    """An RGB image; `image` itself if it is one already. It is never changed."""
+    """Return an sRGB image, which may be `image` itself. `image` is never modified."""
     profile = image.info.get("icc_profile")
     alpha = None
     if image.mode in DEEP_MODES:
@@ -65,7 +65,7 @@ def to_srgb(image: Image.Image) -> Image.Image:
 
 @lru_cache(maxsize=16)
 def _profile_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None for a profile that is broken or for another mode: plain conversion is the fallback."""
+    """None if the profile is broken or does not suit `mode`; the caller then ignores it."""
     try:
         return ImageCms.buildTransform(
             ImageCms.ImageCmsProfile(io.BytesIO(profile)),

@@ -27,6 +27,6 @@ def require_column(table: pd.DataFrame, name: str) -> str:
     column = name if name in table else find_column(table.columns, [column_key(name)])
     if column is None:
         known = ", ".join(map(str, table.columns[:20]))
-        cure = f"choose one of {known}" if known else "give a table with --metadata"
-        raise PictopicsError(f"There is no column {name!r}; {cure}.")
+        advice = f"choose one of {known}" if known else "give a table with `metadata`"
+        raise PictopicsError(f"There is no column {name!r}; {advice}.")
     return str(column)

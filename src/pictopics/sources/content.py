@@ -1,4 +1,4 @@
-"""What an item holds. The layers above see only its digest and its picture, never its bytes."""
+"""An item's content. Higher layers use only its digest and its picture, never its bytes."""
 
 from dataclasses import dataclass
 from typing import Self

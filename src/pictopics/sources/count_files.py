@@ -101,7 +101,7 @@ def _parse(data: bytes, path: Path) -> Counts:
         limits.check_unpacked_size(data, limits.MAX_FILE_BYTES)
         return Counts(_checked(sparse.load_npz(io.BytesIO(data))))
     if data.startswith(b"\x93NUMPY"):
-        # Mapped, since a loaded array is allocated at the size that its header claims.
+        # Memory-map it, since loading would allocate whatever size the header claims.
         return Counts(_checked(np.load(path, mmap_mode="r", allow_pickle=False)))
     if data.startswith(b"%%MatrixMarket"):
         return Counts(_checked(mmread(io.BytesIO(data))))
@@ -140,7 +140,7 @@ def _from_ldac(lines: list[tuple[int, list[str]]]) -> sparse.coo_array:
     for row, (number, (stated, *pairs)) in enumerate(lines):
         try:
             if int(stated) != len(pairs):
-                raise ValueError(f"it promises {stated} words and has {len(pairs)}")
+                raise ValueError(f"it states {stated} words and has {len(pairs)}")
             for word, _, count in (pair.partition(":") for pair in pairs):
                 rows.append(row)
                 words.append(int(word))
@@ -156,7 +156,7 @@ def _from_uci(lines: list[tuple[int, list[str]]]) -> sparse.coo_array:
     if wrong:
         raise ValueError(f"line {wrong} is not `document word count`")
     if len(lines) - 3 != n_cells:
-        raise ValueError(f"it promises {n_cells} counts and has {len(lines) - 3}")
+        raise ValueError(f"it states {n_cells} counts and has {len(lines) - 3}")
     rows, words, values = np.array([cells for _, cells in lines[3:]], float).reshape(-1, 3).T
     if ((rows < 1) | (rows > n_documents) | (words < 1) | (words > n_words)).any():
         raise ValueError("its ids must count from 1 up to the sizes in its header")
@@ -168,7 +168,7 @@ def _from_delimited(text: str, name: str) -> Counts:
     """A row for each document, with or without a header and a first column of ids."""
     rows = split_rows(text, name)
     while len(rows) > 1 and sum(map(bool, rows[0][1])) < min(2, sum(map(bool, rows[-1][1]))):
-        rows = rows[1:]  # A title.
+        rows = rows[1:]  # Skip a title above the table.
     first = rows[0][1]
     has_ids = first[0].casefold() in ID_HEADERS or not NUMBER.fullmatch(rows[-1][1][0])
     numbered = first == [str(column) for column in range(max(len(first), 4))]

@@ -22,7 +22,7 @@ from pictopics.sources.deep_colour import is_deep_rgb, open_wide_tiff, restore_l
 # Never EPS, which Pillow would hand to Ghostscript. MPO opens as JPEG.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
 
-_TURNS = {
+_EXIF_TRANSPOSES = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -54,13 +54,13 @@ def readable_formats() -> tuple[str, ...]:
 
 
 def open_image(data: bytes) -> ImageFile.ImageFile:
-    """Read the header alone."""
+    """Read only the header. The pixels are decoded when they are first used."""
     return Image.open(io.BytesIO(data), formats=readable_formats())
 
 
 @contextmanager
 def decoding(max_pixels: int) -> Iterator[None]:
-    """Let our pixel limit rule, and quieten Pillow's remarks on files, for a run of `decode`.
+    """Raise Pillow's pixel limit to ours and silence its warnings, around calls to `decode`.
 
     Both are settings of the whole process, so enter this once, outside the worker threads.
     """
@@ -87,13 +87,13 @@ def decode(data: bytes, longest_side: int | None, max_pixels: int = MAX_PIXELS) 
         raise too_large(max_pixels) from error
     except UnidentifiedImageError as error:
         raise UnreadableImageError("not an image in a supported format") from error
-    except Exception as error:  # Decoders answer damage with errors of nearly every class.
+    except Exception as error:  # Damaged files raise errors of nearly every class.
         raise UnreadableImageError(f"damaged image: {first_line(error)}") from error
 
 
 def upright(image: Image.Image, original: Image.Image) -> Image.Image:
-    """Turn `image` as the EXIF data of `original` says."""
-    turn = _TURNS.get(_orientation(original))
+    """Rotate or flip `image` by the EXIF orientation of `original`."""
+    turn = _EXIF_TRANSPOSES.get(_orientation(original))
     return image if turn is None else image.transpose(turn)
 
 
@@ -113,7 +113,7 @@ def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
     with file:
         check_size(*file.size)
         size, deep = file.size, is_deep_rgb(file)
-        # Only JPEG is drafted. HEIF would offer its thumbnail, which can show an older edit.
+        # Only JPEG is decoded at reduced size. HEIF would use its thumbnail, which may be stale.
         drafted = longest_side and file.format in ("JPEG", "MPO")
         if longest_side and drafted:
             file.draft(None, shrunk(size, longest_side))
@@ -128,7 +128,7 @@ def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
 
 
 def _fit(image: Image.Image, size: tuple[int, int], longest_side: int | None) -> Image.Image:
-    """A new image with pixels only, so that no metadata travels into thumbnails."""
+    """Return a shrunk copy without metadata, so that none ends up in thumbnails."""
     target = shrunk(size, longest_side) if longest_side else size
     image = image.resize(target, Image.Resampling.BICUBIC, reducing_gap=3)
     image.info = {}
@@ -136,13 +136,13 @@ def _fit(image: Image.Image, size: tuple[int, int], longest_side: int | None) ->
 
 
 def too_large(max_pixels: int) -> UnreadableImageError:
-    return UnreadableImageError(f"more than {max_pixels:,} pixels; --max-pixels raises the limit")
+    return UnreadableImageError(f"more than {max_pixels:,} pixels; `max_pixels` raises the limit")
 
 
 def _orientation(image: Image.Image) -> int:
     with suppress(Exception):
         orientation = int(image.getexif().get(ExifTags.Base.Orientation, 1))
-        return orientation if orientation in _TURNS else 1
+        return orientation if orientation in _EXIF_TRANSPOSES else 1
     return 1
 
 

@@ -1,4 +1,4 @@
-"""Colour images of more than 8 bits a channel, which Pillow cuts short or cannot open."""
+"""Colour images of more than 8 bits a channel, which Pillow truncates or cannot open."""
 
 import io
 import sys
@@ -15,14 +15,15 @@ DARK = 63
 
 
 def is_deep_rgb(image: ImageFile.ImageFile) -> bool:
-    """Whether Pillow will keep only each sample's high byte. Ask before loading."""
+    """Whether Pillow will keep only each sample's high byte. Call this before loading."""
     return bool(image.tile) and _raw_mode(image.tile[0].args).startswith("RGB;16")
 
 
 def restore_low_bytes(image: Image.Image, reopen: Callable[[], ImageFile.ImageFile]) -> Image.Image:
-    """Mend 12 bits stored in 16, which come out nearly black, and 16-bit transparent colours.
+    """Use all 16 bits where 8 are not enough: for 12-bit samples and transparent colours.
 
-    Decoding again with the byte order reversed yields the low bytes.
+    Twelve bits stored in 16 would come out nearly black. Decoding again with the byte order
+    reversed yields the low bytes.
     """
     high, key = np.asarray(image), image.info.get("transparency")
     if high.max() > DARK and key is None:
@@ -30,11 +31,11 @@ def restore_low_bytes(image: Image.Image, reopen: Callable[[], ImageFile.ImageFi
     again = reopen()
     again.tile = [tile._replace(args=_reverse_bytes(tile.args)) for tile in again.tile]
     samples = high.astype(np.uint16) << 8 | np.asarray(again)
-    mended = Image.fromarray(rescale_samples(samples))
+    restored = Image.fromarray(rescale_samples(samples))
     if key is not None:
-        mended.putalpha(Image.fromarray((samples != key).any(axis=2)).convert("L"))
-    mended.info["icc_profile"] = image.info.get("icc_profile")
-    return mended
+        restored.putalpha(Image.fromarray((samples != key).any(axis=2)).convert("L"))
+    restored.info["icc_profile"] = image.info.get("icc_profile")
+    return restored
 
 
 def open_wide_tiff(data: bytes, check_size: Callable[[int, int], None]) -> Image.Image | None:

@@ -1,4 +1,4 @@
-"""CSV and its relatives, as spreadsheets and people really save them."""
+"""Reading CSV and similar files, with any common separator and any title above the header."""
 
 import csv
 import io
@@ -13,7 +13,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.sources.columns import IMAGE_COLUMNS, column_key
 
 DELIMITERS = (",", "\t", ";", "|")
-ROWS_TO_JUDGE = 100
+ROWS_TO_INSPECT = 100
 
 # A row's line number in its file, and its cells.
 Row = tuple[int, list[Any]]
@@ -25,7 +25,7 @@ def split_rows(text: str, name: str) -> list[Row]:
     if stated:  # Excel's way to name the separator.
         text, delimiter = "\n" + text[stated.end() :], stated[1]
     else:
-        delimiter = max(DELIMITERS, key=lambda each: _fitness(text[: 2**18], each))
+        delimiter = max(DELIMITERS, key=lambda each: _delimiter_score(text[: 2**18], each))
     with suppress(PictopicsError):
         return list(_rows(text, delimiter, name, strict=True))
     try:
@@ -41,7 +41,7 @@ def split_rows(text: str, name: str) -> list[Row]:
 
 def find_header(rows: Sequence[Row]) -> int:
     """The index of the header, below any title."""
-    start = [cells for _, cells in rows[:ROWS_TO_JUDGE]]
+    start = [cells for _, cells in rows[:ROWS_TO_INSPECT]]
     filled = [sum(cell != "" for cell in cells) for cells in start]
     named = [index for index, cells in enumerate(start) if _names_images(cells)]
     if named:
@@ -54,10 +54,13 @@ def _names_images(cells: list[Any]) -> bool:
     return any(column_key(cell) in IMAGE_COLUMNS for cell in cells)
 
 
-def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
-    """Whether a header of several cells names the images, how many rows are as wide, its width."""
+def _delimiter_score(text: str, delimiter: str) -> tuple[bool, int, int]:
+    """Rank a delimiter by the header that it gives, which must have at least two cells.
+
+    The score is whether the header has an image column, how many rows are as wide, and its width.
+    """
     try:
-        rows = list(islice(_rows(text, delimiter, ""), ROWS_TO_JUDGE))
+        rows = list(islice(_rows(text, delimiter, ""), ROWS_TO_INSPECT))
     except PictopicsError:
         rows = []
     header = rows[find_header(rows)][1] if rows else []

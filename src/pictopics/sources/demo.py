@@ -1,6 +1,6 @@
 """A small collection composed from the free photographs that scikit-image ships.
 
-Every picture is a subject or two on a ground, so the themes to be found are known. The
+Every picture is one or two subjects on a background, so the themes to be found are known. The
 photographs are CC0 or in the public domain; scikit-image's `data` module credits each.
 """
 
@@ -14,7 +14,7 @@ from skimage import data
 
 N_IMAGES = 120
 N_TOPICS = 9
-# The last layer mixes each subject into its ground, which here have nothing to do with each other.
+# The encoder's last layer mixes a subject with its background, and here the two are unrelated.
 FOCUS = "parts"
 SIZE = (320, 240)
 ALBUMS = ("north", "south", "west")
@@ -41,14 +41,18 @@ def write_collection(folder: Path, n_images: int = N_IMAGES, seed: int = 0) -> N
     """Write the pictures, and a `metadata.csv` with their tags and a made-up album and year."""
     folder.mkdir(parents=True, exist_ok=True)
     rows = []
-    for number, (image, facts) in enumerate(compose(n_images, seed)):
-        rows.append({"file_name": f"{number:03d}.jpg"} | facts)
+    for number, (image, metadata) in enumerate(compose(n_images, seed)):
+        rows.append({"file_name": f"{number:03d}.jpg"} | metadata)
         image.save(folder / rows[-1]["file_name"], quality=90)
     pd.DataFrame(rows).to_csv(folder / "metadata.csv", index=False)
 
 
 def compose(n_images: int, seed: int) -> Iterator[tuple[Image.Image, dict[str, str]]]:
-    """One album is mostly on grass, a shortcut for the audit, and space grows by the year."""
+    """Yield each picture with its metadata.
+
+    One album is mostly on grass, which gives the audit a shortcut to find. The space background
+    becomes more common each year, which gives a trend.
+    """
     rng = np.random.default_rng(seed)
     subjects = {
         n: Image.fromarray(load()).convert("RGB").crop(box) for n, (load, box) in SUBJECTS.items()
@@ -65,13 +69,13 @@ def compose(n_images: int, seed: int) -> Iterator[tuple[Image.Image, dict[str, s
             names.append(str(rng.choice([name for name in SUBJECTS if name != main])))
         odds = np.array([5 if album == ALBUMS[0] else 0.3, 1, 1, 0.2 + 0.3 * (year - FIRST_YEAR)])
         ground = str(rng.choice(list(GROUNDS), p=odds / odds.sum()))
-        image = _cut(grounds[ground], rng)
+        image = _random_crop(grounds[ground], rng)
         for place, name in enumerate(names):
             _paste(image, subjects[name], (place + number) % len(names), len(names), rng)
         yield image, {"tags": ", ".join([*names, ground]), "album": album, "year": str(year)}
 
 
-def _cut(ground: Image.Image, rng: np.random.Generator) -> Image.Image:
+def _random_crop(ground: Image.Image, rng: np.random.Generator) -> Image.Image:
     width, height = np.multiply(SIZE, rng.uniform(0.9, 1.5))
     left, top = rng.uniform(0, ground.width - width), rng.uniform(0, ground.height - height)
     return ground.resize(SIZE, Image.Resampling.BICUBIC, (left, top, left + width, top + height))

@@ -30,17 +30,19 @@ def add_folder(collection: Collection, root: Path, prefix: str) -> None:
             images.append(item)
     collection.roots[prefix] = root
     add_images_or_archives(collection, images, archives, unsupported)
-    collection.notices += names.not_read(root, unsupported)
+    collection.notices += names.unread_notices(root, unsupported)
 
 
 def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
-    """Each folder once. Links wait until last, so that a folder keeps its real name."""
+    """Yield the files of each folder once. Links come last, so a folder keeps its real name.
+
+    A link to a parent of `root` is not followed, since it would add everything beside the source.
+    """
     seen: set[Path] = set()
     waiting = deque([root])
     while waiting:
         folder = waiting.popleft()
         real = folder.resolve()
-        # A link up to a parent would pull in everything beside the source.
         if real in seen or real in root.resolve().parents:
             continue
         seen.add(real)
@@ -62,6 +64,7 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
 
 
 def _starts_as_image(path: Path) -> bool:
+    """Check the signature. BMP and PPM are left out, since text can start with theirs."""
     try:
         if path.suffix.lower() in names.TEXT_SUFFIXES or not path.is_file():
             return False
@@ -69,6 +72,5 @@ def _starts_as_image(path: Path) -> bool:
             start = file.read(16)
     except OSError:
         return False
-    # BMP's and PPM's two-letter marks also begin ordinary text.
     accepts = (Image.OPEN[name][1] for name in readable_formats() if name not in ("BMP", "PPM"))
     return any(accept and accept(start) is True for accept in accepts)

@@ -55,6 +55,7 @@ def check_size(size: int, limit: int) -> None:
 
 @contextmanager
 def reading() -> Iterator[None]:
+    """Report any error in the block as an unreadable image."""
     try:
         yield
     except UnreadableImageError:
@@ -74,7 +75,7 @@ class Collection:
 
     `table` is the DataFrame that listed the images, if one did, with a row for each item.
     `companions` are the tables and sidecars of archives and object stores, by folder and name.
-    `rows` are the facts that Parquet files hold beside their images, indexed by item.
+    `rows` are the other columns of Parquet files of images, indexed by item position.
     """
 
     items: list[Item] = field(default_factory=list)
@@ -87,7 +88,7 @@ class Collection:
     progress: Progress = field(default_factory=silent)
 
     def files_in(self, folder: Path, suffixes: tuple[str, ...]) -> dict[str, NamedItem]:
-        """By name, whether `folder` is on disk, in an archive or in an object store."""
+        """The files with `suffixes`, by name. `folder` may be on disk, in an archive or remote."""
         files = self.companions.get(folder)
         if files is None:
             try:
@@ -123,7 +124,7 @@ class FileItem:
         return FileItem(name, self.path.parent / name)
 
     def __reduce__(self) -> tuple[type, tuple[str, Path]]:
-        """A worker elsewhere has another working folder."""
+        """Pickle an absolute path, since a remote worker has a different working folder."""
         return FileItem, (self.id, self.path.absolute())
 
 
@@ -141,7 +142,7 @@ class MemoryItem:
             image = self.content
             if isinstance(image, np.ndarray):
                 image = _from_array(image)
-            image.load()  # A TIFF turns itself upright as it loads.
+            image.load()  # Loading a TIFF applies its orientation.
             buffer = io.BytesIO()
             upright(to_srgb(image), image).save(buffer, "PPM")
         except (OSError, TypeError, ValueError) as error:

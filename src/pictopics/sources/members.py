@@ -1,4 +1,4 @@
-"""What zip and tar files share: a member read in place, and bounds on listing them."""
+"""What zip and tar files share: a member read in place, and limits on their indexes."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +12,11 @@ from pictopics.sources.names import can_be_webdataset, sample_key
 
 class Contents(Protocol):
     def read(self, archive: Seekable, size: int) -> bytes:
-        """No more than `size` bytes, whatever the archive holds."""
+        """Read at most `size` bytes, even if the member unpacks to more."""
 
 
 class Entry(NamedTuple):
-    """One name in an archive. `contents` is text if it gives the reason why none can be read."""
+    """One name in an archive. If it cannot be read, `contents` is the reason, as text."""
 
     name: str
     size: int
@@ -58,7 +58,7 @@ def check_member_count(archive: Seekable, count: int) -> None:
 
 
 class BoundedReads:
-    """A file that refuses large reads. zipfile and tarfile trust the sizes in an index."""
+    """A file that refuses large reads, since zipfile and tarfile trust the sizes in an index."""
 
     def __init__(self, file: IO[bytes], limit: int) -> None:
         self._file, self._limit = file, limit

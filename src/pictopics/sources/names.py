@@ -1,4 +1,4 @@
-"""What a file is, going by its name."""
+"""Recognising kinds of files by their names."""
 
 import os
 import re
@@ -9,7 +9,7 @@ IMAGE_SUFFIXES = frozenset(
     ".apng .avif .bmp .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .mpo .pbm .pgm .png "
     ".pnm .ppm .tif .tiff .webp".split()
 )
-# Told by name, since most RAW files pass for TIFF and would yield a tiny preview.
+# Recognised by suffix, since most RAW files look like TIFF and would yield a tiny preview.
 UNSUPPORTED = {
     suffix: kind
     for kind, suffixes in {
@@ -29,7 +29,7 @@ SYSTEM_NAMES = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir", "$re
 
 
 def id_of(name: str) -> str:
-    """A name as text that any file can hold: a byte that is not UTF-8 becomes `\\xff`."""
+    """A file name as valid Unicode: a byte that is not UTF-8 becomes `\\xff`."""
     return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
@@ -78,13 +78,13 @@ def sample_key(name: str) -> str:
 
 
 def inner_name(name: str) -> str | None:
-    """The relative form of a name in an archive or table. None if it would lead out."""
+    """The relative form of a name in an archive or table. None if it escapes with `..`."""
     parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
     return None if ".." in parts or not parts or "\0" in name else id_of("/".join(parts))
 
 
-def not_read(where: object, kinds: Counter[str]) -> list[str]:
-    """A notice, if any files were passed over."""
+def unread_notices(where: object, kinds: Counter[str]) -> list[str]:
+    """A list with one notice if any files were not read, and an empty list otherwise."""
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(kinds.items()) if count)
     advice = ["convert them to use them"] if set(+kinds) != {"archive"} else []
     advice += ["name an archive as a source to read it"] if kinds["archive"] else []

@@ -88,7 +88,7 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> None:
             return
         check_member_count(source, file.metadata.num_rows)
         classes = _class_names(schema)
-        others = [f.name for f in schema if f.name in classes or _is_fact(f.type)]
+        others = [f.name for f in schema if f.name in classes or _is_metadata(f.type)]
         if left := [name for name in schema.names if name not in (field.name, *others)]:
             notice = f"Parquet columns that hold no text or plain values are not read: {left}."
             collection.notices += [notice] * (notice not in collection.notices)
@@ -96,17 +96,17 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> None:
         paths = [None] * file.metadata.num_rows
         if pa.types.is_struct(field.type) and "path" in field.type.names:
             paths = file.read([f"{field.name}.path"]).flatten()[0].to_pylist()
-        facts = read_columns(file, others)
+        columns = read_columns(file, others)
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
-    for name in classes.keys() & facts.keys():
-        facts[name] = [_named(value, classes[name]) for value in facts[name]]
+    for name in classes.keys() & columns.keys():
+        columns[name] = [_named(value, classes[name]) for value in columns[name]]
     places = [(group, row) for group, size in enumerate(sizes) for row in range(size)]
     column, first = ImageColumn(source, field.name, secrets.token_hex(8)), len(collection.items)
     collection.items += [
         RowItem(prefix + name, column, name, *place)
         for name, place in zip(_names(paths), places, strict=True)
     ]
-    collection.rows.append(pd.DataFrame(facts, range(first, first + len(places)), dtype=object))
+    collection.rows.append(pd.DataFrame(columns, range(first, first + len(places)), dtype=object))
 
 
 def is_only_a_table(source: Seekable) -> bool:
@@ -116,8 +116,8 @@ def is_only_a_table(source: Seekable) -> bool:
     return False
 
 
-def _is_fact(kind: Any) -> bool:
-    """A plain value or a list of texts, and so no embedding, sound or other picture."""
+def _is_metadata(kind: Any) -> bool:
+    """Whether this is a plain value or a list of strings, unlike an embedding, sound or image."""
     if pa.types.is_list(kind) or pa.types.is_large_list(kind):
         return kind.value_type in (pa.string(), pa.large_string())
     is_extension = isinstance(kind, pa.BaseExtensionType)
@@ -141,7 +141,7 @@ def _check_row_groups(metadata: Any) -> None:
 
 
 def _names(paths: list[Any]) -> list[str]:
-    """The stored paths, or a row's number where it has none. If any repeat, both."""
+    """Name each row by its stored path, or else its number. If names repeat, use both."""
     stored = [inner_name(path) if path else None for path in paths]
     names = [name or str(row) for row, name in enumerate(stored)]
     if len(set(names)) == len(names):

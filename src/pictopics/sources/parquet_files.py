@@ -8,7 +8,10 @@ ROWS_AT_ONCE = 512
 
 
 def read_columns(file: Any, names: list[str]) -> dict[str, list[Any]]:
-    """A value that repeats is stored once, so the true size shows only as the rows are read."""
+    """The values of the columns `names`.
+
+    Parquet stores a repeated value once, so the unpacked size is measured in a first pass.
+    """
     metadata = file.metadata
     groups = (metadata.row_group(index) for index in range(metadata.num_row_groups))
     chunks = (group.column(index) for group in groups for index in range(group.num_columns))

@@ -1,4 +1,4 @@
-"""Object stores and all else that fsspec reads. Credentials come from the store's usual places."""
+"""Object stores and other URLs that fsspec reads. Each store finds its own credentials."""
 
 import re
 from contextlib import suppress
@@ -11,9 +11,9 @@ import bracex
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.extras import import_extra
 from pictopics.base.limits import MAX_FILE_BYTES, MAX_MEMBERS
-from pictopics.sources.archives import add_archive, add_images_or_archives, sort_out
+from pictopics.sources.archives import add_archive, add_images_or_archives, classify_files
 from pictopics.sources.items import Collection, Skipped, check_size, reading
-from pictopics.sources.names import inner_name, is_archive, not_read
+from pictopics.sources.names import inner_name, is_archive, unread_notices
 
 BLOCK_BYTES = 2**22
 RANGE = r"\{(\d{1,12})\.\.(\d{1,12})\}"
@@ -85,8 +85,8 @@ def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None
     base = url[: url.index("*")].rpartition("/")[0] if "*" in url else url.rstrip("/")
     try:
         store, key = _open_store(url)
-        store.invalidate_cache()  # It keeps listings for as long as the process lives.
-        if "*" not in url and (facts := store.info(key))["type"] == "file" and url[-1] != "/":
+        store.invalidate_cache()  # fsspec would reuse listings from earlier calls.
+        if "*" not in url and (info := store.info(key))["type"] == "file" and url[-1] != "/":
             listing = None
         else:
             listing = store.glob(key, detail=True) if "*" in url else store.find(key, detail=True)
@@ -98,7 +98,7 @@ def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None
             f"Cannot read {str(path_of(url))[1:]} ({cause}); check the address and credentials."
         ) from error
     if listing is None:
-        file = RemoteItem(name, url, facts["size"])
+        file = RemoteItem(name, url, info["size"])
         if is_archive(file.path.name):
             collection.roots[prefix] = file.path
             add_archive(collection, file, prefix)
@@ -106,18 +106,18 @@ def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None
             collection.items.append(file)
         return
     files, top = {}, _open_store(base)[1].rstrip("/")
-    for key, facts in sorted(listing.items()):
-        if facts["type"] == "file" and not key.endswith("/"):
+    for key, info in sorted(listing.items()):
+        if info["type"] == "file" and not key.endswith("/"):
             relative = key.removeprefix(top).lstrip("/")
             if inner := inner_name(relative):
-                files[inner] = RemoteItem(prefix + inner, f"{base}/{relative}", facts["size"])
+                files[inner] = RemoteItem(prefix + inner, f"{base}/{relative}", info["size"])
             else:
                 reason = "its name leads out of the source"
                 collection.skipped.append(Skipped(prefix + relative, reason))
-    images, archives, passed_over = sort_out(collection, files)
+    images, archives, unread = classify_files(collection, files)
     collection.roots[prefix] = path_of(base)
-    add_images_or_archives(collection, images, archives, passed_over)
-    collection.notices += not_read(path_of(base), passed_over)
+    add_images_or_archives(collection, images, archives, unread)
+    collection.notices += unread_notices(path_of(base), unread)
 
 
 def _open_store(url: str) -> tuple[Any, str]:

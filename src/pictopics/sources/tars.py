@@ -23,10 +23,10 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\xfd7zXZ\0": lzma.open,
 }
 LARGEST_HEADER = 2**20
-# Sidecars up to this size are kept from the listing, where going back for them would be slow.
-LARGEST_KEPT = 2**16
+# Sidecars up to this size are read during listing, if seeking back to them would be slow.
+LARGEST_PRELOADED = 2**16
 
-_threads = threading.local()
+_per_thread = threading.local()
 
 
 class Plain(NamedTuple):
@@ -36,7 +36,7 @@ class Plain(NamedTuple):
         return archive.read_range(self.offset, size)
 
 
-class Kept(NamedTuple):
+class Preloaded(NamedTuple):
     data: bytes
 
     def read(self, archive: Seekable, size: int) -> bytes:
@@ -44,21 +44,21 @@ class Kept(NamedTuple):
 
 
 class Compressed(NamedTuple):
-    """Each thread keeps its place in the stream, since going back means starting again.
+    """Each thread keeps its position in the stream, since seeking back restarts decompression.
 
-    `listing` tells one look at an archive from a later one, when the file may be another.
+    `listing` is new each time the archive is listed, so that a changed file is opened again.
     """
 
     offset: int
     listing: str
 
     def read(self, archive: Seekable, size: int) -> bytes:
-        cursor, _threads.cursor = getattr(_threads, "cursor", None), None
+        cursor, _per_thread.cursor = getattr(_per_thread, "cursor", None), None
         if cursor is None or cursor.listing != self.listing:
             cursor = _Cursor(archive, self.listing)
         cursor.stream.seek(self.offset)
         data = cursor.stream.read(size)
-        _threads.cursor = cursor  # Only one that has not failed.
+        _per_thread.cursor = cursor  # Keep the cursor only after a successful read.
         return bytes(data)
 
 
@@ -80,7 +80,7 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
         for number in count(1):
             if (member := tar.next()) is None:
                 break
-            tar.members.clear()  # Or it would keep them all.
+            tar.members.clear()  # tarfile would keep every member in memory.
             check_member_count(archive, number)
             if member.isdir():
                 continue
@@ -88,19 +88,19 @@ def tar_entries(archive: Seekable) -> Iterator[Entry]:
             contents: Contents | str
             if not member.isfile() or member.issparse():
                 contents = "a link or special file in an archive is not followed"
-            elif suffix in COMPANION_SUFFIXES and member.size <= min(room, LARGEST_KEPT):
-                contents, room = Kept(stream.read(member.size)), room - member.size
+            elif suffix in COMPANION_SUFFIXES and member.size <= min(room, LARGEST_PRELOADED):
+                contents, room = Preloaded(stream.read(member.size)), room - member.size
             elif stream is file:
                 contents = Plain(member.offset_data)
             elif member.size <= MAX_MEMBER_BYTES or suffix in UNSUPPORTED:
                 contents = Compressed(member.offset_data, listing)
-            else:  # Even to pass over it, we would have to unpack it.
+            else:  # Even to skip it, we would have to unpack it.
                 raise PictopicsError(
                     f"In {archive.path}, {member.name} is over the limit of "
                     f"{MAX_MEMBER_BYTES:,} bytes; unpack the archive, or leave that file out."
                 )
             yield Entry(member.name, member.size, contents)
-        # tarfile takes a cut, or a damaged header, for the end.
+        # tarfile treats a truncated file or a damaged header as the end of the archive.
         if stream is file:
             file.seek(tar.offset)
             if file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):

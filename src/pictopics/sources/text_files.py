@@ -9,7 +9,7 @@ from pictopics.base.limits import MAX_TABLE_BYTES
 from pictopics.sources.items import FileItem, NamedItem
 
 # UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-MARKS = (
+BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -29,8 +29,11 @@ def read_bytes(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> bytes:
 
 
 def decode_text(data: bytes) -> str:
-    """By its byte-order mark; else UTF-16 if half its bytes are zero, UTF-8, or Windows-1252."""
-    encoding = next((name for mark, name in MARKS if data.startswith(mark)), "utf-8")
+    """Follow a byte-order mark. Otherwise try UTF-16 if many bytes are zero, or else UTF-8.
+
+    Lines that are not valid UTF-8 are read as Windows-1252.
+    """
+    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
     start = data[:2000]
     if encoding == "utf-8" and start.count(0) > len(start) // 4:
         encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
@@ -50,7 +53,7 @@ def read_text(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> str:
 
 
 def lines_of(text: str) -> list[str]:
-    """Unlike `str.splitlines`, this breaks at no separator that a caption could hold."""
+    """Unlike `str.splitlines`, this does not split at the Unicode separators in a caption."""
     return re.split(r"\r*\n|\r", text)
 
 

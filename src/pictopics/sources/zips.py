@@ -26,7 +26,7 @@ class Zipped(NamedTuple):
 
     def read(self, archive: Seekable, size: int) -> bytes:
         lengths = HEADER.unpack(archive.read_range(self.offset, HEADER.size))
-        # Deflate adds very little to what it cannot shrink.
+        # Deflate adds little to incompressible data, so a larger stated size is not trusted.
         packed_size = min(self.packed_size, 2 * size + 64)
         data = archive.read_range(self.offset + HEADER.size + sum(lengths), packed_size)
         if self.deflated:

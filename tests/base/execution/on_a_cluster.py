@@ -58,7 +58,7 @@ def test_local_works_from_a_script_with_no_guard(model_folder, photos, tmp_path)
     command = [sys.executable, script, model_folder, "photos.tar.gz"]
     result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (result.returncode, result.stdout) == (0, "ran\n"), result.stderr
-    assert "Ray: 1 worker(s) on cpu" in result.stderr
+    assert "Ray: 1 worker on cpu" in result.stderr
     expected = pd.read_csv(model_folder / "image_topics.csv")
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "out.csv"), expected)
 
@@ -91,7 +91,7 @@ class TestTwoNodes:
         options = {"ray": cluster.address, "cache": tmp_path, "verbose": True}
         model = new_model(n_chains=2, **options).fit(tagged_photos)
         log = capsys.readouterr().err
-        assert "Ray: 2 worker(s)" in log
+        assert "Ray: 2 workers" in log
         assert "36 encoded" in log
         assert model.view_.state.fingerprint == tagged_model.view_.state.fingerprint
         assert model.image_topics_.equals(tagged_model.image_topics_)
@@ -120,7 +120,7 @@ class TestTwoNodes:
         ids = [item.id for item in collection.items]
         collection.items.insert(7, Lethal("bomb.jpg"))
         features = observe_images(on_ray.view_.state, collection, on_ray.runtime)
-        assert features.skipped == [("bomb.jpg", "it killed its worker 3 times")]
+        assert features.skipped == [("bomb.jpg", "it crashed its worker 3 times")]
         assert features.ids == ids
 
     @pytest.mark.skipif(sys.platform != "linux", reason="needs /proc")

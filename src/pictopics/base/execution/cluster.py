@@ -18,7 +18,7 @@ from pictopics.base.extras import import_extra
 
 T = TypeVar("T")
 
-# Ray reads this at import, on Linux too.
+# Ray reads this variable when it is imported. Despite its name, it also applies on Linux.
 LISTEN_ON_NETWORK = "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"
 SECONDS_TO_ANSWER = 30
 # A node that is checked may first have to download the encoder.
@@ -29,11 +29,11 @@ SECONDS_TO_CHECK = 900
 def connect(address: str, most_workers: int | None) -> Iterator["Cluster"]:
     """`address` is "local" for a new cluster on loopback, "auto" for a running one, or HOST:PORT.
 
-    A connection that the caller has made already is used as it is, and left open.
+    If the caller has already connected to Ray, that connection is used and left open.
     """
     if not isinstance(address, str) or not address or "://" in address:
         raise PictopicsError(
-            f"ray must be local, auto or HOST:PORT, not {address!r}. Ray Data does not work "
+            f"`ray` must be local, auto or HOST:PORT, not {address!r}. Ray Data does not work "
             "through ray://; run pictopics on a node of the cluster, or with `ray job submit`."
         )
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -54,13 +54,13 @@ def connect(address: str, most_workers: int | None) -> Iterator["Cluster"]:
     options = {"include_dashboard": False} if address == "local" else {}
     try:
         if address != "local":
-            _knock(address)
+            _check_reachable(address)
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
     except (OSError, RuntimeError, ValueError) as error:
         ray.shutdown()
         raise PictopicsError(
             f"Cannot use the Ray cluster at {address} ({first_line(error)}); check the address and "
-            "that this machine is one of its nodes, or use --ray local."
+            'that this machine is one of its nodes, or use `ray="local"`.'
         ) from error
     try:
         yield cluster
@@ -68,8 +68,8 @@ def connect(address: str, most_workers: int | None) -> Iterator["Cluster"]:
         ray.shutdown()
 
 
-def _knock(address: str) -> None:
-    """Left to itself, `ray.init` would try a wrong address for many minutes."""
+def _check_reachable(address: str) -> None:
+    """Fail quickly, since `ray.init` would retry a wrong address for many minutes."""
     if address != "auto":
         host, _, port = address.rpartition(":")
         if not (host and port.isdecimal() and int(port) < 2**16):
@@ -101,14 +101,14 @@ class Cluster:
     def device(self, wanted: str) -> str:
         """The workers' device, which need not be this machine's."""
         if wanted not in ("auto", "cpu", "cuda"):
-            raise PictopicsError(f"With Ray, device must be auto, cpu or cuda, not {wanted!r}.")
+            raise PictopicsError(f"With Ray, `device` must be auto, cpu or cuda, not {wanted!r}.")
         has_gpus = bool(self._nodes("GPU"))
         if wanted == "cuda" and not has_gpus:
-            raise PictopicsError("The Ray cluster has no GPU; use --device cpu.")
+            raise PictopicsError('The Ray cluster has no GPU; use `device="cpu"`.')
         return "cuda" if has_gpus and wanted != "cpu" else "cpu"
 
     def pool(self, device: str, n_tasks: int) -> Pool:
-        """A worker for each core; or one for each GPU, with its share of the cores to feed it."""
+        """One worker for each core, or on CUDA one for each GPU, with a share of the cores."""
         kind = "GPU" if device == "cuda" else "CPU"
         nodes = [node["Resources"] for node in self._nodes(kind)]
         if not nodes:
@@ -118,7 +118,7 @@ class Cluster:
         return Pool(int(size), max(1, threads), int(device == "cuda"))
 
     def check_nodes(self, check: Callable[[], str | None], pool: Pool) -> None:
-        """Run `check` on every node that may get a worker. It returns any fault."""
+        """Run `check` on every node that may get a worker. It returns a problem, or None."""
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
         ray, nodes = self.ray, self._nodes("GPU" if pool.gpus else "CPU")
@@ -128,26 +128,25 @@ class Cluster:
         answers = [task.options(scheduling_strategy=pin).remote(pickled) for pin in pins]
         for node, answer in zip(nodes, answers, strict=True):
             try:
-                fault = ray.get(answer, timeout=SECONDS_TO_CHECK)
+                problem = ray.get(answer, timeout=SECONDS_TO_CHECK)
             except ray.exceptions.GetTimeoutError:
-                fault = f"has not loaded the encoder in {SECONDS_TO_CHECK} s; see its logs"
+                problem = f"has not loaded the encoder in {SECONDS_TO_CHECK} s; see its logs"
             except ray.exceptions.RayError as error:
-                fault = f"cannot run pictopics ({_cause(error)}); install it on every node"
-            if fault:
-                raise PictopicsError(f"The Ray node {node['NodeManagerAddress']} {fault}.")
+                problem = f"cannot run pictopics ({_cause(error)}); install it on every node"
+            if problem:
+                raise PictopicsError(f"The Ray node {node['NodeManagerAddress']} {problem}.")
 
     def map(
         self, open_worker: Callable[[], Callable[[T], Any]], tasks: Sequence[T], pool: Pool
     ) -> Iterator[Any]:
         """Each task's result, in any order.
 
-        Ray restarts a dead worker and gives it the task again without end, so the worker itself
-        must know when to give up.
+        Ray restarts a crashed worker and retries its task without limit, so the worker itself
+        must decide when to give up. Each task is one Ray Data block, the unit that is retried.
         """
         import pyarrow as pa
         import ray.data
 
-        # Ray Data keeps a task's data in one block, so this is also the unit that is retried.
         table = pa.table({"task": pa.array(map(pickle.dumps, tasks), pa.large_binary())})
         with _quiet(ray.data.DataContext.get_current()):
             dataset = ray.data.from_arrow(table, override_num_blocks=len(tasks)).map_batches(
@@ -209,7 +208,7 @@ def _cause(error: BaseException) -> str:
 
 @contextmanager
 def _quiet(context: Any) -> Iterator[None]:
-    """We draw the progress ourselves."""
+    """Turn off Ray Data's progress bars and log lines, since we show our own."""
     log = logging.getLogger("ray.data")
     before = context.enable_progress_bars, context.print_on_execution_start, log.level
     context.enable_progress_bars = context.print_on_execution_start = False

@@ -20,7 +20,7 @@ from pictopics.base.progress import Advance
 T = TypeVar("T")
 R = TypeVar("R")
 
-# Results wait in order, so a slow piece must not leave the other workers idle.
+# Results come back in order. A long queue keeps the other workers busy during a slow piece.
 QUEUED_PER_WORKER = 8
 
 
@@ -30,7 +30,7 @@ class Executor(Protocol):
 
 
 class Inline:
-    """The calling thread, for work that is itself one piece of a larger job."""
+    """Runs on the calling thread, for work that is itself one piece of a larger job."""
 
     def map(self, work: Callable[[T], R], pieces: Iterable[T]) -> Iterator[R]:
         return map(work, pieces)
@@ -49,7 +49,7 @@ class Threads:
     @contextmanager
     def open(self) -> Iterator[ThreadPoolExecutor]:
         with threadpool_limits(1):
-            # OpenMP keeps its limit for each thread.
+            # OpenMP's limit is per thread, so each new thread sets it again.
             pool = ThreadPoolExecutor(self.count, "pictopics", threadpool_limits, (1, "openmp"))
             try:
                 yield pool
@@ -59,7 +59,7 @@ class Threads:
     def map(
         self, work: Callable[[T], R], pieces: Iterable[T], stopped: Event | None = None
     ) -> Generator[R, None, None]:
-        """`stopped` is set once the results are no longer wanted."""
+        """Each piece's result, in order. `stopped` is set once the results are no longer wanted."""
         most_waiting = QUEUED_PER_WORKER * self.count
         waiting: deque[Future[R]] = deque()
         with self.open() as pool:
@@ -77,7 +77,7 @@ class Threads:
     def map_steps(
         self, work: Callable[[T, Advance], R], pieces: Iterable[T], advance: Advance
     ) -> list[R]:
-        """For long pieces, which report each step. Ctrl-C or an error ends them at their next."""
+        """For long pieces that report each step. Ctrl-C or an error stops them within a step."""
         stopped = Event()
 
         def step() -> None:

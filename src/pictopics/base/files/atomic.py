@@ -1,4 +1,4 @@
-"""Writing a file so that readers, and a crash, see all of it or none of it."""
+"""Writing a file atomically: a reader sees all of it or none of it, even after a crash."""
 
 import os
 import secrets
@@ -15,10 +15,10 @@ TEMPORARY_PREFIX = ".pictopics-tmp-"
 def replacing(target: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path that takes the place of `target` if the block succeeds.
 
-    `durable` also survives a power cut, at the price of a wait for the disk.
+    With `durable`, the file also survives a power cut, at the cost of waiting for the disk.
+    A pipe or device, such as /dev/stdout, is written to directly and never replaced.
     """
     if target.exists() and not target.is_file() and not target.is_dir():
-        # A pipe or device, such as /dev/stdout, is written to and never replaced.
         yield target
         return
     target = target.resolve()
@@ -39,7 +39,7 @@ def flush_to_disk(path: Path) -> None:
 
 
 def check_writable(path: Path, *, folder: bool = False) -> None:
-    """Refuse a path that cannot be written, before the work that would fill it."""
+    """Refuse a path that cannot be written, before any time is spent on its contents."""
     if path.exists() and path.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise PictopicsError(f"{path} is a {found}; name a {wanted} to write.")

@@ -12,7 +12,7 @@ FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
 
 def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
-    """Text stays unaltered, except for a spreadsheet, which would run some as formulas."""
+    """With `for_spreadsheet`, text that a spreadsheet would run as a formula is escaped."""
     if for_spreadsheet:
         table = table.assign(**{name: _as_plain_text(table[name]) for name in _texts(table)})
         table.columns = _as_plain_text(pd.Series(table.columns))

@@ -1,4 +1,4 @@
-"""Telling our output folders from the user's own, which we never write over."""
+"""Distinguishing our output folders from the user's own folders, which we never overwrite."""
 
 import json
 import os
@@ -12,7 +12,7 @@ MANIFEST = "manifest.json"
 FORMAT_NAME = "pictopics-model"
 LARGEST_MANIFEST = 2**24
 # A file browser leaves these in a folder that the user thinks of as empty.
-LITTER = frozenset([".DS_Store", "Thumbs.db", "desktop.ini"])
+FILE_BROWSER_FILES = frozenset([".DS_Store", "Thumbs.db", "desktop.ini"])
 
 
 def is_our_output(folder: Path) -> bool:
@@ -29,31 +29,31 @@ def check_output_folder(folder: Path) -> None:
     check_writable(folder, folder=True)
     if not folder.exists() or is_our_output(folder):
         return
-    if any(path.name not in LITTER for path in folder.iterdir()):
+    if any(path.name not in FILE_BROWSER_FILES for path in folder.iterdir()):
         raise PictopicsError(
             f"{folder} holds files that pictopics did not write; name a new or empty folder."
         )
 
 
 def check_result_file(path: Path) -> None:
-    """A collection's catalogue, or a part of a model, is never where a result was meant to go."""
+    """Refuse to overwrite a collection's metadata table or a model's file with a result."""
     check_writable(path)
     of_model = path.name == MANIFEST or path.name.startswith(("model-", "edits-"))
     if path.is_file() and (
         path.stem.lower() == "metadata" or (of_model and is_our_output(path.parent))
     ):
-        raise PictopicsError(f"{path} would be lost; name another file with -o.")
+        raise PictopicsError(f"{path} would be lost; name another file with `output`.")
 
 
 def claim_folder(folder: Path) -> None:
-    """Make `folder` ours, so that it can be written again and is never read as a source."""
+    """Mark `folder` as output, so that it can be written again and is never read as a source."""
     check_output_folder(folder)
     folder.mkdir(parents=True, exist_ok=True)
     (folder / MARKER).touch()
 
 
 def path_below(folder: Path, name: str) -> Path:
-    """Where the output for the image id `name` goes. No id can lead out of `folder`."""
+    """Where the output for the image id `name` goes. The path is always inside `folder`."""
     parts = [part for part in name.split("/") if part]
     path = folder.joinpath(*parts)
     if ".." in parts or not path.resolve().is_relative_to(folder.resolve()):

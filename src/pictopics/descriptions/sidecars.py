@@ -1,4 +1,4 @@
-"""Text beside an image, and keywords inside it."""
+"""Reading an image's sidecar files, and the keywords embedded in it."""
 
 import io
 from contextlib import suppress
@@ -22,23 +22,25 @@ LARGEST_XMP = 2**24
 
 
 @dataclass
-class Beside:
+class Sidecars:
+    """`broken` lists damaged XMP files. `predicted` marks our own, unedited predictions."""
+
     text: str = ""
     keywords: list[str] = field(default_factory=list)
     broken: list[Path] = field(default_factory=list)
     predicted: bool = False
 
 
-class BesideReader:
+class SidecarReader:
     """Lists each folder once, and finds sidecars in any letter case."""
 
     def __init__(self, collection: Collection) -> None:
         self._listing = lru_cache(maxsize=64)(partial(_sidecar_files, collection))
 
-    def __call__(self, item: Any) -> Beside | None:
+    def __call__(self, item: Any) -> Sidecars | None:
         if not hasattr(item, "path"):
             return None
-        found, image = Beside(keywords=embedded_keywords(item)), item.path
+        found, image = Sidecars(keywords=embedded_keywords(item)), item.path
         files = self._listing(image.parent)
         names = [image.stem, image.name] + ([item.key] if isinstance(item, MemberItem) else [])
         for suffix in SIDECARS:
@@ -52,16 +54,16 @@ class BesideReader:
                     found.broken += [file.path] * (keywords is None)
                 elif file:
                     text = read_text(file, 4 * MAX_CAPTION_CHARACTERS).strip()
-                    # A detector's label files hold only numbers.
+                    # Skip the label files of object detectors, which hold only numbers.
                     if any(letter.isalpha() for letter in text.replace("e-", "")):
                         found.text = f"{found.text}\n{text}".strip()
         return found
 
 
 def embedded_keywords(item: NamedItem) -> list[str]:
-    """XMP's and IPTC's. An unreadable image is reported when it is decoded.
+    """The XMP and IPTC keywords. An unreadable image is reported when it is decoded.
 
-    To look in a store's images would mean fetching them all twice, so that is not done.
+    Remote images are not searched, since each would have to be downloaded twice.
     """
     keywords: list[str] = []
     if not isinstance(item.archive if isinstance(item, MemberItem) else item, FileItem):
