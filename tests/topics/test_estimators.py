@@ -122,5 +122,5 @@ def test_tags_need_regions_unless_smoothed():
     with pytest.raises(PictopicsError, match="Document 1 has tags but no regions"):
         CorrLDA(2).fit([[1], [0]], [[1], [1]])
     assert CorrLDA(2, smoothing=0.1).fit([[1], [0]], [[1], [1]]).predict_proba([[0]]) == 1
-    with pytest.raises(PictopicsError, match="rows of tags"):
+    with pytest.raises(PictopicsError, match="1 row of tags"):
         CorrLDA(2).fit([[1], [2]], [[1]])

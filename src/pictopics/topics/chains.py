@@ -49,11 +49,11 @@ class Chain(ABC):
         """Redraw the topic of every region and tag once."""
 
     def by_document(self) -> sparse.csr_array:
-        """Documents x topics: the counts of what was drawn from each document's theta."""
+        """Documents x topics: how many draws from each document's theta gave each topic."""
         return self.regions.by_document()
 
     def log_likelihood(self) -> float:
-        """ln p(regions, tags, all their topics); with seeds, up to a constant."""
+        """ln p(regions, tags, their topics). With seed words, it is correct up to a constant."""
         total = self._log_prior() + self.regions.log_likelihood()
         return total + (self.tags.log_likelihood() if len(self.tags.topics) else 0.0)
 
@@ -61,20 +61,20 @@ class Chain(ABC):
         if isinstance(self.regions, Tokens):
             self.regions.learn_prior()
         self.tags.learn_prior()
-        # Minka's update knows nothing of the seeds' share in alpha.
+        # Minka's update does not allow for the bonus that seed words add to alpha.
         if self._seeded is None:
             self.prior.alpha = dirichlet.learn_asymmetric(self._alpha_counts(), self.prior.alpha)
 
     def freeze(self) -> FittedTopics:
+        """The topics as they are now, in a form that can predict for new documents."""
         regions, spec = self.regions, replace(self.spec, eta=self.tags.prior)
         sizes, tag_counts = self.by_document().sum(axis=0), self.tags.by_topic()
         if isinstance(regions, Tokens):
             spec = replace(spec, beta=regions.prior)
             return FittedTopics(spec, self.prior.alpha, sizes, regions.by_topic(), tag_counts)
         no_words = sparse.csr_array((spec.n_topics, 0), dtype=np.int32)
-        return FittedTopics(
-            spec, self.prior.alpha, sizes, no_words, tag_counts, regions.predictive()
-        )
+        gaussians = regions.predictive()
+        return FittedTopics(spec, self.prior.alpha, sizes, no_words, tag_counts, gaussians)
 
     def _alpha_counts(self) -> sparse.csr_array:
         return self.by_document()
@@ -102,7 +102,7 @@ class LdaChain(Chain):
 
 
 class GmLdaChain(Chain):
-    """Regions and tags draw their topics from the document's theta, apart from each other."""
+    """Regions and tags draw their topics independently from the document's theta."""
 
     regions: Tokens
 
@@ -128,12 +128,15 @@ class CorrLdaChain(Chain):
         copying = DocumentPrior.flat(smoothing, self.spec.n_topics, len(self.tags.corpus))
         self.tags.sweep(copying, self.state, regions, COPYING)
         if smoothing == 0:
-            lone = (np.diff(regions.offsets) == 1) & (self.tags.corpus.lengths > 0)
-            for document in np.flatnonzero(lone):
+            one_region = (np.diff(regions.offsets) == 1) & (self.tags.corpus.lengths > 0)
+            for document in np.flatnonzero(one_region):
                 self._move_with_tags(int(document), gaussians)
 
     def _move_with_tags(self, document: int, gaussians: Gaussians | None) -> None:
-        """The pointer move. A lone region and its tags hold each other fast unless moved as one."""
+        """Redraw a document's only region together with its tags.
+
+        Without smoothing, the tags must have the region's topic, so neither could change alone.
+        """
         regions, region = self.regions, self.regions.offsets[document]
         score = self.prior.alpha.copy()
         if self.prior.favoured[document] >= 0:

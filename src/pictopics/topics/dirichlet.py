@@ -18,15 +18,15 @@ def log_likelihood(counts: sparse.csr_array, prior: Array | float) -> float:
     """ln p of a sequence of tokens with these counts, summed over rows."""
     prior = np.broadcast_to(prior, counts.shape[1])
     if (prior == prior[:1]).all() and len(prior):
-        by_cell = _rising(counts.data, prior[0])
+        by_cell = _log_rising_factorials(counts.data, prior[0])
     else:
         cells = prior[counts.indices]
         by_cell = (gammaln(counts.data + cells) - gammaln(cells)).sum()
-    return float(by_cell - _rising(counts.sum(axis=1), prior.sum()))
+    return float(by_cell - _log_rising_factorials(counts.sum(axis=1), prior.sum()))
 
 
-def _rising(counts: Array, start: float) -> float:
-    """The sum of ln Gamma(start + count) / Gamma(start). Few of the counts are distinct."""
+def _log_rising_factorials(counts: Array, start: float) -> float:
+    """The sum of ln Gamma(start + count) / Gamma(start), computed once for each distinct count."""
     values, repeats = np.unique(counts, return_counts=True)
     return float(repeats @ (gammaln(values + start) - gammaln(start)))
 
@@ -48,6 +48,7 @@ def learn_symmetric(counts: sparse.csr_array, prior: float) -> float:
 
 def _minka_ratio(counts: sparse.csr_array, prior: Array) -> Array:
     cells = prior[counts.indices]
-    above = np.bincount(counts.indices, digamma(counts.data + cells) - digamma(cells), len(prior))
-    below = (digamma(counts.sum(axis=1) + prior.sum()) - digamma(prior.sum())).sum()
-    return above / below if below > 0 else np.ones_like(prior)
+    by_cell = digamma(counts.data + cells) - digamma(cells)
+    numerator = np.bincount(counts.indices, by_cell, len(prior))
+    denominator = (digamma(counts.sum(axis=1) + prior.sum()) - digamma(prior.sum())).sum()
+    return numerator / denominator if denominator > 0 else np.ones_like(prior)

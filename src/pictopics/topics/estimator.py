@@ -1,10 +1,14 @@
 """What the scikit-learn-style estimators share."""
 
-from collections.abc import Callable
+import inspect
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -24,10 +28,56 @@ from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.training_data import TrainingData
 
+CountMatrix: TypeAlias = ArrayLike | sparse.sparray | sparse.spmatrix
+# Gaussian topics take a regions x features array for each document.
+Documents: TypeAlias = CountMatrix | Sequence[ArrayLike]
+
 
 @dataclass(eq=False, repr=False)
 class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Subclasses name the model. `LDA` describes the settings."""
+    """The settings and methods that all the estimators have. `_kind` names a subclass's model.
+
+    Parameters
+    ----------
+    n_topics : int, default=10
+        The number of topics, T.
+    alpha : float, default=0.05
+        The Dirichlet prior on a document's topics.
+    beta : float, default=0.005
+        The Dirichlet prior on a topic's words.
+    n_sweeps : int, default=300
+        How many times every topic assignment is redrawn.
+    learn_priors : bool, default=False
+        After a quarter of the sweeps, learn the priors by Minka's fixed point, with one alpha for
+        each topic. A prior that seed words have raised stays fixed.
+    sampler : {'blocks', 'exact'}, default='blocks'
+        'blocks' is near-exact and can use threads, and 'exact' uses one.
+    random_state : int, RandomState or Generator, default=None
+        The seed of the chain. Give an int for the same result on every run.
+    n_jobs : int, default=1
+        The number of threads; -1 is one for each core. Results do not depend on it.
+    verbose : bool, default=False
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    topic_word_ : ndarray of shape (n_topics, n_words)
+        Each topic's distribution over words (phi).
+    doc_topic_ : ndarray of shape (n_documents, n_topics)
+        Each training document's topic shares (theta) at the last sweep.
+    alpha_ : ndarray of shape (n_topics,)
+        Alpha at the end of the fit.
+    beta_ : float
+        Beta at the end of the fit.
+    log_likelihoods_ : ndarray of shape (n_checks,)
+        The joint log-likelihood of the data and its topics, at intervals during the fit.
+    trace_sweeps_ : ndarray of shape (n_checks,)
+        The sweeps at which those were computed.
+    n_features_in_ : int
+        The number of columns of `X`.
+    fitted_ : FittedTopics
+        The counts from which predictions are made. Its contents are not a stable interface.
+    """
 
     _kind: ClassVar[str]
 
@@ -37,13 +87,32 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     beta: float = DEFAULTS["beta"]
     n_sweeps: int = DEFAULTS["n_sweeps"]
     learn_priors: bool = DEFAULTS["learn_priors"]
-    sampler: str = DEFAULTS["sampler"]
-    random_state: Any = None
+    sampler: Literal["blocks", "exact"] = DEFAULTS["sampler"]
+    random_state: int | np.random.RandomState | np.random.Generator | None = None
     n_jobs: int | None = 1
     verbose: bool = False
 
-    def transform(self, X: Any) -> Array:
-        """Topic shares (theta) of documents, (D, T). A row does not depend on the others."""
+    def __init_subclass__(cls, **options: Any) -> None:
+        """Replace {Parameters} and {Attributes} in the docstring with the parent's sections."""
+        super().__init_subclass__(**options)
+        inherited = inspect.cleandoc(cls.__mro__[1].__doc__ or "")
+        for section, title in re.findall(r"((\w+)\n-+\n(?:.+\n?)+)", inherited):
+            own = inspect.cleandoc(cls.__doc__ or "")
+            cls.__doc__ = own.replace(f"{{{title}}}", section.strip())
+
+    def transform(self, X: Documents) -> Array:
+        """Infer the topics of new documents. A row does not depend on the other documents.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or list of arrays
+            The new documents, with as many columns as in `fit`.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_topics)
+            Each document's topic shares (theta).
+        """
         check_is_fitted(self)
         return self._for_each(self.fitted_.document_topics, X, self.fitted_.spec.n_topics)
 
@@ -70,15 +139,11 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self, X: Any, tags: Corpus | None, word_topics: Any = None, seeds: Seeds | None = None
     ) -> Self:
         spec = TopicSpec.of(self.get_params() | {"kind": self._kind})
-        threads, documents = (
-            Runtime(n_jobs=1 if self.n_jobs is None else self.n_jobs).executor,
-            self._documents(X),
-        )
+        threads = Runtime(n_jobs=1 if self.n_jobs is None else self.n_jobs).executor
+        documents = self._documents(X)
         if isinstance(documents, VectorCorpus):
-            data, word_topics = (
-                TrainingData(Corpus.empty(len(documents)), tags, documents, seeds),
-                None,
-            )
+            data = TrainingData(Corpus.empty(len(documents)), tags, documents, seeds)
+            word_topics = None
         else:
             data = TrainingData(documents, tags, None, seeds)
         if word_topics is not None:
@@ -106,10 +171,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _new_documents(self, X: Any) -> Corpus | VectorCorpus:
         documents = self._documents(X)
         if _width(documents) != self.n_features_in_:
-            raise PictopicsError(
-                f"X has {_width(documents)} columns, but the model was fitted on "
-                f"{self.n_features_in_}."
-            )
+            found, expected = _width(documents), self.n_features_in_
+            raise PictopicsError(f"`X` has {found} columns, but the fit had {expected}.")
         return documents
 
     def _for_each(self, predict: Callable[[Array], Array], X: Any, width: int) -> Array:

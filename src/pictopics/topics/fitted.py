@@ -20,7 +20,7 @@ class FittedTopics:
 
     `sizes` counts each topic's regions, or under GM-Mixture its documents. `word_counts` is
     (T, V) and `tag_counts` is (T, W). With `gaussians`, a document is a regions x features
-    array; otherwise it is an array of word ids. Its tags are always hidden.
+    array; otherwise it is an array of word ids. Predictions never use a document's own tags.
     """
 
     spec: TopicSpec
@@ -32,7 +32,7 @@ class FittedTopics:
 
     @cached_property
     def topic_word(self) -> Array:
-        """Phi, (T, V). It is stored by word, since fold-in reads it so."""
+        """Phi, (T, V). It is in column-major order, because fold-in reads one word at a time."""
         return _smoothed(self.word_counts, self.spec.beta, order="F")
 
     @cached_property
@@ -56,13 +56,16 @@ class FittedTopics:
         return fold_in(likelihood, repeats, self.alpha)[where.ravel()]
 
     def document_topics(self, document: Array) -> Array:
-        """Theta, (T,). Renumbering the topics permutes it and changes no digit."""
+        """Theta, (T,). Renumbering the topics only permutes it: even the rounding is the same."""
         topics, places = self._in_fixed_order
         return topics._theta(document)[places]
 
     @cached_property
     def _in_fixed_order(self) -> tuple[Self, Array]:
-        """The topics sorted by their contents, since the order of a sum decides its rounding."""
+        """The topics sorted by their contents, and the position of each original topic there.
+
+        The order of a sum affects its rounding, so sums over topics use this order.
+        """
         order = np.lexsort([self.word_counts @ np.arange(self.word_counts.shape[1]), self.sizes])
         return self.reordered(order), np.argsort(order)
 
@@ -100,6 +103,7 @@ class FittedTopics:
         return self.region_topics(ordered).sum(axis=0)
 
     def _component(self, words: Array) -> Array:
+        """Under GM-Mixture, the probability that the document belongs to each topic."""
         evidence = np.log(self.topic_word.T[np.sort(words)]).sum(axis=0)
         return softmax(np.log(self.sizes + self.alpha) + evidence)
 

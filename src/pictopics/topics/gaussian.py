@@ -30,7 +30,7 @@ class VectorCorpus:
     def from_documents(cls, documents: Sequence[Array]) -> Self:
         arrays = [np.asarray(document, np.float32) for document in documents]
         if len({array.shape[1:] for array in arrays}) != 1 or arrays[0].ndim != 2:
-            raise PictopicsError("Give one regions x features array for each image, all as wide.")
+            raise PictopicsError("Give each image a regions x features array of the same width.")
         vectors = np.concatenate(arrays)
         if not np.isfinite(vectors).all():
             raise PictopicsError("The region features hold NaN or infinity; remove those regions.")

@@ -1,40 +1,53 @@
 """Latent Dirichlet allocation on count matrices."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
-from pictopics.topics.estimator import TopicEstimator
+from numpy.typing import ArrayLike
+
+from pictopics.topics.estimator import CountMatrix, TopicEstimator
 
 
 @dataclass(eq=False, repr=False)
 class LDA(TopicEstimator):
-    """Latent Dirichlet allocation, by collapsed Gibbs sampling.
+    """Latent Dirichlet allocation [1]_, fitted by collapsed Gibbs sampling [2]_.
 
-    Parameters
-    ----------
-    n_topics : T, the number of topics.
-    alpha, beta : Dirichlet priors on a document's topics and on a topic's words.
-    n_sweeps : How many times every token's topic is redrawn.
-    learn_priors : After a quarter of the sweeps, fit one alpha for each topic, and beta, by
-        Minka's fixed point.
-    sampler : "blocks" is near-exact and can use threads; "exact" uses one.
-    random_state : Seeds the chain.
-    n_jobs : Threads; -1 is all cores. Results do not depend on it.
-    verbose : Show a progress bar.
+    {Parameters}
 
-    Attributes
+    {Attributes}
+
+    References
     ----------
-    topic_word_ : phi, (T, V).
-    doc_topic_ : theta at the last sweep, (D, T).
-    alpha_, beta_ : The priors at the end, (T,) and a float.
-    log_likelihoods_, trace_sweeps_ : ln p(words, topics), and the sweeps at which it was taken.
+    .. [1] D. M. Blei, A. Y. Ng and M. I. Jordan, "Latent Dirichlet allocation", Journal of Machine
+       Learning Research 3, 993-1022, 2003.
+    .. [2] T. L. Griffiths and M. Steyvers, "Finding scientific topics", Proceedings of the National
+       Academy of Sciences 101 (suppl. 1), 5228-5235, 2004.
+
+    Examples
+    --------
+    >>> from pictopics import LDA
+    >>> counts = [[9, 8, 0, 0], [7, 9, 0, 0], [0, 0, 8, 9], [0, 0, 9, 7]]
+    >>> lda = LDA(n_topics=2, random_state=0).fit(counts)
+    >>> sorted(lda.transform([[5, 5, 0, 0]])[0].round(1).tolist())
+    [0.0, 1.0]
     """
 
     _kind = "lda"
 
-    def fit(self, X: Any, y: None = None, *, word_topics: Any = None) -> Self:
-        """Fit to `X`, documents x words counts, sparse or dense.
+    def fit(self, X: CountMatrix, y: None = None, *, word_topics: ArrayLike | None = None) -> Self:
+        """Fit the topics.
 
-        `word_topics`, (V,), is the topic that each word starts in; without it the start is random.
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_words)
+            How often each word occurs in each document.
+        y : None
+            Ignored.
+        word_topics : array-like of shape (n_words,), default=None
+            The topic that each word starts in. By default, the start is random.
+
+        Returns
+        -------
+        self
         """
         return self._fit(X, None, word_topics)

@@ -1,6 +1,6 @@
 """Measures of topics. docs/methods.md defines them.
 
-Each takes `lists`, (T, n): every topic's most probable words, and returns one value a topic.
+Each takes `lists`, (T, n): every topic's most probable words, and returns a value for each topic.
 """
 
 from collections.abc import Callable
@@ -62,9 +62,9 @@ def distinct_words(lists: Array) -> Array:
 def shuffled_baseline(
     measure: Callable[[Array], Array], lists: Array, rng: np.random.Generator
 ) -> float:
-    """The measure's mean when the lists' words are pooled and dealt out again."""
-    deals = (rng.permutation(lists.ravel()).reshape(lists.shape) for _ in range(BASELINE_RUNS))
-    return float(np.mean([measure(deal).mean() for deal in deals]))
+    """The measure's mean when the lists' words are shuffled among the lists."""
+    shuffles = (rng.permutation(lists.ravel()).reshape(lists.shape) for _ in range(BASELINE_RUNS))
+    return float(np.mean([measure(each).mean() for each in shuffles]))
 
 
 def random_baseline(
@@ -81,7 +81,8 @@ def random_baseline(
 def class_entropy(image_topics: Array, labels: Array) -> tuple[Array, Array]:
     """The entropy of the labels of each topic's top images, on two scales.
 
-    The first is divided by ln(classes), the second by the most that so few images can reach.
+    The first is divided by ln(classes), the second by the highest entropy possible for that
+    number of images.
     """
     classes, numbers = np.unique(labels, return_inverse=True)
     top = numbers[top_indices(image_topics.T, TOP_IMAGES)]
@@ -91,11 +92,15 @@ def class_entropy(image_topics: Array, labels: Array) -> tuple[Array, Array]:
 
 
 def topics_per_image(image_topics: Array) -> float:
+    """The mean number of topics that cover at least `HELD_SHARE` of an image."""
     return float((image_topics >= HELD_SHARE).sum(axis=1).mean())
 
 
 def _mean_over_pairs(lists: Array, score: Callable[[Array, Array], Array]) -> Array:
-    """A shuffled list can hold a word twice, and that pair is left out. With no pairs, 0."""
+    """Each list's mean score over its pairs of words, or 0 if it has no pairs.
+
+    A shuffled list can hold a word twice, and that pair is left out.
+    """
     first, second = np.triu_indices(lists.shape[1], 1)
     if not len(first):
         return np.zeros(len(lists))

@@ -8,8 +8,9 @@ from scipy import sparse
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import Advance, no_advance
-from pictopics.topics.blocks import open_crew
+from pictopics.topics.blocks import ThreadPool
 from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import GaussianRegions, VectorCorpus
@@ -48,13 +49,13 @@ def fit_topics(
     """
     start = None if word_topics is None else word_topics[data.words.words]
     chain = start_chain(spec, data.regions, data.tags, rng, start, data.seeds)
-    points = run_chain(chain, advance, trace=trace, threads=threads)
+    likelihoods = run_chain(chain, advance, trace=trace, threads=threads)
     topics = chain.freeze()
     if data.points is not None and data.words.n_words:
         # Gaussian topics are shown and measured through the words of their segments.
         words = Tokens(data.words, chain.regions.topics, spec.n_topics, spec.beta)
         topics = replace(topics, word_counts=words.by_topic())
-    return TopicFit(topics, points, chain.by_document())
+    return TopicFit(topics, likelihoods, chain.by_document())
 
 
 def start_chain(
@@ -65,7 +66,7 @@ def start_chain(
     start: Array | None = None,
     seeds: Seeds | None = None,
 ) -> Chain:
-    """A chain whose regions are in the topics `start`, or in random ones."""
+    """Make a chain. `start` gives each region's first topic; without it, they are random."""
     if tags is None or spec.kind == "lda":
         tags = Corpus.empty(len(regions))
     _check(spec, regions, tags, seeds)
@@ -88,26 +89,25 @@ def start_chain(
     words = Tokens(regions, start, n_topics, spec.beta)
     if tie:
         words.raise_prior(np.rint(tie * words.counts).astype(np.int32))
-    kinds: dict[str, type[LdaChain | CorrLdaChain | GmLdaChain]] = {
-        "lda": LdaChain,
-        "corr-lda": CorrLdaChain,
-        "gm-lda": GmLdaChain,
-    }
-    return kinds[spec.kind](spec, words, _start_tags(spec, tags, words, rng), rng, seeds)
+    chain_type = {"corr-lda": CorrLdaChain, "gm-lda": GmLdaChain}.get(spec.kind, LdaChain)
+    return chain_type(spec, words, _start_tags(spec, tags, words, rng), rng, seeds)
 
 
 def run_chain(
     chain: Chain, advance: Advance = no_advance, *, trace: bool = True, threads: int = 1
 ) -> Array:
-    """Run all the sweeps, and return rows of (sweep, log-likelihood). `threads` changes neither."""
+    """Run all the sweeps, and return rows of (sweep, log-likelihood).
+
+    The result does not depend on the number of `threads`.
+    """
     n_sweeps = chain.spec.n_sweeps
     burn_in = n_sweeps // 4
     trace_every = max(SWEEPS_BETWEEN_CHECKS, n_sweeps // TRACE_POINTS)
     points = []
-    with open_crew(threads) as crew:
+    with ThreadPool(threads) as pool:
         for tokens in (chain.regions, chain.tags):
             if chain.spec.sampler == "blocks" and isinstance(tokens, Tokens):
-                tokens.sample_in_blocks(crew)
+                tokens.sample_in_blocks(pool)
         for done in range(1, n_sweeps + 1):
             chain.sweep()
             if chain.spec.learn_priors and done > burn_in and done % SWEEPS_BETWEEN_CHECKS == 0:
@@ -125,8 +125,8 @@ def _start_tags(
     owners = tags.owners
     lengths = np.diff(regions.offsets)[owners]
     topics = rng.integers(spec.n_topics, size=len(owners))
-    has = lengths > 0
-    topics[has] = regions.topics[regions.offsets[owners[has]] + rng.integers(lengths[has])]
+    found = lengths > 0
+    topics[found] = regions.topics[regions.offsets[owners[found]] + rng.integers(lengths[found])]
     return Tokens(tags, topics, spec.n_topics, spec.eta)
 
 
@@ -135,21 +135,21 @@ def _check(
 ) -> None:
     if len(tags) != len(regions):
         raise PictopicsError(
-            f"There are {len(regions):,} documents but {len(tags):,} rows of tags; "
-            "give one row for each, empty where it has no tags."
+            f"Got {count_of(len(regions), 'document')} but {count_of(len(tags), 'row')} of tags; "
+            "give one row for each document, with zeros if it has no tags."
         )
     if regions.offsets[-1] == 0:
         raise PictopicsError("Every document is empty, so there is nothing to fit.")
     if isinstance(regions, VectorCorpus) != (spec.kind == "gaussian-corr-lda"):
         raise PictopicsError("gaussian-corr-lda takes region features, and the others take counts.")
     if spec.kind.endswith("corr-lda") and spec.smoothing == 0:
-        bare = np.flatnonzero((np.diff(regions.offsets) == 0) & (tags.lengths > 0))
-        if len(bare):
+        no_regions = np.flatnonzero((np.diff(regions.offsets) == 0) & (tags.lengths > 0))
+        if len(no_regions):
             raise PictopicsError(
-                f"Document {bare[0]} has tags but no regions for them to describe; "
-                "remove its tags or set smoothing above 0."
+                f"Document {no_regions[0]} has tags but no regions for them to describe; "
+                "remove its tags or set `smoothing` above 0."
             )
     if seeds:
         if spec.kind in ("lda", "gm-mixture"):
-            raise PictopicsError(f"{spec.kind} takes no seed words; use corr-lda.")
+            raise PictopicsError(f"The model {spec.kind} takes no seed words; use corr-lda.")
         seeds.check(spec.n_topics, tags.n_words)

@@ -28,16 +28,16 @@ class Seeds:
     bonus: float = 5.0
 
     def check(self, n_topics: int, n_tags: int) -> None:
-        check_whole("seed_strength", self.strength, 0, 10**6)
-        check_positive("seed_bonus", self.bonus, or_zero=True)
+        check_whole("`seed_strength`", self.strength, 0, 10**6)
+        check_positive("`seed_bonus`", self.bonus, or_zero=True)
         if len(self.groups) > n_topics:
             raise PictopicsError(
-                f"There are {len(self.groups)} groups of seed words but only {n_topics} topics; "
+                f"`seed_words` has {len(self.groups)} groups but `n_topics` is {n_topics}; "
                 "ask for more topics."
             )
         for group in self.groups:
             for tag in group:
-                check_whole("A seed word's id", tag, 0, n_tags - 1)
+                check_whole("A tag id in `seed_words`", tag, 0, n_tags - 1)
 
     def _membership(self, n_tags: int) -> sparse.csr_array:
         return (Corpus.from_documents(self.groups, n_tags).to_counts() > 0).astype(np.int32)
@@ -53,7 +53,7 @@ class Seeds:
 
 
 def match_start(present: sparse.csr_array, by_document: sparse.csr_array) -> Array:
-    """New numbers for the starting topics, so that each group gets the one that suits it best."""
+    """Renumber the starting topics, so that seed group k gets the best-matching one as topic k."""
     together = (present.T @ by_document).toarray()
     sizes = by_document.sum(axis=0)
     _, chosen = linear_sum_assignment(together / np.sqrt(sizes + 1), maximize=True)
@@ -66,13 +66,16 @@ def draw_groups(
     prior: DocumentPrior,
     rng: np.random.Generator,
 ) -> None:
-    """Redraw each document's group, in proportion to DirMult(its topic counts | that prior)."""
+    """Redraw each document's group, in proportion to DirMult(its topic counts | that prior).
+
+    This uses the Gumbel-max trick. Groups are assigned in rising order of noisy score, so each
+    document keeps its highest.
+    """
     documents, groups = present.nonzero()
     if not len(documents):
         return
     counts, alpha = by_document[documents, groups], prior.alpha[groups]
     score = gammaln(counts + alpha + prior.bonus) - gammaln(alpha + prior.bonus)
     score -= gammaln(counts + alpha) - gammaln(alpha)
-    # The largest score after Gumbel noise is a draw; of a document's writes, the last one stays.
     order = np.argsort(score + rng.gumbel(size=len(score)))
     prior.favoured[documents[order]] = groups[order]

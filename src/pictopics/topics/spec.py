@@ -11,10 +11,12 @@ from pictopics.base.settings import DEFAULTS, check_settings
 
 @dataclass(frozen=True, kw_only=True)
 class TopicSpec:
-    """`alpha`, `beta` and `eta` are the priors on a document's topics, a topic's words and a
-    topic's tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has.
-    Given a start, a topic's prior on a word rises by `tie` times the word's starting count in it.
-    The `sampler` "blocks" is near-exact, and can use threads.
+    """The settings of one chain.
+
+    `alpha`, `beta` and `eta` are the priors on a document's topics, a topic's words and a topic's
+    tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has. If the chain
+    has a given start, a topic's prior on a word rises by `tie` times the word's starting count in
+    that topic. The `sampler` "blocks" is near-exact, and can use threads.
     """
 
     kind: str = "lda"
@@ -31,9 +33,8 @@ class TopicSpec:
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:
         """Take those of `settings` that concern the sampler."""
-        return cls(
-            **{name: settings[name] for name in cls.__dataclass_fields__ if name in settings}
-        )
+        names = cls.__dataclass_fields__
+        return cls(**{name: settings[name] for name in names if name in settings})
 
     def __post_init__(self) -> None:
         check_settings(vars(self) | {"model": self.kind})

@@ -4,30 +4,34 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.settings import DEFAULTS
-from pictopics.topics.estimator import TopicEstimator
+from pictopics.topics.estimator import CountMatrix, Documents, TopicEstimator
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.seeding import Seeds
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TaggedEstimator(TopicEstimator):
-    """Takes the settings of `LDA`, and these.
+    """The settings and methods that the models of regions and tags add to those of LDA.
 
-    Parameters
-    ----------
-    eta : The Dirichlet prior on a topic's tags.
-    seed_words : Lists of tag ids. List k anchors topic k.
-    seed_strength : What a seed adds to its topic's prior on it.
-    seed_bonus : What a document's seed group adds to its alpha for that topic.
+    {Parameters}
+    eta : float, default=0.01
+        The Dirichlet prior on a topic's tags.
+    seed_words : list of lists of int, default=None
+        Tag ids that anchor the first topics: list k anchors topic k.
+    seed_strength : int, default=50
+        What is added to an anchored topic's prior on each of its seed words.
+    seed_bonus : float, default=5.0
+        What is added to an anchored topic's alpha in a document that has its seed words.
 
-    Attributes
-    ----------
-    topic_tag_ : psi, (T, W).
+    {Attributes}
+    topic_tag_ : ndarray of shape (n_topics, n_tags)
+        Each topic's distribution over tags (psi).
     """
 
     eta: float = DEFAULTS["eta"]
@@ -35,8 +39,24 @@ class TaggedEstimator(TopicEstimator):
     seed_strength: int = Seeds.strength
     seed_bonus: float = Seeds.bonus
 
-    def fit(self, X: Any, y: Any, *, word_topics: Any = None) -> Self:
-        """`y` is documents x tags counts. A document without tags has a row of zeros."""
+    def fit(self, X: Documents, y: CountMatrix, *, word_topics: ArrayLike | None = None) -> Self:
+        """Fit the topics.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_words)
+            How often each visual word occurs in each document. `GaussianCorrLDA` takes a list with
+            an array of shape (n_regions, n_features) for each document.
+        y : array-like or sparse matrix of shape (n_documents, n_tags)
+            The counts of the tags. A document without tags has a row of zeros.
+        word_topics : array-like of shape (n_words,), default=None
+            The topic that each word starts in. By default, the start is random. `GaussianCorrLDA`
+            ignores it.
+
+        Returns
+        -------
+        self
+        """
         seeds = None
         if self.seed_words is not None and len(self.seed_words):
             seeds = Seeds(self.seed_words, self.seed_strength, self.seed_bonus)
@@ -44,15 +64,39 @@ class TaggedEstimator(TopicEstimator):
 
     @property
     def topic_tag_(self) -> Array:
+        """Each topic's distribution over tags (psi), (T, W)."""
         return self.fitted_.topic_tag
 
-    def predict_proba(self, X: Any) -> Array:
-        """p(tag | document), (D, W)."""
+    def predict_proba(self, X: Documents) -> Array:
+        """Predict the tags of new documents.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or list of arrays
+            The documents to tag, in the form that `fit` takes.
+
+        Returns
+        -------
+        ndarray of shape (n_documents, n_tags)
+            p(tag | document).
+        """
         check_is_fitted(self)
         return self._for_each(self.fitted_.tag_probabilities, X, self.topic_tag_.shape[1])
 
-    def predict_region_proba(self, X: Any) -> list[Array]:
-        """For each document p(tag | region), (regions, W). Counts give their words in id order."""
+    def predict_region_proba(self, X: Documents) -> list[Array]:
+        """Predict the tag of each region of new documents.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or list of arrays
+            Documents in the form that `fit` takes.
+
+        Returns
+        -------
+        list of ndarray of shape (n_regions, n_tags)
+            p(tag | region) for each document. With counts, each token is a region, in the order of
+            the words' ids.
+        """
         check_is_fitted(self)
         return [self.fitted_.region_tag_probabilities(each) for each in self._new_documents(X)]
 
@@ -61,7 +105,32 @@ class TaggedEstimator(TopicEstimator):
 class CorrLDA(TaggedEstimator):
     """Correspondence LDA: each tag copies the topic of one of its document's regions.
 
-    `smoothing` is GC-LDA's s. At 0 this is Blei and Jordan's model. See `TaggedEstimator`.
+    The model is that of [1]_, with visual words for regions. It is fitted by Gibbs sampling, as in
+    [2]_, and can be smoothed as in [3]_.
+
+    {Parameters}
+    smoothing : float, default=0.0
+        GC-LDA's s, which lets a tag take a topic that no region has. At 0, this is Blei and
+        Jordan's model.
+
+    {Attributes}
+
+    References
+    ----------
+    .. [1] D. M. Blei and M. I. Jordan, "Modeling annotated data", SIGIR, 2003.
+    .. [2] B. Gottimukkala, P. Verma and T. Ruikar, "Topic Modeling", 2018.
+    .. [3] T. Rubin, O. O. Koyejo, M. N. Jones and T. Yarkoni, "Generalized correspondence-LDA
+       models (GC-LDA) for identifying functional regions in the brain", Advances in Neural
+       Information Processing Systems 29, 2016.
+
+    Examples
+    --------
+    >>> from pictopics import CorrLDA
+    >>> counts = [[9, 8, 0, 0], [7, 9, 0, 0], [0, 0, 8, 9], [0, 0, 9, 7]]
+    >>> tags = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = CorrLDA(n_topics=2, random_state=0).fit(counts, tags)
+    >>> model.predict_proba([[5, 5, 0, 0], [0, 0, 5, 5]]).argmax(axis=1).tolist()
+    [0, 1]
     """
 
     _kind = "corr-lda"
@@ -70,7 +139,36 @@ class CorrLDA(TaggedEstimator):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class GaussianCorrLDA(CorrLDA):
-    """Correspondence LDA on feature vectors. `X` is a list of regions x features arrays."""
+    """Correspondence LDA [1]_ on feature vectors, with a diagonal Gaussian for each topic.
+
+    A document is an array of shape (n_regions, n_features), and `X` is a list of them. The model
+    can be smoothed as in [2]_.
+
+    There are no words, so `beta` has no effect and `topic_word_` has no columns. `sampler` applies
+    only to the tags: the regions are always sampled exactly.
+
+    {Parameters}
+
+    {Attributes}
+
+    References
+    ----------
+    .. [1] D. M. Blei and M. I. Jordan, "Modeling annotated data", SIGIR, 2003.
+    .. [2] T. Rubin and others, on GC-LDA, 2016. `CorrLDA` has the full reference.
+
+    Examples
+    --------
+    Regions near -5 have tag 0, and those near 5 have tag 1.
+
+    >>> import numpy as np
+    >>> from pictopics import GaussianCorrLDA
+    >>> rng = np.random.default_rng(0)
+    >>> regions = [rng.normal(centre, 1, size=(10, 3)) for centre in (-5, -5, 5, 5)]
+    >>> tags = [[1, 0], [1, 0], [0, 1], [0, 1]]
+    >>> model = GaussianCorrLDA(n_topics=2, random_state=0).fit(regions, tags)
+    >>> model.predict_proba([np.full((4, 3), 5.0)]).argmax(axis=1).tolist()
+    [1]
+    """
 
     _kind = "gaussian-corr-lda"
 
@@ -79,12 +177,56 @@ class GaussianCorrLDA(CorrLDA):
 
 
 class GMLDA(TaggedEstimator):
-    """GM-LDA: regions and tags draw their topics from one theta, apart from each other."""
+    """GM-LDA [1]_: regions and tags draw their topics independently from one theta.
+
+    Here a region is a visual word, not a Gaussian feature vector.
+
+    {Parameters}
+
+    {Attributes}
+
+    References
+    ----------
+    .. [1] D. M. Blei and M. I. Jordan, "Modeling annotated data", SIGIR, 2003.
+
+    Examples
+    --------
+    Words 0 and 1 occur with tag 0, and words 2 and 3 with tag 1.
+
+    >>> from pictopics import GMLDA
+    >>> X, y = [[9, 8, 0, 0], [0, 0, 8, 9]] * 2, [[1, 0], [0, 1]] * 2
+    >>> GMLDA(2, random_state=0).fit(X, y).predict_proba([[0, 0, 5, 5]]).round(1).tolist()
+    [[0.0, 1.0]]
+    """
 
     _kind = "gm-lda"
 
 
 class GMMixture(TaggedEstimator):
-    """GM-Mixture: one topic for each whole document. It takes no seed words."""
+    """GM-Mixture [1]_: all the regions and tags of a document share one topic.
+
+    Here a region is a visual word, not a Gaussian feature vector.
+
+    `alpha` is the prior on the topics' shares of the whole corpus, and `doc_topic_` is 1 for each
+    document's topic and 0 elsewhere. The model is always sampled exactly, whatever `sampler` is,
+    and `fit` refuses seed words.
+
+    {Parameters}
+
+    {Attributes}
+
+    References
+    ----------
+    .. [1] D. M. Blei and M. I. Jordan, "Modeling annotated data", SIGIR, 2003. It compares
+       this model with GM-LDA and Correspondence LDA.
+
+    Examples
+    --------
+    >>> from pictopics import GMMixture
+    >>> mixture = GMMixture(n_topics=2, random_state=0)
+    >>> mixture = mixture.fit([[9, 1], [8, 0], [0, 9]], [[1, 0], [1, 0], [0, 1]])
+    >>> sorted(mixture.doc_topic_.sum(axis=0).tolist())  # Documents in each topic.
+    [1.0, 2.0]
+    """
 
     _kind = "gm-mixture"

@@ -10,14 +10,17 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import check_table_size
 from pictopics.topics import dirichlet
-from pictopics.topics.blocks import Crew, plan_rounds, sweep_round
+from pictopics.topics.blocks import ThreadPool, plan_rounds, sweep_round
 from pictopics.topics.kernels import sparse_sweep
 from pictopics.topics.kernels.tally import tally
 
 
 @dataclass
 class DocumentPrior:
-    """The prior on each document's topics: `alpha`, plus `bonus` on the document's favourite."""
+    """The prior on each document's topics.
+
+    It is `alpha`, plus `bonus` on topic `favoured[d]` in document d. -1 favours no topic.
+    """
 
     alpha: Array
     favoured: Array
@@ -29,7 +32,7 @@ class DocumentPrior:
 
 
 class Assigned:
-    """The items of some documents, each with a topic."""
+    """The current topic of every token or region. `offsets` divides them into documents."""
 
     def __init__(self, offsets: Array, topics: Array, n_topics: int) -> None:
         if topics.shape != (offsets[-1],) or ((topics < 0) | (topics >= n_topics)).any():
@@ -57,12 +60,12 @@ class Tokens(Assigned):
         np.add.at(self.counts, (corpus.words, self.topics), np.int32(1))
         self.topic_totals = self.counts.sum(axis=0, dtype=np.int64)
         self.word_totals = self.counts.sum(axis=1, dtype=np.int64)
-        self._rounds, self._crew = [[(0, len(corpus))]], Crew()
+        self._rounds, self._pool = [[(0, len(corpus))]], ThreadPool()
         self._no_offsets = np.zeros_like(self.offsets)
 
-    def sample_in_blocks(self, crew: Crew) -> None:
-        """From now on, sweep near-exactly, on the threads of `crew`."""
-        self._rounds, self._crew = plan_rounds(self.offsets), crew
+    def sample_in_blocks(self, pool: ThreadPool) -> None:
+        """Use the near-exact block sampler from now on, on the threads of `pool`."""
+        self._rounds, self._pool = plan_rounds(self.offsets), pool
 
     def sweep(
         self,
@@ -72,6 +75,7 @@ class Tokens(Assigned):
         link: int = sparse_sweep.SHARED,
         smoothing: float = 0.0,
     ) -> None:
+        """Redraw every topic once. `link` says how these tokens depend on the `other` kind."""
         documents = sparse_sweep.Documents(
             self.corpus.words,
             self.offsets,
@@ -87,21 +91,21 @@ class Tokens(Assigned):
             float(document_prior.bonus),
         )
         for blocks in self._rounds:
-            sweep_round(documents, blocks, self.counts, self.topic_totals, state, self._crew)
+            sweep_round(documents, blocks, self.counts, self.topic_totals, state, self._pool)
 
     def raise_prior(self, amounts: Array) -> None:
-        """Whole numbers, (V, T), added to the prior are the same as tokens that never move."""
+        """Add whole numbers, (V, T), to the prior. They are stored as tokens that never move."""
         self.counts += amounts
         self.topic_totals += amounts.sum(axis=0)
         self.word_totals += amounts.sum(axis=1)
         self.has_flat_prior = False
 
     def log_likelihood(self) -> float:
-        """ln p(words | topics); with a raised prior, up to a constant."""
+        """ln p(words | topics). After `raise_prior`, it is correct only up to a constant."""
         return dirichlet.log_likelihood(self.by_topic(), self.prior)
 
     def learn_prior(self) -> None:
-        """Minka's update holds only for a prior that is the same for every word."""
+        """Learn the prior by Minka's update, which is valid only if all words share one prior."""
         if self.has_flat_prior and len(self.topics):
             self.prior = dirichlet.learn_symmetric(self.by_topic(), self.prior)
 

@@ -12,7 +12,10 @@ from pictopics.topics.seeding import Seeds
 
 @dataclass(frozen=True)
 class TrainingData:
-    """What a chain is fitted to. With `points`, one for each token of `words`, it is Gaussian."""
+    """What a chain is fitted to.
+
+    Gaussian topics need `points`: a feature vector for each token of `words`.
+    """
 
     words: Corpus
     tags: Corpus | None = None

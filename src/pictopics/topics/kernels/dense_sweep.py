@@ -7,7 +7,7 @@ from pictopics.base.jit import kernel
 from pictopics.topics.kernels.draws import pick
 from pictopics.topics.kernels.sparse_sweep import COPIED, MUST_STAY, excess
 
-# A topic this far below the best in ln p has no chance in double precision.
+# A topic whose ln p is this far below the best has a probability of zero in double precision.
 NEGLIGIBLE = 40.0
 
 
@@ -35,9 +35,8 @@ def sweep(
             extra[favoured[d]] = bonus
         log_factor = np.empty(n_topics)
         for k in range(n_topics):
-            log_factor[k] = np.log(
-                alpha[k] + excess(COPIED, own[k], tags[k], alpha[k], extra[k], smoothing)
-            )
+            above_prior = excess(COPIED, own[k], tags[k], alpha[k], extra[k], smoothing)
+            log_factor[k] = np.log(alpha[k] + above_prior)
         for i in range(offsets[d], offsets[d + 1]):
             k = topics[i]
             without = excess(COPIED, own[k] - 1, tags[k], alpha[k], extra[k], smoothing)
@@ -53,6 +52,5 @@ def sweep(
                 weights[k] = np.exp(weights[k] - best) if weights[k] > best - NEGLIGIBLE else 0.0
             topics[i] = k = pick(weights, state)
             own[k] += 1
-            log_factor[k] = np.log(
-                alpha[k] + excess(COPIED, own[k], tags[k], alpha[k], extra[k], smoothing)
-            )
+            above_prior = excess(COPIED, own[k], tags[k], alpha[k], extra[k], smoothing)
+            log_factor[k] = np.log(alpha[k] + above_prior)

@@ -23,7 +23,10 @@ def uniform(state: Array) -> float:
 
 @kernel
 def split_state(state: Array, n: int) -> Array:
-    """`n` new states, a row each. Rows are a cache line or two wide, as threads write to them."""
+    """`n` new states, one in each row.
+
+    Rows are padded to 128 bytes, so that two threads never write to the same cache line.
+    """
     states = np.zeros((n, 16), np.uint64)
     for row in range(n):
         states[row, 0] = np.uint64(uniform(state) * 2.0**53) << np.uint64(11)

@@ -11,7 +11,11 @@ TOLERANCE = 1e-4
 
 @vector_kernel
 def _sum(values: Array) -> float:
-    """Apart from any loop that writes, whose order of adding would depend on where arrays lie."""
+    """Add up the values in a loop of their own.
+
+    In a vectorised loop that also writes, the order of addition (and so the rounding) would depend
+    on the arrays' addresses in memory.
+    """
     total = 0.0
     for k in range(len(values)):
         total += values[k]

@@ -5,8 +5,8 @@ Every model's conditional for a token of word v has the form
     p(k) is proportional to (alpha_k + excess_k) * phi_k(v),
 
 where the excess is zero outside the few topics that the document holds. Only those are summed.
-The rest, the sum of alpha_k * phi_k(v), is replaced by an upper bound. A draw that lands under
-the bound pays for the full sum, and is drawn again if it lies past the true mass.
+The rest, the sum of alpha_k * phi_k(v), is replaced by an upper bound. The full sum is computed
+only when a draw falls in that part, and the draw is repeated if it exceeds the true total.
 
 Most tokens keep their topic, so that outcome is tried first, and writes nothing.
 """
@@ -30,7 +30,10 @@ MUST_STAY = 1e200
 
 @kernel
 def excess(link: int, own: int, other: int, alpha: float, bonus: float, smoothing: float) -> float:
-    """A topic's document factor less its prior `alpha`, given the document's counts in it."""
+    """The document's factor in a topic's conditional, minus the prior `alpha`.
+
+    `own` and `other` count the document's tokens in that topic, of this kind and the other.
+    """
     if link == COPYING:
         return float(other)
     if link == SHARED or other == 0:
@@ -42,7 +45,7 @@ def excess(link: int, own: int, other: int, alpha: float, bonus: float, smoothin
 
 
 class Documents(NamedTuple):
-    """The tokens to redraw, and all else that their conditional needs but the counts.
+    """The tokens to redraw, and everything that their conditional needs except the counts.
 
     Document d adds `bonus` to the prior of topic `favoured[d]`, unless that is -1.
     """
@@ -81,18 +84,20 @@ def sweep(
 ) -> int:
     """Redraw the tokens of documents `first` to `last`, updating `counts` (V, T) and the totals.
 
-    Returns how many changed topic. Each fills a row of `moves` with its word, old topic and new
-    topic, unless `moves` has no rows. Indices are unsigned, which spares a test for negative ones.
+    Returns how many tokens changed topic. Each fills a row of `moves` with its word, old topic and
+    new topic, unless `moves` has no rows.
+
+    A topic's weight is a factor times (its count of the word + beta). The factor is `absent` if the
+    document does not have the topic, `joining` if it does, and `staying` for the token's own topic.
+    Indices are unsigned, so that Numba does not test for negative ones.
     """
     words, offsets, topics, word_totals, beta, alpha, link = documents[:7]
     other_offsets, other_topics, smoothing, favoured, bonus = documents[7:]
     n_words, n_topics = counts.shape
     all_betas = n_words * beta
-    # A topic's weight is a factor times (its count of the word + beta). The factor is `closed` if
-    # the document does not hold the topic, `joining` if it does, and `staying` if the token does.
-    closed = alpha / (topic_totals + all_betas)
+    absent = alpha / (topic_totals + all_betas)
     joining, staying = np.empty(n_topics), np.empty(n_topics)
-    largest_closed = closed.max()
+    largest_absent = absent.max()
     held = np.empty(n_topics + 1, np.uint32)
     own, other = np.zeros(n_topics, np.int64), np.zeros(n_topics, np.int64)
     n_moves = 0
@@ -124,7 +129,7 @@ def sweep(
             held[n_held] = favourite
             n_held += np.uint64(1)
         for j in range(n_held):
-            closed[held[j]] = 0.0
+            absent[held[j]] = 0.0
             refresh(held[j], favourite)
 
         for i in range(start, end):
@@ -135,23 +140,23 @@ def sweep(
             while slot < n_held:
                 mass += joining[held[slot]] * (counts[v, held[slot]] + beta)
                 slot += np.uint64(1)
-            bound = largest_closed * (word_totals[v] - counts[v, old] + n_topics * beta)
+            bound = largest_absent * (word_totals[v] - counts[v, old] + n_topics * beta)
             draw = uniform(state) * (mass + bound)
             if draw >= mass:
-                total = mass + _mass(counts, v, beta, closed)
+                total = mass + _mass(counts, v, beta, absent)
                 if draw >= total:
                     draw = uniform(state) * total
 
             new = old
             if draw >= mass:
                 for topic in range(n_topics):
-                    if closed[topic] > 0:
+                    if absent[topic] > 0:
                         new = np.uint32(topic)
-                        mass += closed[topic] * (counts[v, topic] + beta)
+                        mass += absent[topic] * (counts[v, topic] + beta)
                         if draw < mass:
                             break
                 if new != old:
-                    held[n_held], closed[new] = new, 0.0
+                    held[n_held], absent[new] = new, 0.0
                     n_held += np.uint64(1)
             elif draw >= stay:
                 for j in range(n_held):
@@ -177,8 +182,8 @@ def sweep(
 
         for j in range(n_held):
             k = held[j]
-            own[k], other[k], closed[k] = 0, 0, alpha[k] / (topic_totals[k] + all_betas)
-            largest_closed = max(largest_closed, closed[k])
+            own[k], other[k], absent[k] = 0, 0, alpha[k] / (topic_totals[k] + all_betas)
+            largest_absent = max(largest_absent, absent[k])
     return n_moves
 
 

@@ -6,7 +6,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.jit import kernel
 from pictopics.topics.kernels.draws import pick
 
-# This many probabilities multiply without underflow, which saves most of the logarithms.
+# Take one logarithm for this many probabilities: it is faster, and their product cannot underflow.
 FACTORS_PER_LOG = 8
 
 
