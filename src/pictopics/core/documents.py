@@ -18,7 +18,7 @@ Observation: TypeAlias = ImageFeatures | Array
 
 
 class Document(NamedTuple):
-    """`words` are the tokens. `points` has a row for each, if the topics are Gaussian."""
+    """`words` are the tokens. For Gaussian topics, `points` has a feature vector for each."""
 
     words: Array
     points: Array | None = None
@@ -48,7 +48,7 @@ class DocumentRule:
         return Document(self.vocabulary.words(points), points)
 
     def tokens(self, segments: Document) -> tuple[Document, Array]:
-        """The document that `segments` make, and the place in it of each segment's token."""
+        """The document that `segments` make, and the index of each segment's token in it."""
         if self.presence and not self.gaussian:
             words, places = np.unique(segments.words, return_inverse=True)
             return Document(words), places

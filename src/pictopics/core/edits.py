@@ -7,12 +7,12 @@ from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
 
 ACTIONS = ("rename", "merge", "hide", "show")
-LONGEST_NAME = 200
+MAX_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
 class Edit:
-    """Topics keep the numbers of the fit, and a merged topic takes the lowest of its parts'."""
+    """One change. Topics keep their fitted numbers; a merged topic takes its lowest part's."""
 
     action: str
     topics: tuple[int, ...]
@@ -23,8 +23,8 @@ class Edit:
         for topic in self.topics:
             check_whole("A topic's number", topic, 0)
         object.__setattr__(self, "topics", tuple(map(int, self.topics)))
-        if not isinstance(self.name, str) or len(self.name) > LONGEST_NAME:
-            raise PictopicsError(f"A name must be text of at most {LONGEST_NAME} characters.")
+        if not isinstance(self.name, str) or len(self.name) > MAX_NAME_LENGTH:
+            raise PictopicsError(f"A name must be text of at most {MAX_NAME_LENGTH} characters.")
         object.__setattr__(self, "name", self.name.encode("utf-8", "replace").decode())
         if not self.topics or (self.action == "rename" and len(self.topics) > 1):
             raise PictopicsError(f"Name one topic to {self.action}.")
@@ -36,7 +36,7 @@ class Edit:
 
 @dataclass(frozen=True)
 class Curation:
-    """What some edits add up to. `parts` lists the fitted topics in each present one."""
+    """The result of a list of edits. `parts` maps each current topic to its fitted topics."""
 
     parts: dict[int, list[int]]
     names: dict[int, str]
@@ -50,8 +50,8 @@ def apply_edits(edits: Sequence[Edit], n_topics: int) -> Curation:
     for edit in edits:
         topics = sorted(set(edit.topics))
         for topic in (topic for topic in topics if topic not in parts):
-            home = [number for number, members in parts.items() if topic in members]
-            cause = f"was merged into {home[0]}; use that" if home else "does not exist"
+            owners = [number for number, members in parts.items() if topic in members]
+            cause = f"was merged into {owners[0]}; use that number" if owners else "does not exist"
             raise PictopicsError(f"Topic {topic} {cause}. The fit has topics 0 to {n_topics - 1}.")
         if edit.action == "rename":
             names[topics[0]] = edit.name.strip()

@@ -44,16 +44,15 @@ def kmeans(
     advance: Advance = no_advance,
     rounds: int = ROUNDS,
 ) -> tuple[Array, Array]:
-    """The centroids, all in use, and each point's centroid. `advance` is called each round.
+    """Return the centroids, and the index of each point's centroid.
 
-    There are fewer than `n_centroids` only where the points have too few distinct values.
+    Every centroid has a point, so there are fewer than `n_centroids` if the points have too few
+    distinct values. The start is a random choice of points. That puts more centroids where the data
+    is dense, so the words are used more evenly. `advance` is called after each round.
     """
-    # Random points start more centroids where the data is dense, which evens out the words' use.
     _, distinct = np.unique(points.round(4) @ rng.random(points.shape[1]), return_index=True)
     centroids = points[rng.permutation(distinct)[:n_centroids]]
-    blocks = [
-        points[first : first + ROWS_PER_TASK] for first in range(0, len(points), ROWS_PER_TASK)
-    ]
+    blocks = np.split(points, range(ROWS_PER_TASK, len(points), ROWS_PER_TASK))
     for round_ in range(rounds):
         groups = np.concatenate(list(executor.map(partial(nearest, centroids=centroids), blocks)))
         centroids, sizes = group_means(points, groups, len(centroids))

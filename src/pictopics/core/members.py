@@ -1,15 +1,18 @@
-"""Which images stand for a topic."""
+"""Choosing the images that represent a topic."""
 
 import numpy as np
 
 from pictopics.base.arrays import Array
 
-# An image is a member of a topic that covers this much of it.
+# An image is a member of a topic that covers at least this share of it.
 MEMBER_SHARE = 0.1
 
 
 def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
-    """The rows with the highest `shares`. Rows with equal `twins` count once."""
+    """The `n` rows with the highest `shares`.
+
+    `twins` numbers the groups of duplicate images, and only one row of each group is kept.
+    """
     order = np.argsort(-shares, kind="stable")[: 20 * n]
     if twins is not None:
         order = order[np.sort(np.unique(twins[order], return_index=True)[1])]
@@ -18,10 +21,11 @@ def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
 
 
 def random_members(shares: Array, n: int, rng: np.random.Generator) -> Array:
-    """Members drawn in proportion to their shares. Exemplars hide a glued topic; these show it.
+    """Members drawn in proportion to their shares.
 
-    A shorter draw from the same generator is the start of a longer one.
+    They reveal a topic that mixes unrelated things, which its exemplars may hide. With the same
+    generator, a smaller `n` gives the first rows of a larger one.
     """
     members = np.flatnonzero(shares >= MEMBER_SHARE)
-    race = rng.exponential(size=len(members)) / shares[members]
-    return members[np.argsort(race, kind="stable")[:n]]
+    keys = rng.exponential(size=len(members)) / shares[members]
+    return members[np.argsort(keys, kind="stable")[:n]]

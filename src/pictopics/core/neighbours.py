@@ -1,4 +1,4 @@
-"""The evidence of similar training images."""
+"""Predicting an image's tags from those of similar training images."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,10 +21,10 @@ RIDGE_PENALTY = 0.25
 
 
 def describe_image(image: Observation, reader: SegmentModel, layer: int) -> Array:
-    """The parts of an image's signature, (parts, d).
+    """The vectors by which images are compared, (parts, d).
 
-    They are its class token and the mean of its segments or, with no encoder (`layer` 0), its
-    bag of words.
+    They are the image's class token and the mean of its segments. With no encoder (`layer` is 0),
+    the only vector is its bag of words.
     """
     if layer and isinstance(image, ImageFeatures):
         parts = [image.whole[layer], image.vectors[layer].mean(axis=0, dtype=np.float32)]
@@ -35,7 +35,11 @@ def describe_image(image: Observation, reader: SegmentModel, layer: int) -> Arra
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Tagged training images: their `signatures` (n, parts * d) about `centre` (parts, d)."""
+    """The tagged training images.
+
+    Their `signatures`, (n, parts * d), are their descriptions minus the mean `centre`, (parts, d),
+    scaled to unit length.
+    """
 
     centre: Array
     signatures: Array
@@ -44,19 +48,18 @@ class Neighbours:
     @classmethod
     def fit(cls, descriptions: Array, tags: Corpus) -> Self:
         centre = descriptions.mean(axis=0, dtype=np.float64).astype(np.float32)
-        signatures = np.stack(
-            [_signature(each, centre).astype(np.float16) for each in descriptions]
-        )
-        return cls(centre, signatures, tags)
+        signatures = [_signature(each, centre).astype(np.float16) for each in descriptions]
+        return cls(centre, np.stack(signatures), tags)
 
     @cached_property
     def _table(self) -> tuple[Array, sparse.csr_array]:
         return self.signatures.astype(np.float32), self.tags.to_counts()
 
     def evidence(self, description: Array) -> tuple[Array, Array]:
-        """Two distributions over tags: a vote weighted by likeness, and a local kernel ridge.
+        """Two distributions over tags: a similarity-weighted vote, and a local ridge regression.
 
-        The ridge discounts neighbours that repeat each other, which the vote counts twice.
+        The regression gives less weight to neighbours that resemble each other, whereas the vote
+        counts each in full.
         """
         signatures, tags = self._table
         cosines = (signatures @ _signature(description, self.centre)).astype(np.float64)

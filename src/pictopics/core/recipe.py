@@ -16,8 +16,6 @@ from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
-# A large collection gets as good an NPMI at the smaller size, which takes a quarter less time.
-# A small one does not, and tags need the detail.
 SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 196, 600
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
@@ -65,8 +63,8 @@ class Recipe(Settings[Never]):
         if "encoder" in given:
             given["encoder"] = str(given["encoder"])
         given.setdefault("random_state", secrets.randbits(32))
-        for_focus = FOCUS_DEFAULTS.get(str(settings.focus), {})
-        return cls(**DEFAULTS | for_focus | PRESETS.get(str(settings.preset), {}) | given)
+        focus_defaults = FOCUS_DEFAULTS.get(str(settings.focus), {})
+        return cls(**DEFAULTS | focus_defaults | PRESETS.get(str(settings.preset), {}) | given)
 
     def __post_init__(self) -> None:
         check_settings(vars(self))
@@ -74,7 +72,7 @@ class Recipe(Settings[Never]):
             check_table_size(self.n_words, self.n_topics)
             if self.n_topics > self.n_words:
                 raise PictopicsError(
-                    f"{self.n_topics} topics cannot be made of {self.n_words} words; "
+                    f"`n_topics` is {self.n_topics} but `n_words` is only {self.n_words}; "
                     "ask for more words or fewer topics."
                 )
 
@@ -85,7 +83,7 @@ class Recipe(Settings[Never]):
 
     @property
     def detrend(self) -> bool:
-        """Whether a segment's place in the image is taken out of its vector."""
+        """Whether the effect of a segment's position in the image is removed from its vector."""
         return self.features == "pooled" and self.focus != "objects"
 
     def document_rule(self, vocabulary: Vocabulary | None) -> DocumentRule:
@@ -95,33 +93,30 @@ class Recipe(Settings[Never]):
         return TopicSpec.of(vars(self) | {"kind": self.model or "lda", "n_topics": n_topics})
 
     def sized_for(self, n_images: int) -> "Recipe":
-        """With an image size, once the model is chosen."""
+        """Fill in the image size. Call this after the topic model has been chosen.
+
+        A large collection reaches the same NPMI at the smaller size, in a quarter less time. Small
+        collections do not, and tagging needs the detail, so both keep the full size.
+        """
         smaller = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
         usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
         return replace(self, image_size=self.image_size or usual)
 
     def feature_spec(self) -> FeatureSpec:
-        """Downloads the models if need be, to pin their revisions."""
+        """How images are encoded. This downloads any missing model, to record its revision."""
         if self.features == "sift":
             return FeatureSpec(features="sift")
         checkpoint = find_checkpoint(self.encoder)
         shared = {name: getattr(self, name) for name in SETTINGS if hasattr(FeatureSpec, name)}
         shared["image_size"] = self.image_size or IMAGE_SIZE
-        spec = replace(
-            FeatureSpec(**shared),
-            encoder=checkpoint.name,
-            revision=checkpoint.revision,
-            n_layers=checkpoint.n_layers,
-        )
+        shared |= {"encoder": checkpoint.name, "revision": checkpoint.revision}
         if self.segmenter == "sam":
-            spec = replace(
-                spec, sam_model=SAM_MODEL, sam_revision=find_checkpoint(SAM_MODEL).revision
-            )
-        return spec
+            shared |= {"sam_model": SAM_MODEL, "sam_revision": find_checkpoint(SAM_MODEL).revision}
+        return FeatureSpec(**shared, n_layers=checkpoint.n_layers)
 
     def layer(self, spec: FeatureSpec) -> int:
         return focus_layer(self.focus, spec.n_layers) if spec.n_layers else 0
 
     def rng(self, *stream: int) -> np.random.Generator:
-        """Each use has its own stream, so that no stage's draws disturb another's."""
+        """A generator for one use, so that one stage's draws never change those of another."""
         return np.random.default_rng([self.random_state, *stream])

@@ -1,4 +1,4 @@
-"""A vocabulary and the topics over it: all that is needed to read one image."""
+"""A vocabulary and the topics over it: all that is needed to find an image's topics."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""All that a fitted model knows, as plain data."""
+"""The contents of a fitted model, as plain data."""
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -25,16 +25,17 @@ T = TypeVar("T")
 
 NO_TAGS = (
     "This model was fitted without tags; put a metadata.csv with the columns file_name and tags "
-    "(or caption) beside the images, or give --metadata, and fit again."
+    "(or caption) beside the images, or give `metadata`, and fit again."
 )
 
 
 @dataclass(frozen=True)
 class Vision:
-    """The part that reads images, which a model of ready-made counts lacks.
+    """The part of a model that encodes images. A model fitted on counts has none.
 
-    `word_vectors` is (V, d). The rest has a row for each training image: the digest of its file,
-    its vector as a whole, and its segments' mean squared distance from their words.
+    `word_vectors` is (V, d). The other arrays have a row for each training image: `digests`
+    identifies its file, `whole` is the vector of the whole image, and `misfit` is the mean squared
+    distance of its segments from their words.
     """
 
     features: FeatureSpec
@@ -47,10 +48,11 @@ class Vision:
 
 @dataclass(frozen=True)
 class ModelState:
-    """All that is by image shares the rows of `ids`, which are also the `gallery`'s keys.
+    """A fitted model. Every per-image array has one row for each of `ids`.
 
-    `trace` has rows of (sweep, log-likelihood). `findings` are tables that are slow to make,
-    such as the curve behind `--topics auto`, kept for the report as lists of records.
+    The keys of `gallery` are those row numbers. `trace` has rows of (sweep, log-likelihood).
+    `findings` holds tables that are slow to compute, such as the scores behind `n_topics="auto"`,
+    as lists of records for the report.
     """
 
     recipe: Recipe
@@ -77,7 +79,7 @@ class ModelState:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Names the fit, so that edits and studies are never applied to other topics."""
+        """An id of the fit, so that edits and studies are never applied to other topics."""
         counts = self.topics.word_counts
         parts = (counts.data, counts.indices, counts.indptr)
         return content_digest(b"".join(part.astype("<i8").tobytes() for part in parts))[:16]
@@ -92,13 +94,13 @@ class ModelState:
         return {}
 
     def computed_once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Keep a slow result. `key` must hold whatever else it depends on, such as labels."""
+        """Cache a slow result. `key` must include its inputs other than the fit, such as labels."""
         if key not in self._results:
             self._results[key] = compute()
         return cast(T, self._results[key])
 
     def updated(self, **changes: Any) -> Self:
-        """A copy that keeps those results, for changes that leave the fit as it is."""
+        """A copy that keeps the cached results, for changes that do not affect the fit."""
         state = replace(self, **changes)
         state._results.update(self._results)
         return state
@@ -106,7 +108,7 @@ class ModelState:
     def require_vision(self) -> Vision:
         if self.vision is None:
             raise PictopicsError(
-                "This model was fitted on counts and knows no images; fit one on a folder for this."
+                "This model was fitted on counts, so it cannot read images; fit one on images."
             )
         return self.vision
 

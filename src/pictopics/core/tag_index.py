@@ -8,15 +8,15 @@ import numpy as np
 
 from pictopics.base.arrays import Array
 
-MOST_CELLS = 4_000_000
-FEWEST_KEPT = 40
+MAX_CELLS = 4_000_000
+MIN_TAGS_KEPT = 40
 
 
 @dataclass(frozen=True)
 class TagIndex:
     """Each image's likeliest `tags` and their `probabilities`, both (n, kept).
 
-    Its other tags share what probability is left.
+    The remaining probability is divided equally among its other tags.
     """
 
     tags: Array
@@ -24,7 +24,7 @@ class TagIndex:
 
     @classmethod
     def build(cls, predictions: Iterable[Array], n_images: int, n_tags: int) -> Self:
-        kept = min(n_tags, max(FEWEST_KEPT, MOST_CELLS // n_images))
+        kept = min(n_tags, max(MIN_TAGS_KEPT, MAX_CELLS // n_images))
         index = cls(np.empty((n_images, kept), np.int32), np.empty((n_images, kept), np.float32))
         for row, probabilities in enumerate(predictions):
             index.tags[row] = np.argsort(-probabilities, kind="stable")[:kept]

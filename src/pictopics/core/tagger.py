@@ -1,6 +1,7 @@
 """Predicting tags for whole images and for their segments. docs/methods.md gives the formulas."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy.special import softmax
@@ -11,7 +12,8 @@ from pictopics.core.neighbours import Neighbours, describe_image
 from pictopics.core.segment_model import SegmentModel
 from pictopics.encoders.image_features import ImageFeatures
 
-METHODS = ("blend", "topics")
+Method: TypeAlias = Literal["blend", "topics"]
+METHODS = get_args(Method)
 
 # Chosen on held-out parts of the Corel-5K and MSRC training sets.
 RIDGE_WEIGHT, VOTE_WEIGHT, TOPICS_WEIGHT = 0.6, 0.1, 0.3
@@ -25,11 +27,11 @@ IMAGE_TAG_FLOOR = 0.02
 class Tagger:
     """`chains` tag whole images and `region_chains` label segments, both from encoder `layer`.
 
-    Where either list is empty, the `readable` model does its job. `frequencies` counts each tag
-    in training.
+    If either list is empty, `main_model` is used in its place. `frequencies` counts each tag in the
+    training images.
     """
 
-    readable: SegmentModel
+    main_model: SegmentModel
     layer: int
     chains: list[SegmentModel]
     region_chains: list[SegmentModel]
@@ -37,17 +39,16 @@ class Tagger:
     frequencies: Array
 
     def by_topics(self, image: Observation) -> Array:
-        """Chains number their topics differently, so only their probabilities are averaged."""
-        return np.mean(
-            [chain.image_tags(image) for chain in self.chains or [self.readable]], axis=0
-        )
+        """p(tag | image) averaged over the chains. Their topics differ, so cannot be averaged."""
+        chains = self.chains or [self.main_model]
+        return np.mean([chain.image_tags(image) for chain in chains], axis=0)
 
     def by_neighbours(self, image: Observation) -> tuple[Array, Array]:
-        return self.neighbours.evidence(describe_image(image, self.readable, self.layer))
+        return self.neighbours.evidence(describe_image(image, self.main_model, self.layer))
 
     def blend(self, topics: Array, vote: Array, ridge: Array) -> Array:
         mixed = RIDGE_WEIGHT * ridge + VOTE_WEIGHT * vote + TOPICS_WEIGHT * topics
-        # An average is flatter than its parts, and common tags would crowd out the telling ones.
+        # Sharpen, since averaging flattens, and stop common tags from crowding out rare ones.
         weights = mixed**SHARPENING / (self.frequencies + 1) ** RARITY
         return weights / weights.sum()
 
@@ -59,9 +60,9 @@ class Tagger:
     def predict_segments(self, image: ImageFeatures, method: str = "blend") -> Array:
         """p(tag | segment), (segments, W).
 
-        The blend lets like segments of the image agree, and favours the tags of the whole image.
+        The blend averages over similar segments, and favours the tags of the whole image.
         """
-        chains = self.region_chains or [self.readable]
+        chains = self.region_chains or [self.main_model]
         weights = np.mean([chain.segment_tags(image) for chain in chains], axis=0)
         if method == "blend":
             vectors = unit_rows(image.vectors[self.layer].astype(np.float64))

@@ -15,7 +15,7 @@ from pictopics.base.errors import PictopicsError, first_line
 
 @dataclass(frozen=True)
 class Thumbnail:
-    """`webp` holds pixels and no metadata. `words` and `topics` have one entry a segment.
+    """`webp` holds pixels and no metadata. `words` and `topics` have an entry per segment.
 
     `packed_segments` is a stack of segment maps of `shape`, as zlib-compressed little-endian int16.
     """
@@ -30,7 +30,7 @@ class Thumbnail:
     def image(self) -> Image.Image:
         with _reporting_damage(), Image.open(io.BytesIO(self.webp), formats=["WEBP"]) as image:
             if image.size != self.shape[:0:-1]:
-                raise ValueError("it is not the size of its map")
+                raise ValueError("its size differs from its segment map's")
             return image.convert("RGB")
 
     @property
@@ -40,7 +40,7 @@ class Thumbnail:
             data = zlib.decompressobj().decompress(self.packed_segments, size)
             maps = np.frombuffer(data, "<i2").reshape(self.shape)
             if not -1 <= maps.min() <= maps.max() < len(self.words):
-                raise ValueError("its map has unknown segments")
+                raise ValueError("its segment map has unknown segments")
             return maps
 
 
@@ -52,5 +52,5 @@ def _reporting_damage() -> Iterator[None]:
     except (OSError, ValueError, zlib.error, Image.DecompressionBombError) as error:
         raise PictopicsError(
             f"A thumbnail in the model is damaged ({first_line(error)}); "
-            "`pictopics report --images FOLDER` draws them again."
+            "use `redraw` with the fitted images to draw them again."
         ) from error

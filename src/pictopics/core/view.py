@@ -13,12 +13,16 @@ from pictopics.core.state import ModelState
 from pictopics.topics.metrics import HELD_SHARE
 
 NAME_WORDS = 3
-# A label names a topic only if it holds this much of it.
+# A label names a topic only if its images hold at least this share of the topic.
 LABEL_SHARE = 0.15
 
 
 class TopicView:
-    """Column j of every array here is the topic numbered `numbers[j]`, made of `parts[j]`."""
+    """A state with its edits applied.
+
+    Column j of every array is the topic numbered `numbers[j]`, which consists of the fitted topics
+    `parts[j]`.
+    """
 
     def __init__(self, state: ModelState, edits: Sequence[Edit] = ()) -> None:
         self.state, self.edits = state, tuple(edits)
@@ -35,11 +39,11 @@ class TopicView:
 
     def column(self, number: int) -> int:
         if number not in self.numbers:
-            raise PictopicsError(f"There is no topic {number} on show; topics.csv lists them.")
+            raise PictopicsError(f"There is no topic {number}; topics.csv lists the visible ones.")
         return self.numbers.index(number)
 
     def shares(self, fitted: Array) -> Array:
-        """Rows of shares of the fitted topics, as rows of shares of the visible ones."""
+        """Convert rows of shares of the fitted topics into shares of the visible topics."""
         if len(self) == self.state.n_topics:
             return fitted
         merged = self._summed(fitted.T).T + np.finfo(float).tiny
@@ -96,9 +100,7 @@ class TopicView:
         return name if source == "none" else f"{self.numbers[column]}: {name}{mark}"
 
     def image_table(self, ids: Sequence[str], shares: Array) -> pd.DataFrame:
-        table = pd.DataFrame(
-            shares, columns=[f"topic_{number}" for number in self.numbers], copy=True
-        )
+        table = pd.DataFrame(shares, columns=[f"topic_{n}" for n in self.numbers], copy=True)
         table.insert(0, "image", list(ids))
         return table
 

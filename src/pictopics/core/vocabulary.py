@@ -52,9 +52,10 @@ class Projection:
 
 @dataclass(frozen=True)
 class PlaceTrend:
-    """What a segment's place in the image adds to its vector: `weights` (WAVES², d) of cosines.
+    """The effect of a segment's position on its vector, as a sum of cosine waves.
 
-    Early layers mostly encode place, which would make topics of corners and edges.
+    `weights` is (WAVES², d). Early layers mostly encode position, so without this correction the
+    topics would be corners and edges.
     """
 
     weights: Array
@@ -79,8 +80,9 @@ def _waves(places: Array) -> Array:
 class Vocabulary:
     """Turns the segments of one encoder `layer` into words.
 
-    A segment is a point: its vector, less any `trend`, projected, and followed by the projected
-    vector of its whole image if there is a `context`. Its word is the nearest of the `centroids`.
+    Each segment first becomes a point: any `trend` is subtracted from its vector, and the result is
+    projected. With a `context`, the projected vector of the whole image is appended. The segment's
+    word is the nearest of the `centroids`.
     """
 
     layer: int
@@ -100,7 +102,7 @@ class Vocabulary:
         return self.points(vectors, image.whole[self.layer][None], np.zeros(len(vectors), int))
 
     def points(self, vectors: Array, wholes: Array, owners: Array) -> Array:
-        """Segment i, free of the trend, is from the image with the vector `wholes[owners[i]]`."""
+        """Project detrended `vectors`. Segment i's image has the vector `wholes[owners[i]]`."""
         points = self.projection(vectors)
         if self.context is None:
             return points

@@ -15,24 +15,27 @@ from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.training_data import TrainingData
-from pictopics.training.readable import fit_readable
+from pictopics.training.main_model import fit_main_model
 from pictopics.training.tagger import fit_tagger
 
 
 def choose_model(recipe: Recipe, has_tags: bool, n_seeded: int) -> Recipe:
-    """Corr-LDA where there are tags and LDA otherwise, unless the user said. Refuses misfits."""
+    """Fill in the topic model: by default Corr-LDA if there are tags, and otherwise LDA.
+
+    Raises an error if the model does not suit the tags or the seed words.
+    """
     model = recipe.model or ("corr-lda" if has_tags else "lda")
     if not has_tags and (model != "lda" or n_seeded):
         needs = "Seed words need" if n_seeded else f"The model {model} needs"
         raise PictopicsError(
-            f"{needs} tags or captions, and none were found; add them with --metadata "
-            "(or --tag-counts with --counts)."
+            f"{needs} tags or captions, and none were found; add them with `metadata` "
+            "(or with `tag_counts`, if you use `fit_counts`)."
         )
     if n_seeded and model in ("lda", "gm-mixture"):
         raise PictopicsError(f"The model {model} takes no seed words; use corr-lda.")
     if isinstance(recipe.n_topics, int) and n_seeded > recipe.n_topics:
         raise PictopicsError(
-            f"The seed words name {n_seeded} topics, but --topics is {recipe.n_topics}; raise it."
+            f"The seed words name {n_seeded} topics, but `n_topics` is {recipe.n_topics}; raise it."
         )
     return replace(recipe, model=model)
 
@@ -51,8 +54,8 @@ def assemble(
     seed_names: list[str],
     vision: Vision | None = None,
 ) -> ModelState:
-    """Fit the readable model and, where there are tags, the tagger."""
-    fit = fit_readable(recipe, data, start, images.runtime)
+    """Fit the main model and, where there are tags, the tagger."""
+    fit = fit_main_model(recipe, data, start, images.runtime)
     numbers = np.argsort(fit.order)
     state = ModelState(
         recipe,

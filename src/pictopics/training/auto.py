@@ -1,4 +1,4 @@
-"""`--topics auto`: trying a range of topic counts on the documents, and keeping the best."""
+"""`n_topics="auto"`: trying several numbers of topics, and keeping the best."""
 
 from dataclasses import replace
 from typing import Any
@@ -15,22 +15,23 @@ from pictopics.training.start import Start
 
 FACTORS = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
 SWEEPS = 100
-MOST_DOCUMENTS = 20_000
+MAX_DOCUMENTS_USED = 20_000
 # Scores this close are a tie, which goes to the count with the better held-out perplexity.
-TIE = 0.02
+TIE_MARGIN = 0.02
 
 
 def pick_topics(
     words: Corpus, start: Start | None, usual: int, fewest: int, recipe: Recipe, runtime: Runtime
 ) -> tuple[int, list[dict[str, Any]]]:
-    """The best count near `usual`, and the curve. Each count is fitted twice, by LDA.
+    """The best number of topics near `usual`, and the measures of every number tried.
 
-    The score is the product of NPMI (moved to 0..1), diversity and stability. Too few topics
-    lose on the first, as they glue themes together; too many lose on the others.
+    Each number is fitted twice, by LDA. Its score is the product of NPMI (rescaled to 0..1),
+    diversity and stability. Too few topics mix themes and have a low NPMI; too many have a low
+    diversity and stability.
     """
     n_words = words.n_words
     counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
-    rows = np.sort(recipe.rng(6).permutation(len(words))[:MOST_DOCUMENTS])
+    rows = np.sort(recipe.rng(6).permutation(len(words))[:MAX_DOCUMENTS_USED])
     training, held_out = Refitter(TrainingData(words.select(rows)), start).split()
     documents = training.data.words.to_counts()
 
@@ -54,7 +55,7 @@ def pick_topics(
     measured = runtime.executor.map(measure, counts)
     curve = list(runtime.progress.track("Trying topic counts", measured, len(counts)))
     best = max(point["score"] for point in curve)
-    tied = [point for point in curve if point["score"] >= (1 - TIE) * best]
+    tied = [point for point in curve if point["score"] >= (1 - TIE_MARGIN) * best]
     chosen = min(tied, key=lambda point: point["perplexity"])["n_topics"]
     runtime.progress.notice("topics   NPMI  diversity  stability  perplexity  score")
     for point in curve:

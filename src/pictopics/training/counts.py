@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState
 from pictopics.descriptions.metadata import Metadata
@@ -31,7 +32,6 @@ from pictopics.training.sizes import choose_topics
 def fit_counts(
     counts: Any, tag_counts: Any, tag_names: Any, seed_words: Any, recipe: Recipe, runtime: Runtime
 ) -> ModelState:
-    notice = runtime.progress.notice
     if recipe.model == "gaussian-corr-lda":
         raise PictopicsError("gaussian-corr-lda needs images, not counts; use corr-lda.")
     groups = {} if seed_words is None else read_seed_words(seed_words)
@@ -50,10 +50,9 @@ def fit_counts(
             documents.corpus, None, n_topics, len(seeds), recipe, runtime
         )
     recipe = replace(recipe, n_topics=n_topics, n_words=None, start="random", n_chains=0)
-    notice(
-        f"Fitting {recipe.model} with {n_topics} topics on {len(documents):,} documents of "
-        f"{n_words:,} words."
-    )
+    sizes = f"{count_of(len(documents), 'document')} of {count_of(n_words, 'word')}"
+    topics = count_of(n_topics, "topic")
+    runtime.progress.notice(f"Fitting {recipe.model} with {topics} on {sizes}.")
     data = TrainingData(documents.corpus, tags.corpus if tags else None, seeds=seeds_of(seeds))
     metadata = Metadata(pd.DataFrame(index=range(len(documents))))
     with threadpool_limits(1):
@@ -62,7 +61,11 @@ def fit_counts(
 
 
 def read_tags(tag_counts: Any, names: Any, documents: DocumentSet) -> Tags:
-    """`names` is a list, a file with a name on each line, or None for the file's own or numbers."""
+    """Read tag counts, with their rows in the order of `documents`.
+
+    `names` is a list, or a file with a name on each line. If it is None, the names come from the
+    counts, or else are the column numbers.
+    """
     counts = read_counts(tag_counts)
     corpus = Corpus.from_counts(counts.matrix)
     if len(corpus) != len(documents):
@@ -85,14 +88,15 @@ def read_tags(tag_counts: Any, names: Any, documents: DocumentSet) -> Tags:
 
 
 def training_tags(tags: Tags, documents: DocumentSet) -> Tags:
-    """Without the tags of empty documents, which no region could explain."""
-    bare = (documents.corpus.lengths == 0) & (tags.corpus.lengths > 0)
-    if bare.any():
-        documents.runtime.progress.notice(f"{bare.sum():,} empty document(s) lose their tags.")
-        kept = [each[:0] if empty else each for each, empty in zip(tags.corpus, bare, strict=True)]
+    """Drop the tags of empty documents, since no region could explain them."""
+    no_regions = (documents.corpus.lengths == 0) & (tags.corpus.lengths > 0)
+    if no_regions.any():
+        dropped = count_of(no_regions.sum(), "empty document")
+        documents.runtime.progress.notice(f"The tags of {dropped} are left out.")
+        kept = [each[:0] if no_regions[row] else each for row, each in enumerate(tags.corpus)]
         tags = replace(tags, corpus=Corpus.from_documents(kept, len(tags.names)))
     if not len(tags.corpus.words):
-        raise PictopicsError("The tag counts are all zero; fit without --tag-counts.")
+        raise PictopicsError("The tag counts are all zero; fit without `tag_counts`.")
     return tags
 
 

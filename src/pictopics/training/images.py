@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import silent
 from pictopics.core.kmeans import ROUNDS
 from pictopics.core.recipe import Recipe
@@ -27,7 +28,7 @@ from pictopics.training.words import VocabularySpec, assign_words, learn_vocabul
 
 @dataclass(frozen=True)
 class Prepared:
-    """The readable images of a collection, with all that is known of them in the same order."""
+    """The encoded images of a collection, with their metadata and tags in the same order."""
 
     features: FeatureSet
     recipe: Recipe
@@ -47,15 +48,14 @@ def prepare(
     if runtime.ray is None:
         choose_device(runtime.device)
     metadata, terms = describe(collection, options, runtime)
-    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(len(collection.items))
+    n_images = len(collection.items)
+    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(n_images)
     spec = recipe.feature_spec()
     if terms:
         seed_ids(groups, terms.numbered(options.min_count), silent())
         n_tagged = sum(map(bool, terms.documents))
-        notice(
-            f"{n_tagged:,} of {len(collection.items):,} images have "
-            f"{'captions' if terms.sentences else 'tags'}, from {terms.origin}."
-        )
+        kind = "captions" if terms.sentences else "tags"
+        notice(f"{n_tagged:,} of {n_images:,} images have {kind}, from {terms.origin}.")
     layers = {recipe.layer(spec), spec.n_layers} if terms else {recipe.layer(spec)}
     features = extract(collection, spec, layers, runtime)
 
@@ -68,29 +68,25 @@ def prepare(
 
 
 def fit_prepared(prepared: Prepared) -> ModelState:
+    """Choose the sizes, learn the vocabulary, and fit the topics and any tagger."""
     features, recipe, tags = prepared.features, prepared.recipe, prepared.tags
     labels, notice = prepared.metadata.labels, features.runtime.progress.notice
-    n_topics, n_words = choose_sizes(
-        recipe,
-        len(features),
-        int(features.n_segments.sum()),
-        0 if labels is None else labels[labels != ""].nunique(),
-        len(prepared.seeds),
-    )
+    n_classes = 0 if labels is None else labels[labels != ""].nunique()
+    n_segments, n_seeded = int(features.n_segments.sum()), len(prepared.seeds)
+    n_topics, n_words = choose_sizes(recipe, len(features), n_segments, n_classes, n_seeded)
     vision, data = make_documents(prepared, n_words)
     if data.words.n_words < n_words:
-        notice(f"The segments differ enough for only {data.words.n_words:,} word(s).")
+        notice(f"The segments are varied enough for only {count_of(data.words.n_words, 'word')}.")
     start = choose_start(recipe, vision, data.words)
     findings = {}
     if recipe.n_topics == "auto":
         n_topics, findings["topic_counts"] = pick_topics(
-            data.words, start, n_topics, len(prepared.seeds), recipe, features.runtime
+            data.words, start, n_topics, n_seeded, recipe, features.runtime
         )
-    n_topics = max(min(n_topics, data.words.n_words), len(prepared.seeds))
-    notice(
-        f"Fitting {recipe.model} with {n_topics} topics and {data.words.n_words:,} visual words"
-        + (f", and {len(tags.names):,} tags." if tags else ".")
-    )
+    n_topics = max(min(n_topics, data.words.n_words), n_seeded)
+    sizes = f"{count_of(n_topics, 'topic')} and {count_of(data.words.n_words, 'visual word')}"
+    and_tags = f", and {count_of(len(tags.names), 'tag')}" if tags else ""
+    notice(f"Fitting {recipe.model} with {sizes}{and_tags}.")
     recipe = replace(recipe, n_topics=n_topics, n_words=max(data.words.n_words, n_topics))
     groups = start.groups(data.words, n_topics, recipe.random_state) if start else None
     state = assemble(

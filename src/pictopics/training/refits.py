@@ -16,22 +16,21 @@ from pictopics.topics.training_data import TrainingData
 from pictopics.training.start import Start
 
 HELD_OUT = 0.2
-# Merging all the words would give every seed the same start, and flatter the stability.
+# Merging all the words would give every seed the same start, and overstate the stability.
 START_FRACTION = 0.7
 
 
 @dataclass(frozen=True)
 class Refitter:
-    """Fits topics in one vocabulary. With no `start`, it is random."""
+    """Fits topics again on the same documents. Without `start`, chains start at random."""
 
     data: TrainingData
     start: Start | None = None
 
     def fit(self, spec: TopicSpec, seed: int, advance: Advance = no_advance) -> FittedTopics:
         words, rng = self.data.words, np.random.default_rng([seed, 7])
-        groups = (
-            self.start.groups(words, spec.n_topics, seed, START_FRACTION) if self.start else None
-        )
+        start = self.start
+        groups = start.groups(words, spec.n_topics, seed, START_FRACTION) if start else None
         return fit_topics(spec, self.data, rng, groups, advance).topics
 
     def split(self) -> tuple["Refitter", Corpus]:
@@ -45,7 +44,8 @@ class Refitter:
 def completion_perplexity(topics: FittedTopics, documents: Iterable[Array]) -> dict[str, float]:
     """Fold in a random half of each document, and predict the other half.
 
-    The baseline predicts by word frequency alone. Without documents of two words, this is empty.
+    The baseline predicts by word frequency alone. The result is empty if no document has at least
+    two words.
     """
     topics = replace(topics, gaussians=None)
     rng = np.random.default_rng(0)

@@ -1,7 +1,7 @@
 """Where the sampler starts, and the prior that keeps it near there.
 
-From a random start, LDA glues unrelated things together, since nothing links words that never
-share an image. So like words start in the same topic.
+From a random start, LDA mixes unrelated things in one topic, since nothing links words that never
+share an image. To prevent that, similar words start in the same topic.
 """
 
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from pictopics.core.recipe import Recipe
 from pictopics.core.state import Vision
 
 CONTEXT_WEIGHT = 0.7
-# Ward's method holds the distance of every pair.
-MOST_WORDS_MERGED = 4000
+# Ward's method keeps the distance between every pair of words in memory.
+MAX_WORDS_MERGED = 4000
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Start:
     ward: bool
 
     def groups(self, corpus: Corpus, n_topics: int, seed: int, fraction: float = 1.0) -> Array:
-        """The starting topic of each word. Ward's method builds on a `fraction` of the words."""
+        """The starting topic of each word. Ward's method merges a `fraction` of the words."""
         vectors = self.vectors
         if n_topics >= len(vectors):
             return np.arange(len(vectors))
@@ -38,7 +38,7 @@ class Start:
             n_starts = max(1, min(10, 1_500_000 // (len(vectors) * n_topics)))
             clustering = KMeans(n_topics, n_init=n_starts, max_iter=50, random_state=seed)
             return clustering.fit(vectors, sample_weight=frequencies + 1).labels_
-        size = max(n_topics + 1, min(MOST_WORDS_MERGED, round(fraction * len(vectors))))
+        size = max(n_topics + 1, min(MAX_WORDS_MERGED, round(fraction * len(vectors))))
         merged = np.sort(np.random.default_rng(seed).permutation(len(vectors))[:size])
         tree = hierarchy.linkage(vectors[merged], "ward")
         branches = hierarchy.fcluster(tree, n_topics, "maxclust") - 1
@@ -48,9 +48,9 @@ class Start:
 
 
 def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start | None:
-    """None for a random start.
+    """How to group the words into starting topics, or None for a random start.
 
-    Under "context", words are alike if they look alike and occur in like images.
+    With `start="context"`, words are similar if they look alike and occur in similar images.
     """
     if vision is None or recipe.start == "random":
         return None
@@ -58,9 +58,10 @@ def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start
         return Start(vision.vocabulary.centroids, ward=False)
     counts = corpus.to_counts().astype(np.float32)
     uses = counts.sum(axis=0)
-    looks = unit_rows(vision.word_vectors - uses @ vision.word_vectors / uses.sum())
-    centre, company = vision.whole.mean(axis=0, dtype=np.float32), np.zeros_like(looks)
+    appearance = unit_rows(vision.word_vectors - uses @ vision.word_vectors / uses.sum())
+    centre = vision.whole.mean(axis=0, dtype=np.float32)
+    context_vectors = np.zeros_like(appearance)
     for first in range(0, len(corpus), 10_000):
         rows = slice(first, first + 10_000)
-        company += counts[rows].T @ unit_rows(vision.whole[rows] - centre)
-    return Start(np.hstack([looks, CONTEXT_WEIGHT * unit_rows(company)]), ward=True)
+        context_vectors += counts[rows].T @ unit_rows(vision.whole[rows] - centre)
+    return Start(np.hstack([appearance, CONTEXT_WEIGHT * unit_rows(context_vectors)]), ward=True)

@@ -1,4 +1,4 @@
-"""Fitting the tagger: chains of their own sizes, apart from the readable model."""
+"""Fitting the tagger: chains with their own words and topics, separate from the main model."""
 
 from dataclasses import dataclass, replace
 
@@ -6,6 +6,7 @@ import numpy as np
 
 from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import Advance
 from pictopics.core.kmeans import kmeans
 from pictopics.core.neighbours import Neighbours, describe_image
@@ -17,19 +18,14 @@ from pictopics.features.observations import Observations
 from pictopics.topics.sampling import fit_topics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
-from pictopics.training.words import (
-    SegmentSample,
-    VocabularySpec,
-    learn_vocabulary,
-    sample_segments,
-)
+from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments
 
 CHAINS = 6
-MOST_IMAGES = 20_000
-MOST_NEIGHBOUR_CELLS = 40_000_000
+MAX_IMAGES = 20_000
+MAX_NEIGHBOUR_CELLS = 40_000_000
 ROUNDS, SWEEPS = 6, 40
-SAMPLE_PER_WORD, SMALLEST_SAMPLE = 16, 30_000
-# Chains that see the segments differently err differently: (dimensions, weight of the whole image).
+SAMPLE_PER_WORD, MIN_SAMPLE = 16, 30_000
+# Each chain's (dimensions, weight of the whole image). They vary so that the errors average out.
 VIEWS = ((128, 1.0), (64, 0.6), (96, 1.0), (128, 0.6), (64, 1.0), (96, 0.8))
 # A Gaussian chain costs dimensions x topics for every segment in every sweep.
 GAUSSIAN_DIMENSIONS, GAUSSIAN_TOPICS, GAUSSIAN_IMAGES = 32, 300, 5_000
@@ -48,11 +44,11 @@ class ChainPlan:
 def plan_chains(
     recipe: Recipe, n_tagged: int, n_tags: int
 ) -> tuple[list[ChainPlan], list[ChainPlan]]:
-    """The plans of the chains for whole images, and for regions.
+    """The plans of the chains for whole images, and of those for regions.
 
-    Tagging an image wants topics so fine that each is a few like images, so its sizes follow the
-    number of images. Labelling regions wants words so coarse that each is seen with many
-    different tags, so its sizes follow the number of tags.
+    Tagging whole images works best with topics that each cover only a few similar images, so those
+    sizes grow with the number of images. Labelling regions works best with words coarse enough to
+    occur with many different tags, so those sizes grow with the number of tags.
     """
     kind = recipe.model or "corr-lda"
     gaussian = kind == "gaussian-corr-lda"
@@ -60,105 +56,79 @@ def plan_chains(
     n_topics = recipe.tagger_topics or min(
         max(1, 3 * n_words // 8), GAUSSIAN_TOPICS if gaussian else 1500
     )
-    region_words, region_topics = (
-        int(np.clip(7 * n_tags, 64, 1500)),
-        int(np.clip(4 * n_tags, 16, 240)),
-    )
+    region_words = int(np.clip(7 * n_tags, 64, 1500))
+    region_topics = int(np.clip(4 * n_tags, 16, 240))
     base = TopicSpec(kind=kind, n_topics=1, smoothing=recipe.smoothing, n_sweeps=SWEEPS)
+    image_spec = replace(base, n_topics=n_topics, alpha=0.1, eta=0.006)
+    region_spec = replace(base, n_topics=region_topics, alpha=800 / region_topics, eta=0.2)
+    coarse = VocabularySpec(region_words, GAUSSIAN_DIMENSIONS if gaussian else 64, 0.0, ROUNDS)
     images, regions = [], []
     for chain in range(CHAINS if recipe.n_chains is None else recipe.n_chains):
-        dimensions, context = VIEWS[chain % len(VIEWS)]
-        images.append(
-            ChainPlan(
-                VocabularySpec(
-                    n_words, GAUSSIAN_DIMENSIONS if gaussian else dimensions, context, ROUNDS
-                ),
-                replace(base, n_topics=n_topics, alpha=0.1, eta=0.006),
-                3,
-                (2, chain),
-            )
-        )
-        regions.append(
-            ChainPlan(
-                VocabularySpec(region_words, GAUSSIAN_DIMENSIONS if gaussian else 64, 0.0, ROUNDS),
-                replace(base, n_topics=region_topics, alpha=800 / region_topics, eta=0.2),
-                20,
-                (3, chain),
-            )
-        )
+        size, context = VIEWS[chain % len(VIEWS)]
+        fine = VocabularySpec(n_words, GAUSSIAN_DIMENSIONS if gaussian else size, context, ROUNDS)
+        images.append(ChainPlan(fine, image_spec, tag_weight=3, stream=(2, chain)))
+        regions.append(ChainPlan(coarse, region_spec, tag_weight=20, stream=(3, chain)))
     return images, regions
 
 
 def fit_tagger(
     images: Observations,
     tags: Corpus,
-    readable: SegmentModel,
+    main_model: SegmentModel,
     recipe: Recipe,
-    seeds: Seeds | None = None,
+    seeds: Seeds | None,
 ) -> Tagger:
-    """Only tagged images teach the tagger, and only a bounded sample of them."""
+    """Fit the tagger on the tagged images, or on a sample of them if there are very many."""
     tagged = recipe.rng(4).permutation(np.flatnonzero(tags.lengths))
     layer = images.spec.n_layers if isinstance(images, FeatureSet) else 0
-    width = describe_image(images[0], readable, layer).size
-    rows = np.sort(tagged[: max(1, MOST_NEIGHBOUR_CELLS // width)])
+    width = describe_image(images[0], main_model, layer).size
+    rows = np.sort(tagged[: max(1, MAX_NEIGHBOUR_CELLS // width)])
     described = images.select(rows).map(
-        "Describing images", lambda image: describe_image(image, readable, layer)
+        "Describing images", lambda image: describe_image(image, main_model, layer)
     )
     neighbours = Neighbours.fit(np.stack(list(described)), tags.select(rows))
     frequencies = np.bincount(tags.words, minlength=tags.n_words)
     chains: list[SegmentModel] = []
-    rows = np.sort(tagged[: GAUSSIAN_IMAGES if readable.topics.gaussians else MOST_IMAGES])
+    rows = np.sort(tagged[: GAUSSIAN_IMAGES if main_model.topics.gaussians else MAX_IMAGES])
     for_images, for_regions = plan_chains(recipe, len(rows), tags.n_words)
     if isinstance(images, FeatureSet) and for_images:
         first, second = for_images[0], for_regions[0]
         images.runtime.progress.notice(
-            f"Tagger: {len(for_images)} chain(s) of {first.topics.n_topics:,} topics and "
-            f"{first.vocabulary.n_words:,} words for images, and as many of "
-            f"{second.topics.n_topics:,} and {second.vocabulary.n_words:,} for regions. "
-            "They have their own priors and sweeps; --chains 0 tags with the model above."
+            f"Tagger: {count_of(len(for_images), 'chain')} of {first.topics.n_topics:,} topics and "
+            f"{first.vocabulary.n_words:,} words for images, and as many with "
+            f"{second.topics.n_topics:,} topics and {second.vocabulary.n_words:,} words for "
+            "regions. They have their own priors and sweeps; `n_chains=0` tags with the main model."
         )
-        job = _ChainFitter(images.select(rows), tags.select(rows), recipe, seeds)
-        chains = job.fit_all(for_images + for_regions, layer)
+        plans = for_images + for_regions
+        chains = _fit_chains(plans, images.select(rows), tags.select(rows), recipe, seeds)
     half = len(chains) // 2
-    return Tagger(readable, layer, chains[:half], chains[half:], neighbours, frequencies)
+    return Tagger(main_model, layer, chains[:half], chains[half:], neighbours, frequencies)
 
 
-@dataclass
-class _ChainFitter:
-    features: FeatureSet
-    tags: Corpus
-    recipe: Recipe
-    seeds: Seeds | None
+def _fit_chains(
+    plans: list[ChainPlan], features: FeatureSet, tags: Corpus, recipe: Recipe, seeds: Seeds | None
+) -> list[SegmentModel]:
+    """Fit one chain for each plan, in parallel, on the encoder's last layer."""
+    runtime, layer = features.runtime, features.spec.n_layers
+    segments = sample_segments(features, layer, plans[0].vocabulary.n_words, recipe.rng(5))
+    fewest_topics = len(seeds.groups) if seeds else 1
 
-    def fit_all(self, plans: list[ChainPlan], layer: int) -> list[SegmentModel]:
-        runtime = self.features.runtime
-        sample = sample_segments(
-            self.features, layer, plans[0].vocabulary.n_words, self.recipe.rng(5)
-        )
-        steps = len(plans) * (ROUNDS + SWEEPS + 1)
-        with runtime.progress.stage("Training the tagger", steps) as advance:
-            return runtime.executor.map_steps(
-                lambda plan, step: self._fit(plan, sample, step), plans, advance
-            )
-
-    def _fit(self, plan: ChainPlan, sample: SegmentSample, advance: Advance) -> SegmentModel:
-        rng = self.recipe.rng(*plan.stream)
-        sample = sample.thinned(
-            max(SMALLEST_SAMPLE, SAMPLE_PER_WORD * plan.vocabulary.n_words), rng
-        )
+    def fit(plan: ChainPlan, advance: Advance) -> SegmentModel:
+        rng = recipe.rng(*plan.stream)
+        sample = segments.subsample(max(MIN_SAMPLE, SAMPLE_PER_WORD * plan.vocabulary.n_words), rng)
         vocabulary = learn_vocabulary(sample, plan.vocabulary, rng, Inline(), advance)
-        rule = self.recipe.document_rule(vocabulary)
-        images = (self.features[index] for index in range(len(self.features)))
+        rule = recipe.document_rule(vocabulary)
+        images = (features[index] for index in range(len(features)))
         data = rule.training_data(map(rule, images), len(vocabulary))
         advance()
-        n_topics = max(
-            min(plan.topics.n_topics, len(vocabulary)), len(self.seeds.groups) if self.seeds else 1
-        )
+        n_topics = max(min(plan.topics.n_topics, len(vocabulary)), fewest_topics)
         _, word_topics = kmeans(vocabulary.centroids, n_topics, rng, Inline(), rounds=ROUNDS)
-        tags = Corpus.from_counts(self.tags.to_counts() * plan.tag_weight)
-        spec, data = (
-            replace(plan.topics, n_topics=n_topics),
-            replace(data, tags=tags, seeds=self.seeds),
-        )
+        weighted_tags = Corpus.from_counts(tags.to_counts() * plan.tag_weight)
+        data = replace(data, tags=weighted_tags, seeds=seeds)
+        spec = replace(plan.topics, n_topics=n_topics)
         topics = fit_topics(spec, data, rng, word_topics, advance).topics
         return SegmentModel(vocabulary, topics, rule.presence)
+
+    steps = len(plans) * (ROUNDS + SWEEPS + 1)
+    with runtime.progress.stage("Training the tagger", steps) as advance:
+        return runtime.executor.map_steps(fit, plans, advance)

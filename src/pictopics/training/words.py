@@ -17,12 +17,12 @@ from pictopics.features.feature_set import FeatureSet
 from pictopics.topics.training_data import TrainingData
 
 SAMPLE_PER_WORD = 40
-SMALLEST_SAMPLE, LARGEST_SAMPLE = 100_000, 400_000
+MIN_SAMPLE, MAX_SAMPLE = 100_000, 400_000
 
 
 @dataclass(frozen=True)
 class SegmentSample:
-    """Segments' vectors at one layer, less any `trend`.
+    """Segments' vectors at one layer, with any `trend` subtracted.
 
     Segment i is from the image with the vector `whole[owners[i]]`.
     """
@@ -33,7 +33,7 @@ class SegmentSample:
     owners: Array
     trend: PlaceTrend | None = None
 
-    def thinned(self, size: int, rng: np.random.Generator) -> "SegmentSample":
+    def subsample(self, size: int, rng: np.random.Generator) -> "SegmentSample":
         kept = rng.permutation(len(self.owners))[:size]
         return replace(self, vectors=self.vectors[kept], owners=self.owners[kept])
 
@@ -43,7 +43,7 @@ def sample_segments(
 ) -> SegmentSample:
     """A bounded, uniform sample, so that memory does not grow with the collection."""
     offsets = offsets_of(features.n_segments)
-    wanted = int(np.clip(SAMPLE_PER_WORD * n_words, SMALLEST_SAMPLE, max(LARGEST_SAMPLE, n_words)))
+    wanted = int(np.clip(SAMPLE_PER_WORD * n_words, MIN_SAMPLE, max(MAX_SAMPLE, n_words)))
     chosen = np.sort(rng.choice(offsets[-1], min(wanted, offsets[-1]), replace=False))
     images, owners = np.unique(np.searchsorted(offsets, chosen, "right") - 1, return_inverse=True)
     ends = offsets_of(np.bincount(owners))
@@ -77,14 +77,9 @@ def learn_vocabulary(
     executor: Executor,
     advance: Advance,
 ) -> Vocabulary:
-    vocabulary = Vocabulary(
-        sample.layer,
-        Projection.fit(sample.vectors, spec.n_dimensions),
-        np.empty(0),
-        Projection.fit(sample.whole, spec.n_dimensions) if spec.context_weight else None,
-        spec.context_weight,
-        sample.trend,
-    )
+    projection, weight = Projection.fit(sample.vectors, spec.n_dimensions), spec.context_weight
+    context = Projection.fit(sample.whole, spec.n_dimensions) if weight else None
+    vocabulary = Vocabulary(sample.layer, projection, np.empty(0), context, weight, sample.trend)
     points = vocabulary.points(sample.vectors, sample.whole, sample.owners)
     centroids, _ = kmeans(points, spec.n_words, rng, executor, advance, spec.rounds)
     return replace(vocabulary, centroids=centroids)

@@ -1,4 +1,4 @@
-"""Fitting the readable topic model: the one that the tables and the report describe."""
+"""Fitting the main topic model: the one that the tables and the report describe."""
 
 from dataclasses import dataclass
 
@@ -18,8 +18,8 @@ from pictopics.topics.training_data import TrainingData
 
 
 @dataclass(frozen=True)
-class Readable:
-    """Topic k was topic `order[k]` of the chain."""
+class MainFit:
+    """The fitted main model, renumbered: topic k was topic `order[k]` of the chain."""
 
     topics: FittedTopics
     image_topics: Array
@@ -27,26 +27,26 @@ class Readable:
     order: Array
 
 
-def fit_readable(
-    recipe: Recipe, everything: TrainingData, word_topics: Array | None, runtime: Runtime
-) -> Readable:
+def fit_main_model(
+    recipe: Recipe, all_data: TrainingData, word_topics: Array | None, runtime: Runtime
+) -> MainFit:
     """Sample, from `word_topics` or from a random start, and number the topics largest first."""
     spec, rng = recipe.topic_spec(int(recipe.n_topics or 1)), recipe.rng(1)
-    data = everything.sample(recipe.sample_size, recipe.rng(10))
-    if data is not everything:
+    data = all_data.sample(recipe.sample_size, recipe.rng(10))
+    if data is not all_data:
         runtime.progress.notice(
             f"The topics are fitted on a random {len(data.words):,} of the "
-            f"{len(everything.words):,} images, and the rest are folded in; see --sample."
+            f"{len(all_data.words):,} images, and the rest are folded in; see `sample_size`."
         )
     threads = runtime.executor.count
     with threadpool_limits(1), runtime.progress.stage("Sampling topics", spec.n_sweeps) as advance:
         fit = fit_topics(spec, data, rng, word_topics, advance, trace=True, threads=threads)
-    shares = fold_in_all(fit.topics, everything.regions, runtime)
+    shares = fold_in_all(fit.topics, all_data.regions, runtime)
     order = np.argsort(-shares.sum(axis=0), kind="stable")
-    return Readable(fit.topics.reordered(order), shares.take(order, axis=1), fit.trace, order)
+    return MainFit(fit.topics.reordered(order), shares.take(order, axis=1), fit.trace, order)
 
 
 def fold_in_all(topics: FittedTopics, documents: Corpus | VectorCorpus, runtime: Runtime) -> Array:
-    """Each document's topic shares. A fold-in is too short for threads to pay."""
+    """Each document's topic shares. This uses one thread, since each fold-in is very short."""
     with threadpool_limits(1), runtime.progress.stage("Finding topics", len(documents)) as advance:
         return predict_all(topics.document_topics, documents, len(topics.alpha), Inline(), advance)
