@@ -7,24 +7,22 @@ from typer import Context, Option
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.cli import options as o
-from pictopics.cli.declared import takes
+from pictopics.cli.declared import chosen_metadata, takes
 from pictopics.cli.printing import print_json, print_table, write_result
 
 ROWS_PRINTED = 10
 AUDIT_TITLES = {
-    "shortcuts": "Topics that give the label away",
+    "shortcuts": "Topics that predict the label",
     "disagreements": "Images whose topics disagree with their label",
     "duplicates": "Near-duplicates",
-    "outliers": "Images explained worst",
+    "outliers": "Images that the model explains worst",
 }
 
 
-@takes("verbose")
+@takes("label_column", "metadata", "verbose")
 def audit(
     context: Context,
     folder: o.ModelFolder,
-    label_column: o.LabelColumn = None,
-    metadata: o.Metadata = None,
     output: o.OptionalOutput = None,
     as_json: o.Json = False,
 ) -> None:
@@ -32,7 +30,8 @@ def audit(
     from pictopics.base.files.csv_files import write_csv
     from pictopics.base.files.ownership import claim_folder
 
-    findings = o.open_model(context, folder).add_metadata(metadata).audit(label_column)
+    model, chosen = o.open_model(context, folder), chosen_metadata(context)
+    findings = model.add_metadata(chosen.get("metadata")).audit(chosen.get("label_column"))
     tables = {name: getattr(findings, name) for name in AUDIT_TITLES}
     if output:
         claim_folder(output)
@@ -47,7 +46,7 @@ def audit(
         print_table(shown, f"{AUDIT_TITLES[name]} ({len(shown)} of {len(table):,})")
 
 
-@takes("verbose")
+@takes("metadata", "weights", "cluster", "date_format", "verbose")
 def shares(
     context: Context,
     folder: o.ModelFolder,
@@ -55,10 +54,6 @@ def shares(
     over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
     period: Annotated[str | None, Option(help="With --over: year, month or day.")] = None,
     covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
-    metadata: o.Metadata = None,
-    weights: o.Weights = None,
-    cluster: o.Cluster = None,
-    date_format: o.DateFormat = None,
     output: o.OptionalOutput = None,
 ) -> None:
     """Topic shares by group or over time, or a regression, with 95% intervals."""
@@ -66,12 +61,11 @@ def shares(
         raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
     if output:
         check_writable(output)
-    model = o.open_model(context, folder)
-    model.add_metadata(metadata, date_format=date_format, weights=weights, cluster=cluster)
+    model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
     if by:
         table = model.shares_by(by)
     elif over:
-        table = model.shares_over_time(over, period=period)
+        table = model.shares_over_time(over, **o.given(context, "period"))
     else:
         table = model.regress(o.listed(covariates, str, "--covariates"))
     write_result(table, output, for_spreadsheet=True)

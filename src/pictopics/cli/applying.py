@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from pictopics.base.files.ownership import check_result_file
+from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
 from pictopics.cli.declared import READS_IMAGES, takes
 from pictopics.cli.printing import say, write_result
@@ -13,10 +14,7 @@ from pictopics.cli.printing import say, write_result
 
 @takes(*READS_IMAGES)
 def transform(
-    context: Context,
-    folder: o.ModelFolder,
-    sources: o.Sources,
-    output: o.Output,
+    context: Context, folder: o.ModelFolder, sources: o.Sources, output: o.Output
 ) -> None:
     """Write the topics of new images, with the columns of image_topics.csv."""
     check_result_file(output)
@@ -37,7 +35,8 @@ def annotate(
     if output:
         check_result_file(output)
     model = o.open_model(context, folder)
-    write_result(model.annotate(o.one_or_all(sources), top=top, method=method, xmp=xmp), output)
+    given = o.given(context, "top", "method")
+    write_result(model.annotate(o.one_or_all(sources), xmp=xmp, **given), output)
 
 
 @takes(*READS_IMAGES)
@@ -52,13 +51,12 @@ def search(
     top: Annotated[int, Option(help="How many images; 0 ranks them all.")] = 20,
     method: o.Method = "blend",
 ) -> None:
-    """Rank images for words, or by likeness to an example image."""
+    """Rank images for words, or by similarity to an example image."""
     if output:
         check_result_file(output)
     model = o.open_model(context, folder)
-    write_result(
-        model.search(" ".join(query), o.one_or_all(sources), top=top, method=method), output
-    )
+    given = o.given(context, "top", "method")
+    write_result(model.search(" ".join(query), o.one_or_all(sources), **given), output)
 
 
 @takes(*READS_IMAGES)
@@ -70,6 +68,7 @@ def regions(
     method: o.Method = "blend",
 ) -> None:
     """Label each part of each image, with an overlay and a map of tag indices."""
-    table = o.open_model(context, folder).regions(sources, output, method=method)
+    table = o.open_model(context, folder).regions(sources, output, **o.given(context, "method"))
     write_result(table, output / "regions.csv")
-    say(f"Overlays and label maps of {table['image'].nunique():,} image(s) are in {output}.")
+    images = count_of(table["image"].nunique(), "image")
+    say(f"Overlays and label maps of {images} are in {output}.")

@@ -11,8 +11,7 @@ from pictopics.cli.printing import say
 
 @takes("cache")
 def cache(
-    context: Context,
-    clear: Annotated[bool, Option("--clear", help="Delete what it holds.")] = False,
+    context: Context, clear: Annotated[bool, Option("--clear", help="Delete its contents.")] = False
 ) -> None:
     """Show where the feature cache is and how large, or clear it. Models are not affected."""
     from pictopics.features.cache import cache_root, cache_sections

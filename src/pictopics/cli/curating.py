@@ -17,10 +17,10 @@ SUGGESTIONS = 15
 def name(
     context: Context,
     folder: o.ModelFolder,
-    words: Annotated[Path | None, Option(help="Your own candidate names, one to a line.")] = None,
+    words: Annotated[Path | None, Option(help="Your own candidate names, one per line.")] = None,
     namer: Annotated[str | None, Option(help="An image-text model. Default: SigLIP.")] = None,
 ) -> None:
-    """Name the topics by matching their lit regions to words."""
+    """Name the topics by matching their regions to words with an image-text model."""
     with o.changing(context, folder) as model:
         model.name_topics(words, **o.given(context, "namer"))
     print_table(model.topics_[["topic", "share", "name", "name_source"]])
@@ -35,8 +35,8 @@ def edit(
     hide: Annotated[list[str] | None, Option(help="Topics to hide, as 3,7.")] = None,
     show: Annotated[list[str] | None, Option(help="Hidden topics to show again.")] = None,
     apply: Annotated[Path | None, Option(help="A file of edits, as the report saves.")] = None,
-    undo: Annotated[bool, Option("--undo", help="Take back the last edit.")] = False,
-    reset: Annotated[bool, Option("--reset", help="Take back every edit.")] = False,
+    undo: Annotated[bool, Option("--undo", help="Undo the last edit.")] = False,
+    reset: Annotated[bool, Option("--reset", help="Undo every edit.")] = False,
     suggest: Annotated[bool, Option("--suggest", help="List topics that could merge.")] = False,
 ) -> None:
     """Rename, merge and hide topics. With no option, list the edits so far."""

@@ -1,4 +1,4 @@
-"""Giving a command the options that `base.settings` declares."""
+"""Adding shared options to a command: those of `base.settings`, and those about metadata."""
 
 import inspect
 import os
@@ -17,27 +17,45 @@ Command: TypeAlias = Callable[..., None]
 READS_IMAGES = tuple(RUNTIME_OPTIONS)
 RUNS_A_MODEL = ("n_jobs", "device", "cache", "verbose")
 
+# Options that commands pass on unchanged, as the arguments of the same names: (type, help).
+METADATA_OPTIONS: dict[str, tuple[Any, str]] = {
+    "metadata": (list[str], "A table of tags, captions or other facts; may be repeated."),
+    "tags_column": (str, "The column of tags or captions."),
+    "tags_as": (str, "Read the text as tags or as sentences."),
+    "min_count": (int, "Drop tags that are on fewer images."),
+    "label_column": (str, "The column of classes. Default: label or folder."),
+    "date_format": (str, "The format of dates, such as %d/%m/%Y."),
+    "weights": (str, "A column of weights for the images."),
+    "cluster": (str, "A column whose groups may be correlated."),
+}
+
 
 def takes(*names: str) -> Callable[[Command], Command]:
-    """Add the settings and runtime options `names`. `chosen_settings` gives their values."""
+    """Add the options `names`. `chosen_settings` and `chosen_metadata` give their values."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
         def call(**arguments: Any) -> None:
-            arguments["context"].meta["settings"] = {name: arguments.pop(name) for name in names}
+            values = {name: value for name in names if (value := arguments.pop(name)) is not None}
+            arguments["context"].meta["chosen"] = values
             command(**arguments)
 
         own = inspect.signature(command).parameters.values()
-        added = [_parameter((SETTINGS | RUNTIME_OPTIONS)[name]) for name in names]
-        vars(call)["__signature__"] = inspect.Signature([*own, *added])
+        vars(call)["__signature__"] = inspect.Signature([*own, *map(_parameter, names)])
         return call
 
     return decorate
 
 
+def chosen_metadata(context: Context) -> dict[str, Any]:
+    """The values of those `METADATA_OPTIONS` that the user gave."""
+    return {key: value for key, value in context.meta["chosen"].items() if key in METADATA_OPTIONS}
+
+
 def chosen_settings(context: Context) -> dict[str, Any]:
     """The arguments for `VisualTopicModel` or `load` that the user gave as options."""
-    chosen = {name: value for name, value in context.meta["settings"].items() if value is not None}
+    given = context.meta["chosen"]
+    chosen = {name: given[name] for name in SETTINGS | RUNTIME_OPTIONS if name in given}
     if "verbose" in chosen:  # Its flag is --quiet.
         chosen["verbose"] = not chosen["verbose"]
     if str(chosen.get("n_topics")).removeprefix("-").isdecimal():
@@ -45,21 +63,22 @@ def chosen_settings(context: Context) -> dict[str, Any]:
     return chosen
 
 
-def _parameter(setting: Declaration) -> inspect.Parameter:
-    kind: Any = (
-        Path if os.PathLike in setting.types else str if setting.choices else setting.types[0]
-    )
+def _parameter(name: str) -> inspect.Parameter:
+    if name in METADATA_OPTIONS:
+        kind, option = METADATA_OPTIONS[name][0], Option(help=METADATA_OPTIONS[name][1])
+    else:
+        kind, option = _setting_option((SETTINGS | RUNTIME_OPTIONS)[name])
+    hint: Any = Annotated[kind | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
+
+
+def _setting_option(setting: Declaration) -> tuple[Any, Any]:
+    kind = Path if os.PathLike in setting.types else str if setting.choices else setting.types[0]
     default = "" if kind is bool else setting.rule or setting.default
     words = [setting.type_text[:3].upper()] * len(setting.types) + list(setting.choices)
-    option = Option(
+    return kind, Option(
         *setting.flags,
         help=("Show no progress or notices." if setting.name == "verbose" else setting.help)
         + ("" if default in ("", None) else f" Default: {default}."),
         metavar="|".join(words) if setting.choices else None,
-    )
-    return inspect.Parameter(
-        setting.name,
-        inspect.Parameter.KEYWORD_ONLY,
-        default=None,
-        annotation=Annotated[kind | None, option],
     )

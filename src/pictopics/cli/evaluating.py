@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, RUNS_A_MODEL, takes
+from pictopics.cli.declared import READS_IMAGES, RUNS_A_MODEL, chosen_metadata, takes
 from pictopics.cli.fitting import new_model
 from pictopics.cli.printing import print_json, print_table, say
 
@@ -16,23 +16,19 @@ SWEEP_SETTINGS = "preset model n_words focus encoder features n_sweeps random_st
 TestSources = Annotated[list[str] | None, Option("--on", help="Test images, or test counts.")]
 
 
-@takes(*READS_IMAGES)
+@takes("metadata", "tags_column", *READS_IMAGES)
 def evaluate(
     context: Context,
     folder: o.ModelFolder,
     on: TestSources = None,
-    masks: Annotated[Path | None, Option(help="A folder of the test images' pixel truth.")] = None,
-    classes: Annotated[Path | None, Option(help="The masks' classes, one to a line.")] = None,
-    metadata: o.Metadata = None,
-    tags_column: o.TagsColumn = None,
+    masks: Annotated[Path | None, Option(help="A folder of the test images' true masks.")] = None,
+    classes: Annotated[Path | None, Option(help="The masks' classes, one per line.")] = None,
     tag_counts: o.TagCounts = None,
     n_seeds: Annotated[
         int | None, Option("--seeds", help="Refits for stability. Default: 3, or 0 with --on.")
     ] = None,
     report: Annotated[bool, Option("--report", help="Add the results to DIR's report.")] = False,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A folder for the tables and the entropy plot.")
-    ] = None,
+    output: Annotated[Path | None, o.output_option("A folder for tables and a plot.")] = None,
     as_json: o.Json = False,
 ) -> None:
     """Measure the topics and, on test images, the tags and region labels."""
@@ -40,12 +36,9 @@ def evaluate(
 
     if output:
         check_output_folder(output)
-    given = o.given(context, "masks", "classes", "metadata", "tags_column", "tag_counts", "n_seeds")
-    with (
-        o.changing(context, folder)
-        if report
-        else nullcontext(o.open_model(context, folder)) as model
-    ):
+    given = o.given(context, "masks", "classes", "tag_counts", "n_seeds") | chosen_metadata(context)
+    opened = o.changing(context, folder) if report else nullcontext(o.open_model(context, folder))
+    with opened as model:
         result = model.evaluate(o.one_or_all(on), **given)
     if output:
         result.save(output)
@@ -67,11 +60,9 @@ def compare(
     captioner: Annotated[str | None, Option(help="The captioning model. Default: SmolVLM.")] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Set the topics beside k-means on whole images, or beside topics of captions."""
+    """Compare the topics with k-means on whole images, or with topics of captions."""
     if (captions or captioner) and not images:
-        raise PictopicsError(
-            "Captions need the pictures; give --images the folder that was fitted."
-        )
+        raise PictopicsError("Captions need the pictures; give the fitted folder with --images.")
     model = o.open_model(context, folder)
     if captions or captioner:
         table = model.compare_captions(images, **o.given(context, "captioner"))
@@ -87,9 +78,7 @@ def compare(
 def intrusion(
     context: Context,
     folder: o.ModelFolder,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write the study's page and key in this folder.")
-    ] = None,
+    output: Annotated[Path | None, o.output_option("A folder for the study and key.")] = None,
     score: Annotated[
         Path | None, Option(help="Score the answer files that were put in this study's folder.")
     ] = None,
@@ -124,7 +113,7 @@ def intrusion(
         say(result)
 
 
-@takes(*SWEEP_SETTINGS, *READS_IMAGES)
+@takes("metadata", "tags_column", *SWEEP_SETTINGS, *READS_IMAGES)
 def sweep(
     context: Context,
     output: o.Output,
@@ -141,8 +130,6 @@ def sweep(
     on: Annotated[
         list[str] | None, Option(help="Test images or counts. Default: a fifth is held out.")
     ] = None,
-    metadata: o.Metadata = None,
-    tags_column: o.TagsColumn = None,
     counts: o.Counts = None,
     tag_counts: o.TagCounts = None,
     on_tag_counts: Annotated[Path | None, Option(help="The tags of the test counts.")] = None,
@@ -170,7 +157,7 @@ def sweep(
     if counts:
         split = split_counts(counts, tag_counts, o.one_or_all(on), on_tag_counts, recipe, runtime)
     else:
-        options = DescriptionOptions(metadata=metadata, tags_column=tags_column)
+        options = DescriptionOptions(**chosen_metadata(context))
         split = split_images(sources, o.one_or_all(on), options, recipe, runtime)
     print_table(run_sweep(split, grid, output, runtime))
     say(f"The table and its plots are in {output}.")

@@ -8,7 +8,13 @@ from typer import Argument, Context, Option
 from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import SETTINGS
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, RUNS_A_MODEL, chosen_settings, takes
+from pictopics.cli.declared import (
+    READS_IMAGES,
+    RUNS_A_MODEL,
+    chosen_metadata,
+    chosen_settings,
+    takes,
+)
 from pictopics.cli.printing import say
 
 if TYPE_CHECKING:
@@ -17,28 +23,22 @@ if TYPE_CHECKING:
 IMAGE_OPTIONS = ("metadata", "tags_column", "tags_as", "min_count", "label_column", "date_format")
 
 
-@takes(*SETTINGS, *READS_IMAGES)
+@takes(*IMAGE_OPTIONS, *SETTINGS, *READS_IMAGES)
 def fit(
     context: Context,
     output: o.Output,
     sources: Annotated[list[str] | None, Argument(metavar="SOURCE...", help=o.SOURCE_HELP)] = None,
     name: Annotated[bool, Option("--name", help="Name the topics, as `name` does.")] = False,
-    metadata: o.Metadata = None,
-    tags_column: o.TagsColumn = None,
     no_tags: Annotated[bool, Option("--no-tags", help="Use no tags or captions.")] = False,
-    tags_as: Annotated[str | None, Option(help="Read the text as tags or as sentences.")] = None,
-    min_count: Annotated[int | None, Option(help="Drop tags on fewer images.")] = None,
-    label_column: o.LabelColumn = None,
-    date_format: o.DateFormat = None,
     seed_words: o.SeedWords = None,
     counts: o.Counts = None,
     tag_counts: o.TagCounts = None,
-    tag_names: Annotated[Path | None, Option(help="Those tags' names, one to a line.")] = None,
+    tag_names: Annotated[Path | None, Option(help="Those tags' names, one per line.")] = None,
 ) -> None:
     """Find the topics of a collection, and write the model, its tables and its report."""
     from pictopics.base.files.ownership import check_output_folder
 
-    described = o.given(context, *IMAGE_OPTIONS)
+    described = chosen_metadata(context)
     if bool(sources) == bool(counts):
         raise PictopicsError("Name either a folder of images or --counts FILE.")
     if counts and (described or name):
@@ -61,16 +61,13 @@ def fit(
     else:
         fitted.fit(sources, tags=not no_tags, seed_words=seed_words, **described)
     if name:
-        fitted.save(output)  # So that no trouble in naming can cost the fit.
+        fitted.save(output)  # Save first, so that the fit survives an error in naming.
         fitted.name_topics()
     _finish(fitted, output)
 
 
 @takes(*RUNS_A_MODEL)
-def demo(
-    context: Context,
-    output: o.Output = Path("pictopics-demo"),
-) -> None:
+def demo(context: Context, output: o.Output = Path("pictopics-demo")) -> None:
     """Fit a small collection composed from free photographs, in about a minute."""
     from pictopics.base.files.ownership import claim_folder
     from pictopics.sources.demo import FOCUS, N_TOPICS, write_collection

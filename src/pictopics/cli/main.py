@@ -16,25 +16,15 @@ from pictopics.cli.wording import with_flags
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
-    fitting.demo,
-    fitting.fit,
-    applying.transform,
-    applying.annotate,
-    applying.search,
-    applying.regions,
-    sharing.report,
-    sharing.export,
-    analysing.audit,
-    analysing.shares,
-    curating.name,
-    curating.edit,
-    evaluating.evaluate,
-    evaluating.compare,
-    evaluating.intrusion,
-    evaluating.sweep,
+    *(fitting.demo, fitting.fit),
+    *(applying.transform, applying.annotate, applying.search, applying.regions),
+    *(sharing.report, sharing.export),
+    *(analysing.audit, analysing.shares),
+    *(curating.name, curating.edit),
+    *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),
     cache.cache,
 ):
-    app.command(context_settings={"help_option_names": ["-h", "--help"]})(command)
+    app.command()(command)
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -50,7 +40,7 @@ def root(
 
 def main(arguments: list[str] | None = None) -> NoReturn:
     """Exit with 0 on success, 2 for a wrong call or unusable input, and 1 otherwise."""
-    if hasattr(sys.stdout, "reconfigure"):  # A name that the console cannot show is no error.
+    if hasattr(sys.stdout, "reconfigure"):  # Escape characters that the console cannot show.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with rewording_notices(partial(with_flags, app=app)):
@@ -66,7 +56,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _stop(1, f"{error.filename or 'A file'} could not be used: {first_line(error)}.")
     except MemoryError:
         _stop(1, "Out of memory; use fewer --workers, topics or words.")
-    if status == 130:  # Typer's word for Ctrl-C.
+    if status == 130:  # Typer returns this after Ctrl-C.
         _stop(1, "Stopped. The same command goes on from where it was.")
     sys.exit(status or 0)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 ModelFolder = Annotated[Path, Argument(metavar="DIR", help="A folder that `fit` wrote.")]
-# Sources are text, since a Path would spoil a URL.
+# Sources are strings, since a Path would collapse the two slashes of a URL.
 SOURCE_HELP = "Folders, images, archives, shards or URLs such as s3://bucket/photos."
 Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE_HELP)]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
@@ -28,17 +28,13 @@ Images = Annotated[
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[str, Option(help="blend, or topics for the topic model alone.")]
 
-Metadata = Annotated[
-    list[str] | None, Option(help="A table of tags, captions or facts; may be repeated.")
-]
-TagsColumn = Annotated[str | None, Option(help="The column of tags or captions.")]
-LabelColumn = Annotated[str | None, Option(help="The column of classes. Default: label or folder.")]
-DateFormat = Annotated[str | None, Option(help="The form of dates, such as %d/%m/%Y.")]
-Weights = Annotated[str | None, Option(help="A column of weights for the images.")]
-Cluster = Annotated[str | None, Option(help="A column whose groups may be correlated.")]
 Counts = Annotated[Path | None, Option(help="Ready-made documents, in place of images.")]
 TagCounts = Annotated[Path | None, Option(help="The tags of those documents, as counts.")]
 SeedWords = Annotated[Path | None, Option(help="A file of lines like `coast: sea, sand`.")]
+
+
+def output_option(help: str) -> Any:
+    return Option("--output", "-o", help=help)
 
 
 def given(context: Context, *names: str) -> dict[str, Any]:
@@ -58,7 +54,7 @@ def open_model(context: Context, folder: Path) -> "VisualTopicModel":
 def changing(
     context: Context, folder: Path, pictures: bool | None = None
 ) -> Iterator["VisualTopicModel"]:
-    """Open a model and save it again, with no other writer in between."""
+    """Open a model and save it afterwards, holding the folder's lock in between."""
     from pictopics.base.files.atomic import check_writable
     from pictopics.store.folder import locked, read_manifest
 
@@ -71,6 +67,7 @@ def changing(
 
 
 def one_or_all(sources: list[str] | None) -> str | list[str] | None:
+    """A single source by itself, several as a list, or None if there are none."""
     return sources[0] if sources and len(sources) == 1 else sources or None
 
 
@@ -79,6 +76,4 @@ def listed(text: str | None, convert: Callable[[str], T], option: str) -> list[T
     try:
         return [convert(part.strip()) for part in (text or "").split(",") if part.strip()]
     except ValueError as error:
-        raise PictopicsError(
-            f"{option} takes numbers with commas between, not {text!r}."
-        ) from error
+        raise PictopicsError(f"{option} takes numbers such as 3,7, not {text!r}.") from error

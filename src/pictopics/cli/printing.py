@@ -20,27 +20,28 @@ def print_json(value: object) -> None:
 
 
 def print_table(table: "pd.DataFrame", title: str = "") -> None:
-    """Text to the left and numbers to the right, never cut short."""
-    columns = []
-    for name in table:
-        kind = table[name].dtype.kind
-        cells = [
-            "" if cell != cell else f"{cell:.3f}" if kind == "f" else printable(str(cell))
-            for cell in table[name]
-        ]
-        width = max(map(len, [printable(str(name)), *cells]))
-        pad = str.rjust if kind in "fiu" else str.ljust
-        columns.append([pad(cell, width) for cell in [printable(str(name)), *cells]])
-    if title:
-        say(title)
-    for row in zip(*columns, strict=True):
-        print("  ".join(row).rstrip())
-    if title:
-        print()
+    """Print text aligned left and numbers aligned right. Text is never cut short or parsed."""
+    from tabulate import tabulate
+
+    headers = [printable(str(name)) for name in table]
+    rows = [*zip(*(_cells(column) for _, column in table.items()), strict=True)]
+    sides = ["right" if kind.kind in "fiu" else "left" for kind in table.dtypes] if rows else None
+    text = tabulate(
+        rows, headers, "plain", colalign=sides, disable_numparse=True, preserve_whitespace=True
+    )
+    print(f"{printable(title)}\n{text}\n" if title else text)
+
+
+def _cells(column: "pd.Series") -> list[str]:
+    as_text = "{:.3f}".format if column.dtype.kind == "f" else str
+    return [printable(as_text(cell)) if cell == cell else "" for cell in column]  # NaN != NaN.
 
 
 def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool = False) -> None:
-    """To a CSV file or workbook, with any skipped images listed beside it, or else as a table."""
+    """Write a CSV file or workbook, or print the table if there is no `path`.
+
+    Any skipped images are listed in a second file beside the first.
+    """
     import pandas as pd
 
     from pictopics.base.files.csv_files import holds_formulas, write_csv
@@ -54,13 +55,13 @@ def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool
     else:
         write_csv(table, path, for_spreadsheet=for_spreadsheet)
         if not for_spreadsheet and holds_formulas(table):
-            advice = "A spreadsheet would run some of this text as formulas; for one, write .xlsx."
+            advice = "A spreadsheet would run some cells as formulas; to avoid that, write .xlsx."
             print(advice, file=sys.stderr)
     if not path.is_file() or path.is_relative_to("/dev"):
         return
     say(path)
     listing = path.with_name(f"{path.stem}.skipped.csv")
-    if table.attrs.get("skipped") or _is_listing(listing):  # An older list would mislead.
+    if table.attrs.get("skipped") or _is_listing(listing):  # Never leave an outdated list.
         skipped = table.attrs.get("skipped", {}).items()
         write_csv(pd.DataFrame(skipped, columns=["image", "reason"]), listing)
         say(listing)

@@ -6,33 +6,26 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, takes
+from pictopics.cli.declared import READS_IMAGES, chosen_metadata, takes
 from pictopics.cli.printing import say
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
 
 
-@takes(*READS_IMAGES)
+@takes("metadata", "label_column", "date_format", "weights", "cluster", *READS_IMAGES)
 def report(
     context: Context,
     folder: o.ModelFolder,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="Write here, and leave DIR as it is.")
-    ] = None,
+    output: Annotated[Path | None, o.output_option("Write here, and do not change DIR.")] = None,
     images: o.Images = None,
-    no_images: Annotated[bool, Option("--no-images", help="Hold no pictures.")] = False,
-    metadata: o.Metadata = None,
-    label_column: o.LabelColumn = None,
-    date_format: o.DateFormat = None,
-    weights: o.Weights = None,
-    cluster: o.Cluster = None,
+    no_images: Annotated[bool, Option("--no-images", help="Include no pictures.")] = False,
     covariates: Annotated[str | None, Option(help="Columns to regress on, as a,b.")] = None,
 ) -> None:
     """Write report.html again. Metadata and the choices about it stay with the model."""
 
     def prepare(model: "VisualTopicModel") -> None:
-        choices = o.given(context, "metadata", "label_column", "date_format", "weights", "cluster")
+        choices = chosen_metadata(context)
         if covariates is not None:
             choices["covariates"] = o.listed(covariates, str, "--covariates")
         model.add_metadata(**choices)
@@ -68,7 +61,7 @@ def export(
 ) -> None:
     """Write the model's contents for other tools."""
     topics = o.listed(topic, int, "--topic")
-    o.open_model(context, folder).export(
-        to, output, tags=tags, topics=topics, min_share=min_share, images=o.one_or_all(images)
-    )
+    given = o.given(context, "to", "tags", "min_share")
+    model = o.open_model(context, folder)
+    model.export(path=output, topics=topics, images=o.one_or_all(images), **given)
     say(output)
