@@ -1,6 +1,6 @@
 """Find the themes in a collection of images.
 
-Names load on first use, so that importing the package is instant.
+The classes are imported on first use, so that importing the package is fast.
 """
 
 from importlib import import_module
@@ -24,17 +24,8 @@ _MODULES = {
     "GMMixture": "topics.tagged",
 }
 
-__all__ = [
-    "GMLDA",
-    "LDA",
-    "CorrLDA",
-    "GMMixture",
-    "GaussianCorrLDA",
-    "PictopicsError",
-    "VisualTopicModel",
-    "__version__",
-    "load",
-]
+__all__ = ["PictopicsError", "VisualTopicModel", "__version__", "load"]
+__all__ += ["GMLDA", "LDA", "CorrLDA", "GMMixture", "GaussianCorrLDA"]
 
 
 def __getattr__(name: str) -> Any:

@@ -57,7 +57,7 @@ def test_sidecars_never_replace_someone_elses(run, tagged_folder, new_photos, tm
         result = run("annotate", tagged_folder, new_photos, "--xmp", tmp_path / "xmp", "--top", top)
     assert set(read_keywords((tmp_path / "xmp/red/120.png.xmp").read_bytes())) == {"red", "night"}
     assert theirs.read_text() == "<edits/>"
-    assert "1 sidecar(s)" in result.err
+    assert "Left 1 sidecar with other data" in result.err
 
     ours = tmp_path / "xmp/red/120.png.xmp"
     ours.write_bytes(ours.read_bytes().replace(b">red<", b">crimson<"))

@@ -1,4 +1,4 @@
-"""The public face. Its methods check their arguments and call the layers below."""
+"""The public interface. Its methods check their arguments and call the layers below."""
 
 from pictopics.model.visual_topic_model import VisualTopicModel, load
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Literal, Self
 
 import pandas as pd
 
@@ -10,20 +10,20 @@ from pictopics.analysis import prevalence
 from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
 from pictopics.core.view import TopicView
-from pictopics.descriptions.describe import DescriptionOptions, with_tables
+from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
 from pictopics.model.base import ModelBase
 
 
 class AnalysisMethods(ModelBase):
     @property
     def metadata_(self) -> pd.DataFrame:
-        """What is known of each image, as text, indexed by its id."""
+        """What is joined of each image, as text, indexed by its id."""
         state = self.view_.state
         return state.metadata.table.set_axis(pd.Index(state.ids, name="image"))
 
     def add_metadata(
         self,
-        metadata: Any = None,
+        metadata: MetadataSource | None = None,
         *,
         label_column: str | None = None,
         date_format: str | None = None,
@@ -31,51 +31,136 @@ class AnalysisMethods(ModelBase):
         cluster: str | None = None,
         covariates: Sequence[str] | None = None,
     ) -> Self:
-        """Join files or DataFrames to the images, and say how the report should use the columns.
+        """Join tables to the images, and choose how the report uses their columns.
 
-        None leaves a choice as it was, and an empty value drops it.
+        None keeps the current choice. An empty value clears `date_format`, `weights`, `cluster` or
+        `covariates`.
+
+        Parameters
+        ----------
+        metadata : path, DataFrame or list of these, default=None
+            Tables with a column that names the images.
+        label_column : str, default=None
+            The column of classes.
+        date_format : str, default=None
+            The format of the dates, such as "%d/%m/%Y".
+        weights : str, default=None
+            A column of weights for the images.
+        cluster : str, default=None
+            A column whose groups of images may be correlated. The intervals allow for that.
+        covariates : sequence of str, default=None
+            The columns on which the report regresses the topics' shares.
+
+        Returns
+        -------
+        self
         """
         state = self.view_.state
         tables = DescriptionOptions(metadata=metadata).tables
-        known = with_tables(state.metadata, state.ids, tables, self.runtime.progress)
-        known = known.labelled(label_column).surveyed(weights, cluster)
+        joined = with_tables(state.metadata, state.ids, tables, self.runtime.progress)
+        joined = joined.labelled(label_column).surveyed(weights, cluster)
         if date_format is not None:
-            known = replace(known, date_format=date_format)
+            joined = replace(joined, date_format=date_format)
         if covariates is not None:
-            known = replace(known, covariates=_as_tuple(covariates))
-        # Try the choices now, so that a wrong one never gets saved.
-        prevalence.survey_design(known)
-        if known.covariates:
-            trial = TopicView(replace(state, metadata=known), self.view_.edits)
-            prevalence.regression(trial, known.covariates)
-        self._update(metadata=known)
+            joined = replace(joined, covariates=_as_tuple(covariates))
+        # Try the choices now, so that an invalid one is never saved.
+        prevalence.survey_design(joined)
+        if joined.covariates:
+            trial = TopicView(replace(state, metadata=joined), self.view_.edits)
+            prevalence.regression(trial, joined.covariates)
+        self._update(metadata=joined)
         return self
 
     def shares_by(
         self, column: str, *, weights: str | None = None, cluster: str | None = None
     ) -> pd.DataFrame:
-        """Each topic's mean share in each group, with a 95% interval from `low` to `high`."""
+        """Compute each topic's mean share in each group of images.
+
+        Parameters
+        ----------
+        column : str
+            The metadata column whose values are the groups.
+        weights : str, default=None
+            A column that weights the images in each group's mean. None keeps the model's choice.
+        cluster : str, default=None
+            A column whose groups of images may be correlated. None keeps the model's choice.
+
+        Returns
+        -------
+        DataFrame
+            The columns topic, name, group, share, low, high and n_images. `low` and `high` bound a
+            95% interval.
+        """
         return prevalence.by_group(self._surveyed(weights, cluster), column)
 
     def shares_over_time(
         self,
         column: str | None = None,
         *,
-        period: str | None = None,
+        period: Literal["year", "month", "day"] | None = None,
         weights: str | None = None,
         cluster: str | None = None,
     ) -> pd.DataFrame:
-        """The same for each "year", "month" or "day" of a date column."""
+        """Compute each topic's mean share in each year, month or day.
+
+        Parameters
+        ----------
+        column : str, default=None
+            The column of dates. By default, the first in the metadata, or else the EXIF date.
+        period : {'year', 'month', 'day'}, default=None
+            By default, the longest that gives several periods.
+        weights : str, default=None
+            A column that weights the images, as in `shares_by`.
+        cluster : str, default=None
+            A column that groups correlated images, as in `shares_by`.
+
+        Returns
+        -------
+        DataFrame
+            The columns topic, name, period, share, low, high and n_images. `low` and `high` bound a
+            95% interval.
+        """
         return prevalence.over_time(self._surveyed(weights, cluster), column, period)
 
     def regress(
         self, covariates: Sequence[str], *, weights: str | None = None, cluster: str | None = None
     ) -> pd.DataFrame:
-        """A linear regression of each topic's share on metadata columns, with 95% intervals."""
+        """Fit a linear regression of each topic's share on metadata columns.
+
+        Parameters
+        ----------
+        covariates : sequence of str
+            The columns. `C(name)` treats a column of numbers as categories. Images that lack any of
+            them are left out.
+        weights : str, default=None
+            A column that weights the images in the regression. None keeps the model's choice.
+        cluster : str, default=None
+            A column whose groups of images may be correlated. None keeps the model's choice.
+
+        Returns
+        -------
+        DataFrame
+            The columns topic, name, term, estimate, std_error, low, high and n_images. `low` and
+            `high` bound a 95% interval.
+        """
         return prevalence.regression(self._surveyed(weights, cluster), _as_tuple(covariates))
 
     def audit(self, column: str | None = None) -> Audit:
-        """Tables of `shortcuts`, `disagreements`, `duplicates` and `outliers`, for a label."""
+        """Look for problems in the collection and its labels.
+
+        Parameters
+        ----------
+        column : str, default=None
+            The column of labels. By default, the model's label column.
+
+        Returns
+        -------
+        Audit
+            Four DataFrames: `shortcuts` (topics that predict the label), `disagreements` (images
+            whose topics suggest another label), `duplicates` and `outliers`. The first two are
+            empty if there are no labels. `column` is the column used, and `warning` is empty unless
+            the model was trained on it.
+        """
         findings = audit(self.view_, column, footprints(self.view_))
         if findings.warning:
             self.runtime.progress.notice(findings.warning)

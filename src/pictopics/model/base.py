@@ -28,16 +28,17 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
     def view_(self) -> TopicView:
         """The fitted state with its edits. Its contents are not a stable interface."""
         if not self.__sklearn_is_fitted__():
-            raise NotFittedError("This model is not fitted yet; call fit first.")
+            raise NotFittedError("This model is not fitted yet; call `fit` first.")
         return self._topics
 
     @property
     def runtime(self) -> Runtime:
+        """The options for running a job, for internal use. This is not a stable interface."""
         options = {name: getattr(self, name) for name in RUNTIME_OPTIONS}
         return Runtime(**options, progress=Progress(self.verbose))
 
-    def _adopt(self, state: ModelState, edits: list[Edit] | None = None) -> None:
-        """With `edits` None, the topics have never been edited, here or in a folder."""
+    def _set_state(self, state: ModelState, edits: list[Edit] | None = None) -> None:
+        """`edits` is None if the topics were never edited, in memory or in a saved folder."""
         self._topics: TopicView = TopicView(state, edits or ())
         self._edited = edits is not None
 

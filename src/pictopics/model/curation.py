@@ -8,6 +8,7 @@ import pandas as pd
 from pictopics.analysis.relations import merge_steps
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
 from pictopics.core.edits import Edit
 from pictopics.encoders.image_text import NAMING_MODEL
@@ -17,14 +18,23 @@ from pictopics.store.edits import read_edits
 
 
 class CurationMethods(ModelBase):
-    """Edits reach every table, the report and `transform`. `save` stores them beside the fit."""
+    """Edits apply to every table, the report and `transform`. `save` stores them with the fit."""
 
     def name_topics(
         self, words: PathLike | Sequence[str] | None = None, *, namer: str = NAMING_MODEL
     ) -> Self:
-        """Name each topic by the three `words` that an image-text model matches best to it.
+        """Name each topic with the three words that an image-text model matches best to it.
 
-        `words` is a list, a file with one to a line, or None for the built-in list.
+        Parameters
+        ----------
+        words : list of str or path, default=None
+            The candidate words, or a file with one on each line. By default, a built-in list.
+        namer : str, default=SigLIP
+            The image-text model, by its Hugging Face name or its folder.
+
+        Returns
+        -------
+        self
         """
         names = name_topics(self.view_.state, read_word_list(words), namer, self.runtime)
         self._update(generated_names=names)
@@ -32,38 +42,114 @@ class CurationMethods(ModelBase):
 
     @property
     def edits_(self) -> list[str]:
+        """A description of each edit so far, oldest first."""
         return [str(edit) for edit in self.view_.edits]
 
     def rename(self, topic: int, name: str) -> Self:
+        """Give a topic a name of your own.
+
+        Parameters
+        ----------
+        topic : int
+            The topic's number.
+        name : str
+            At most 200 characters. An empty name restores the automatic one.
+
+        Returns
+        -------
+        self
+        """
         return self._edit(Edit("rename", (topic,), name))
 
     def merge(self, topics: Sequence[int], name: str = "") -> Self:
-        """The merged topic takes the lowest of the numbers, and the sum of the shares."""
+        """Merge topics into one, which takes the lowest number and the sum of the shares.
+
+        Parameters
+        ----------
+        topics : sequence of int
+            The numbers of two or more topics.
+        name : str, default=''
+            The merged topic's name. By default, the name that you gave to the lowest-numbered part
+            that has one.
+
+        Returns
+        -------
+        self
+        """
         return self._edit(Edit("merge", tuple(topics), name))
 
     def hide(self, *topics: int) -> Self:
-        """Shares become shares of the topics that are left."""
+        """Hide topics. The shares of the others are rescaled to sum to 1.
+
+        Parameters
+        ----------
+        *topics : int
+            The topics' numbers. At least one topic must stay visible.
+
+        Returns
+        -------
+        self
+        """
         return self._edit(Edit("hide", topics))
 
     def show(self, *topics: int) -> Self:
+        """Show hidden topics again.
+
+        Parameters
+        ----------
+        *topics : int
+            The topics' numbers.
+
+        Returns
+        -------
+        self
+        """
         return self._edit(Edit("show", topics))
 
     def apply_edits(self, path: PathLike) -> Self:
-        """Apply a file of edits, such as the renames saved from the report."""
+        """Apply a file of edits, such as the renames saved from the report.
+
+        Parameters
+        ----------
+        path : path
+            A JSON file of edits that were made for this fit.
+
+        Returns
+        -------
+        self
+        """
         return self._edit(*read_edits(as_path(path), self.view_.state.fingerprint))
 
     def undo(self, n: int = 1) -> Self:
-        check_whole("The number of edits to undo", n, 0)
+        """Undo the latest edits.
+
+        Parameters
+        ----------
+        n : int, default=1
+            How many to undo.
+
+        Returns
+        -------
+        self
+        """
+        check_whole("`n`", n, 0)
         edits = list(self.view_.edits)
         if n > len(edits):
-            raise PictopicsError(f"There are {len(edits)} edit(s) to undo, not {n}.")
-        self._adopt(self.view_.state, edits[: len(edits) - n])
+            raise PictopicsError(f"Cannot undo {n}: the model has {count_of(len(edits), 'edit')}.")
+        self._set_state(self.view_.state, edits[: len(edits) - n])
         return self
 
     def hierarchy(self) -> pd.DataFrame:
-        """Steps that join the topics into one tree, most alike first: left, right, likeness."""
+        """Join the topics into a tree by similarity, to suggest merges.
+
+        Returns
+        -------
+        DataFrame
+            A row for each join, most similar first. `left` and `right` list the topics in the two
+            branches, and `likeness` is their mean cosine similarity.
+        """
         return merge_steps(self.view_)
 
     def _edit(self, *edits: Edit) -> Self:
-        self._adopt(self.view_.state, [*self.view_.edits, *edits])
+        self._set_state(self.view_.state, [*self.view_.edits, *edits])
         return self

@@ -1,17 +1,17 @@
-"""Measures of a model, and comparisons with its rivals."""
-
-from typing import Any
+"""Measures of a model, and comparisons with other methods."""
 
 import pandas as pd
 
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import PathLike
-from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.evaluation.captions import CAPTION_MODEL, compare_with_captions
 from pictopics.evaluation.clusters import compare_with_clusters
 from pictopics.evaluation.summary import Evaluation, TestSet, evaluate
 from pictopics.model.base import ModelBase, as_path
+from pictopics.sources.collect import ImageSource
+from pictopics.sources.count_files import CountsSource
 
 STORED_MEASURES = ("stability", "held_out_perplexity", "held_out_perplexity_frequency")
 
@@ -19,33 +19,58 @@ STORED_MEASURES = ("stability", "held_out_perplexity", "held_out_perplexity_freq
 class EvaluationMethods(ModelBase):
     def evaluate(
         self,
-        on: Any = None,
+        on: ImageSource | CountsSource | None = None,
         *,
         masks: PathLike | None = None,
         classes: PathLike | None = None,
-        metadata: Any = None,
+        metadata: MetadataSource | None = None,
         tags_column: str | None = None,
-        tag_counts: Any = None,
+        tag_counts: CountsSource | None = None,
         n_seeds: int | None = None,
     ) -> Evaluation:
-        """Measure the topics and, given test images `on` that have tags or `masks`, the tagger.
+        """Measure the topics and, on test images that have tags or masks, the tagger.
 
-        Stability takes `n_seeds` refits: by default 3, or none with test images. It and the
-        held-out perplexity then appear in this model's reports.
+        If there are refits, the stability and held-out perplexity also appear in this model's later
+        reports.
+
+        Parameters
+        ----------
+        on : path, URL, image, list of these, or DataFrame, default=None
+            Test images, or test counts for a model fitted on counts.
+        masks : path, default=None
+            A folder with the true class of each pixel of the test images.
+        classes : path, default=None
+            A file with the masks' classes, one on each line.
+        metadata : path, DataFrame or list of these, default=None
+            Tables with the tags of the test images. By default, they are looked for beside the
+            images.
+        tags_column : str, default=None
+            The column that holds those tags.
+        tag_counts : matrix, DataFrame or path, default=None
+            The tags of test counts, as documents x tags counts.
+        n_seeds : int, default=None
+            The number of refits for measuring stability. By default 3, or 0 with `on`.
+
+        Returns
+        -------
+        Evaluation
+            `overall` is a dict of measures. The DataFrame `topics` has a row for each topic, and
+            `tagging` and `regions` have one for each method. docs/evaluation.md defines the
+            measures.
         """
         n_seeds = (3 if on is None else 0) if n_seeds is None else n_seeds
-        check_whole("n_seeds", n_seeds, 0, 100)
+        check_whole("`n_seeds`", n_seeds, 0, 100)
         test = None
         if on is not None:
             options = DescriptionOptions(metadata=metadata, tags_column=tags_column)
             folder, listing = (as_path(path) if path else None for path in (masks, classes))
             test = TestSet(on, options, tag_counts, folder, listing)
         elif any(given is not None for given in (masks, metadata, tags_column, tag_counts)):
-            raise PictopicsError("That option describes test images; name them with --on.")
+            raise PictopicsError(
+                "Masks, metadata and tags describe test images; give those in `on`."
+            )
         result = evaluate(self.view_, test, n_seeds, self.runtime)
-        measures = {
-            name: result.overall[name] for name in STORED_MEASURES if name in result.overall
-        }
+        measures = {key: result.overall[key] for key in STORED_MEASURES if key in result.overall}
         findings = dict(self.view_.state.findings)
         findings["measures"] = [findings.get("measures", [{}])[0] | measures]
         if "stability" in result.topics:
@@ -54,9 +79,30 @@ class EvaluationMethods(ModelBase):
         return result
 
     def compare(self) -> pd.DataFrame:
-        """The topics beside as many k-means clusters of whole images from the same encoder."""
+        """Compare the topics with the same number of k-means clusters of whole images.
+
+        Returns
+        -------
+        DataFrame
+            A row for each measure, with the columns topics and clusters. Both use the same encoder.
+        """
         return compare_with_clusters(self.view_)
 
-    def compare_captions(self, images: Any, *, captioner: str = CAPTION_MODEL) -> pd.DataFrame:
-        """The topics beside LDA on machine-written captions of the fitted `images`."""
+    def compare_captions(
+        self, images: ImageSource, *, captioner: str = CAPTION_MODEL
+    ) -> pd.DataFrame:
+        """Compare the topics with those that LDA finds in machine-written captions.
+
+        Parameters
+        ----------
+        images : path, URL, image, list of these, or DataFrame
+            The images that the model was fitted on.
+        captioner : str, default=SmolVLM
+            The captioning model, by its Hugging Face name or its folder.
+
+        Returns
+        -------
+        DataFrame
+            A row for each measure, and a column for each of the two methods.
+        """
         return compare_with_captions(self.view_, images, captioner, self.runtime)

@@ -1,7 +1,7 @@
 """Tags, search and region labels."""
 
 import os
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -10,53 +10,93 @@ from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.base.files.ownership import check_output_folder
+from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
-from pictopics.core.tagger import METHODS
+from pictopics.core.tagger import METHODS, Method
 from pictopics.inference.annotation import annotate, write_sidecars
 from pictopics.inference.applying import noting_skipped, observe, observe_images
 from pictopics.inference.regions import label_images, region_table
 from pictopics.inference.search import likeness, parse_query, ranking
 from pictopics.model.base import ModelBase, as_path
-from pictopics.sources.collect import collect
+from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.count_files import CountsSource
 from pictopics.sources.names import IMAGE_SUFFIXES
+
+Source: TypeAlias = ImageSource | CountsSource
 
 
 class TaggingMethods(ModelBase):
     def annotate(
-        self, source: Any, *, top: int = 5, method: str = "blend", xmp: PathLike | None = None
+        self, source: Source, *, top: int = 5, method: Method = "blend", xmp: PathLike | None = None
     ) -> pd.DataFrame:
-        """The `top` tags of each image (0 for all): image, tag, probability, rank.
+        """Predict the tags of images. The model must have been fitted with tags.
 
-        `method` is "topics" for the topic model alone, or "blend" to add the evidence of similar
-        training images. `xmp` names a folder in which to write the tags as sidecars too.
+        Parameters
+        ----------
+        source : path, URL, image, list of these, or DataFrame
+            The images, in any form that `fit` takes. A model fitted on counts takes counts.
+        top : int, default=5
+            The number of tags for each image; 0 lists every tag.
+        method : {'blend', 'topics'}, default='blend'
+            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
+            images.
+        xmp : path, default=None
+            A folder in which to write the tags as XMP sidecar files too.
+
+        Returns
+        -------
+        DataFrame
+            The columns image, tag, probability and rank. `attrs["skipped"]` maps each unreadable
+            image to the reason.
         """
         state, runtime = self.view_.state, self.runtime
         tagger, tags = state.require_tagger()
-        check_choice("method", method, METHODS)
-        check_whole("top", top, 0)
+        check_choice("`method`", method, METHODS)
+        check_whole("`top`", top, 0)
         if xmp is not None:
             check_writable(as_path(xmp), folder=True)
             if not top:
-                raise PictopicsError("Sidecars of every tag say nothing; set --top above 0.")
+                raise PictopicsError("Sidecars would list every tag; set `top` above 0.")
         images = observe(state, source, runtime)
         table = annotate(tagger, tags.names, images, top, method)
         if xmp is not None and (kept := write_sidecars(table, as_path(xmp))):
-            runtime.progress.notice(
-                f"{len(kept):,} sidecar(s) hold other data and were left as they are, "
-                f"such as {kept[0]}."
-            )
+            left = count_of(len(kept), "sidecar")
+            runtime.progress.notice(f"Left {left} with other data unchanged, such as {kept[0]}.")
         return noting_skipped(table, images)
 
     def search(
-        self, query: Any, source: Any = None, *, top: int = 20, method: str = "blend"
+        self,
+        query: ImageSource,
+        source: Source | None = None,
+        *,
+        top: int = 20,
+        method: Method = "blend",
     ) -> pd.DataFrame:
-        """The `top` images (0 for all) of `source`, or of the fit: image, score, rank.
+        """Rank images by how well they match some tags, or an example image.
 
-        For words, the score is the sum of their ln p(tag | image). For an example image, given as
-        a path, PIL image or array, it is the cosine between the two images' vectors.
+        Parameters
+        ----------
+        query : str, list of str, or image
+            Tags, or an example image: a path, the id of a fitted image, a PIL image or an array.
+            Tags need a model that was fitted with them.
+        source : path, URL, image, list of these, or DataFrame, default=None
+            The images to search, or counts for a model fitted on counts. By default, the fitted
+            images.
+        top : int, default=20
+            The number of images to return; 0 ranks them all.
+        method : {'blend', 'topics'}, default='blend'
+            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
+            images. 'topics' needs a `source`.
+
+        Returns
+        -------
+        DataFrame
+            The columns image, score and rank. For tags, the score is the sum of their ln p(tag |
+            image). For an example, it is the cosine between the two images' vectors. With a
+            `source`, `attrs["skipped"]` maps each unreadable image to the reason.
         """
-        check_choice("method", method, METHODS)
-        check_whole("top", top, 0)
+        check_choice("`method`", method, METHODS)
+        check_whole("`top`", top, 0)
         if isinstance(query, list | tuple) and all(isinstance(word, str) for word in query):
             query = ", ".join(query)
         if not isinstance(query, str) or self._names_an_image(query):
@@ -66,7 +106,7 @@ class TaggingMethods(ModelBase):
         wanted = parse_query(query, tags)
         if source is None and state.tag_index:
             if method != "blend":
-                raise PictopicsError("The fitted images are indexed by the blend; add --in FOLDER.")
+                raise PictopicsError('Only `method="blend"` is indexed; give images with `source`.')
             columns = [state.tag_index.column(tag, len(tags.names)) for tag in wanted]
             return ranking(state.ids, np.log(columns).sum(axis=0), top)
         images = observe(state, source, self.runtime)
@@ -76,15 +116,30 @@ class TaggingMethods(ModelBase):
         return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
 
     def regions(
-        self, source: Any, output: PathLike | None = None, *, method: str = "blend"
+        self, source: ImageSource, output: PathLike | None = None, *, method: Method = "blend"
     ) -> pd.DataFrame:
-        """The tags of each image's parts, with their shares of its area and their bounding boxes.
+        """Label each part of each image with a tag. The model must have been fitted with tags.
 
-        With `output`, that folder gets an overlay and a 16-bit map of tag indices for each image.
+        Parameters
+        ----------
+        source : path, URL, image, list of these, or DataFrame
+            The images, in any form that `fit` takes.
+        output : path, default=None
+            A folder in which to write an overlay and a 16-bit map of tag indices for each image.
+        method : {'blend', 'topics'}, default='blend'
+            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
+            images.
+
+        Returns
+        -------
+        DataFrame
+            A row for each tag in each image: image, tag, index, area (as a share of the image),
+            probability, and the bounding box in pixels as left, top, right and bottom.
+            `attrs["skipped"]` maps each unreadable image to the reason.
         """
         state = self.view_.state
         tagger, tags = state.require_tagger()
-        check_choice("method", method, METHODS)
+        check_choice("`method`", method, METHODS)
         state.require_vision()
         folder = None if output is None else as_path(output)
         if folder:
@@ -100,7 +155,9 @@ class TaggingMethods(ModelBase):
         path = as_path(query) if query.startswith("~/") else query
         return os.path.isfile(path) or query.lower().endswith(tuple(IMAGE_SUFFIXES))  # noqa: PTH113
 
-    def _search_by_example(self, query: Any, source: Any, top: int) -> pd.DataFrame:
+    def _search_by_example(
+        self, query: ImageSource, source: Source | None, top: int
+    ) -> pd.DataFrame:
         state, runtime = self.view_.state, self.runtime
         vision = state.require_vision()
         layer = vision.vocabulary.layer
@@ -108,9 +165,8 @@ class TaggingMethods(ModelBase):
             example = vision.whole[state.ids.index(query)]
         else:
             examples = observe_images(state, collect(query), runtime)
-            example = np.mean(
-                [examples[i].whole[layer] for i in range(len(examples))], 0, np.float64
-            )
+            vectors = [examples[i].whole[layer] for i in range(len(examples))]
+            example = np.mean(vectors, axis=0, dtype=np.float64)
         if source is None:
             return ranking(state.ids, likeness(example, vision.whole), top)
         images = observe_images(state, collect(source), runtime)

@@ -1,11 +1,11 @@
-"""The public face: `VisualTopicModel` and `load`."""
+"""The public interface: `VisualTopicModel` and `load`."""
 
 import inspect
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, TypeAlias, cast
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -14,7 +14,8 @@ from pictopics.base.files.atomic import check_writable
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.recipe import Recipe
-from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
+from pictopics.descriptions.seed_words import SeedWords
 from pictopics.exports.forms import ExportOptions, export
 from pictopics.exports.model_folder import earlier_names, save_model
 from pictopics.inference.applying import observe, transform
@@ -27,16 +28,26 @@ from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.report.explorer import write_report
 from pictopics.report.notebook import topics_as_html
-from pictopics.sources.collect import collect
+from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.count_files import CountsSource
 from pictopics.store.edits import saved_edits
 from pictopics.store.folder import load_state
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 
+TagsByImage: TypeAlias = Sequence[str | Sequence[str] | None]
+FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
+DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
+ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
+
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, EvaluationMethods):
-    """Finds the themes in a collection of images.
+    """Find the themes in a collection of images.
+
+    Each image is cut into segments, similar segments are grouped into visual words, and a topic
+    model is fitted to those words [1]_. If the images have tags or captions, the topic model is
+    Correspondence LDA [2]_ [3]_, and it can also tag, search and label the regions of new images.
 
     A setting that is left as None takes the value of the `preset`, or else its default.
 
@@ -46,29 +57,89 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
 
     Attributes
     ----------
-    topics_ : A row for each topic, largest first.
-    image_topics_ : A row for each image: its id, then its share of each topic.
-    skipped_ : The files left out, and why.
+    topics_ : DataFrame
+        A row for each visible topic, in order of number. A fit numbers them largest first.
+    image_topics_ : DataFrame
+        A row for each image: its id, then its share of each topic.
+    skipped_ : DataFrame
+        The files that were left out, and why.
+    metadata_ : DataFrame
+        What is known of each image, as text, indexed by its id.
+    edits_ : list of str
+        The edits so far, oldest first.
+
+    References
+    ----------
+    .. [1] Anonymous authors, "Visual Topics via Visual Vocabularies".
+    .. [2] D. M. Blei and M. I. Jordan, "Modeling annotated data", SIGIR, 2003.
+    .. [3] B. Gottimukkala, P. Verma and T. Ruikar, "Topic Modeling", 2018.
+
+    Examples
+    --------
+    `fit` usually takes the path of a folder. Here it takes six noisy images of two colours. The
+    first fit on a machine downloads the encoder.
+
+    >>> import numpy as np
+    >>> from pictopics import VisualTopicModel
+    >>> noise = np.random.default_rng(0).integers(0, 50, size=(6, 64, 64, 3))
+    >>> colours = [(200, 0, 0)] * 3 + [(0, 0, 200)] * 3
+    >>> images = [(each + colour).astype(np.uint8) for each, colour in zip(noise, colours)]
+    >>> model = VisualTopicModel(n_topics=2, image_size=56, verbose=False).fit(images)
+    >>> model.topics_["topic"].tolist()
+    [0, 1]
+    >>> model.transform(images[:1]).columns.tolist()
+    ['image', 'topic_0', 'topic_1']
     """
 
     def fit(
         self,
-        source: Any,
+        source: ImageSource,
         y: None = None,
         *,
-        metadata: Any = None,
-        tags: bool | Sequence[Any] = True,
+        metadata: MetadataSource | None = None,
+        tags: bool | TagsByImage = True,
         tags_column: str | None = None,
-        tags_as: str | None = None,
+        tags_as: Literal["tags", "sentences"] | None = None,
         min_count: int | None = None,
         label_column: str | None = None,
         date_format: str | None = None,
-        seed_words: Any = None,
+        seed_words: SeedWords | None = None,
     ) -> Self:
-        """Fit to a folder, to paths, PIL images or arrays, or to a DataFrame that lists them.
+        """Learn the visual words and topics of a collection and, if it has tags, a tagger.
 
-        Tags or captions are found in `metadata` (a file or DataFrame) or beside the images. `tags`
-        may instead give one entry for each image, or be False to use none. `y` is ignored.
+        Parameters
+        ----------
+        source : path, URL, image, list of these, or DataFrame
+            Folders, image files, archives or URLs; PIL images, arrays or bytes; or a DataFrame that
+            lists images. An image in memory gets its position as its id.
+        y : None
+            Ignored.
+        metadata : path, DataFrame or list of these, default=None
+            Tables of tags, captions or other facts about the images. By default, they are looked
+            for beside the images.
+        tags : bool or sequence, default=True
+            True uses any tags or captions in the metadata or beside the images, and False uses
+            none. A sequence gives each image's tags or caption, in order.
+        tags_column : str, default=None
+            The column of tags or captions. By default, it is recognised by its name.
+        tags_as : {'tags', 'sentences'}, default=None
+            Whether the text is a list of tags, or sentences to split into words. By default, this
+            is inferred.
+        min_count : int, default=None
+            Drop tags that are on fewer images. By default, 1 for tags and 2 for the words of
+            captions, or 5 if there are at least 2,000 captions.
+        label_column : str, default=None
+            The column of classes, for the report and the audit. By default, a column of labels or
+            else the folder.
+        date_format : str, default=None
+            The format of the dates in the metadata, such as "%d/%m/%Y". By default, it is inferred.
+        seed_words : path or mapping, default=None
+            Tags that anchor named topics: a mapping such as `{"coast": ["sea", "sand"]}`, or a file
+            with lines like `coast: sea, sand`.
+
+        Returns
+        -------
+        self
         """
         recipe, runtime = Recipe.of(self), self.runtime
         options = DescriptionOptions(
@@ -83,41 +154,111 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         )
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
-            self._adopt(with_gallery(fit_prepared(prepared), prepared.features))
+            self._set_state(with_gallery(fit_prepared(prepared), prepared.features))
         return self
 
     def fit_counts(
-        self, counts: Any, tag_counts: Any = None, *, tag_names: Any = None, seed_words: Any = None
+        self,
+        counts: CountsSource,
+        tag_counts: CountsSource | None = None,
+        *,
+        tag_names: PathLike | Sequence[str] | None = None,
+        seed_words: SeedWords | None = None,
     ) -> Self:
-        """Fit to ready-made documents: matrices, or files of them. The model then reads counts."""
-        self._adopt(
-            fit_counts(counts, tag_counts, tag_names, seed_words, Recipe.of(self), self.runtime)
-        )
+        """Fit to ready-made documents. The model then takes counts in place of images.
+
+        Parameters
+        ----------
+        counts : matrix, DataFrame or path
+            Documents x words counts, dense or sparse. A file may be hvecs, LDA-C, UCI, CSV, npz,
+            npy or Matrix Market.
+        tag_counts : matrix, DataFrame or path, default=None
+            Documents x tags counts, in the same forms.
+        tag_names : list of str or path, default=None
+            The tags' names, or a file with one on each line. By default, the column names of
+            `tag_counts`, or else the column numbers.
+        seed_words : path or mapping, default=None
+            Tags that anchor named topics, as in `fit`. Unknown tags are left out.
+
+        Returns
+        -------
+        self
+        """
+        state = fit_counts(counts, tag_counts, tag_names, seed_words, Recipe.of(self), self.runtime)
+        self._set_state(state)
         return self
 
-    def transform(self, source: Any) -> pd.DataFrame:
-        """The topics of images, as in `image_topics_`. `attrs["skipped"]` lists unreadable ones."""
+    def transform(self, source: ImageSource | CountsSource) -> pd.DataFrame:
+        """Find the topics of new images.
+
+        Parameters
+        ----------
+        source : path, URL, image, list of these, or DataFrame
+            The images, in any form that `fit` takes. A model fitted on counts takes counts.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `image_topics_`. `attrs["skipped"]` maps each unreadable image to the
+            reason.
+        """
         return transform(self.view_, observe(self.view_.state, source, self.runtime))
 
-    def fit_transform(self, source: Any, y: None = None, **options: Any) -> pd.DataFrame:
-        return self.fit(source, **options).image_topics_
+    def fit_transform(
+        self, source: ImageSource, y: None = None, **options: FitOption
+    ) -> pd.DataFrame:
+        """Fit the model, and return the topics of the same images.
+
+        Parameters
+        ----------
+        source : path, URL, image, list of these, or DataFrame
+            The images, in any form that `fit` takes.
+        y : None
+            Ignored.
+        **options
+            The keyword arguments of `fit`.
+
+        Returns
+        -------
+        DataFrame
+            The new `image_topics_`.
+        """
+        return self.fit(source, **cast(Any, options)).image_topics_
 
     @property
     def topics_(self) -> pd.DataFrame:
+        """A row for each visible topic.
+
+        The columns are topic, name, name_source, share, n_images, exemplar, top_words and tags.
+        """
         return self.view_.topic_table()
 
     @property
     def image_topics_(self) -> pd.DataFrame:
+        """A row for each fitted image, with the columns image, topic_0, topic_1 and so on."""
         return self.view_.image_table(self.view_.state.ids, self.view_.image_topics)
 
     @property
     def skipped_(self) -> pd.DataFrame:
+        """The files that the fit left out, with the columns image and reason."""
         return pd.DataFrame(self.view_.state.skipped, columns=["image", "reason"])
 
     def save(self, folder: PathLike, *, pictures: bool | None = None) -> None:
-        """Write the model with its tables and report. A crash leaves an older model there whole.
+        """Write the model with its tables and report.
 
-        `pictures` says whether the folder's report holds any, from now on.
+        If saving is interrupted, an older model in the folder stays intact.
+
+        Parameters
+        ----------
+        folder : path
+            Where to write. `load` opens it again.
+        pictures : bool, default=None
+            Whether the folder's report contains pictures, now and in later saves. None keeps the
+            previous choice, which is True for a new fit.
+
+        Returns
+        -------
+        None
         """
         if pictures is not None:
             self._update(report_pictures=pictures)
@@ -125,15 +266,29 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         if not state.generated_names and (names := earlier_names(state, folder, progress)):
             self._update(generated_names=names)
         if not self._edited and (edits := saved_edits(folder, state)):
-            progress.notice(f"This is the fit that {folder} had, so its edits still apply.")
-            self._adopt(self.view_.state, edits)
+            progress.notice(f"{folder} already holds this same fit, so its edits still apply.")
+            self._set_state(self.view_.state, edits)
         save_model(self.view_, folder, progress, edited=self._edited)
 
-    def report(self, path: PathLike, *, images: Any = None, pictures: bool = True) -> Path:
-        """Write the report as one offline file.
+    def report(
+        self, path: PathLike, *, images: ImageSource | None = None, pictures: bool = True
+    ) -> Path:
+        """Write the report as one HTML file that works offline.
 
-        It uses the model's own thumbnails, or draws them anew from the fitted `images`. With
-        `pictures` False it holds none.
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        images : path, URL, image, list of these, or DataFrame, default=None
+            The fitted images, from which to draw the thumbnails again. By default, the model's own
+            thumbnails are used.
+        pictures : bool, default=True
+            If False, the report contains no pictures.
+
+        Returns
+        -------
+        Path
+            The file that was written.
         """
         check_writable(as_path(path))
         if images is not None:
@@ -141,22 +296,53 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         write_report(self.view_, as_path(path), self.runtime.progress, pictures)
         return as_path(path)
 
-    def redraw(self, images: Any) -> Self:
-        """Draw the thumbnails anew from the fitted `images`, as after a change of label."""
+    def redraw(self, images: ImageSource) -> Self:
+        """Draw the model's thumbnails again, for example after the label has changed.
+
+        Parameters
+        ----------
+        images : path, URL, image, list of these, or DataFrame
+            The images that the model was fitted on.
+
+        Returns
+        -------
+        self
+        """
         self._update(gallery=refresh_gallery(self.view_.state, images, self.runtime).gallery)
         return self
 
     def export(
         self,
-        to: str,
+        to: DocumentFormat | ResultFormat,
         path: PathLike,
         *,
         tags: bool = False,
         topics: Sequence[int] = (),
         min_share: float = MEMBER_SHARE,
-        images: Any = None,
+        images: ImageSource | None = None,
     ) -> None:
-        """Write lda-c, uci, hvecs, csv, npz, parquet, xlsx, files, masks or a figure."""
+        """Write the model's contents for other tools. docs/reference.md describes the formats.
+
+        Parameters
+        ----------
+        to : str
+            'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
+            results; 'files', 'masks' or 'figure' for each topic's images.
+        path : path
+            The file to write, or the folder for 'masks'.
+        tags : bool, default=False
+            Write the documents' tags in place of their visual words.
+        topics : sequence of int, default=()
+            The topics for 'files', 'masks' and 'figure'. Empty means all.
+        min_share : float, default=0.1
+            The share of a topic that an image needs, to be included in 'files' and 'masks'.
+        images : path, URL, image, list of these, or DataFrame, default=None
+            The fitted images. 'masks' needs them, and 'figure' is sharper with them.
+
+        Returns
+        -------
+        None
+        """
         options = ExportOptions(tags=tags, topics=topics, min_share=min_share, images=images)
         export(self.view_, to, as_path(path), options, self.runtime)
 
@@ -182,9 +368,23 @@ VisualTopicModel.__doc__ = inspect.cleandoc(VisualTopicModel.__doc__ or "").repl
 )
 
 
-def load(folder: PathLike, **runtime: Any) -> VisualTopicModel:
-    """Open a saved model. `runtime` takes those settings that are not saved, such as `n_jobs`."""
+def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTopicModel:
+    """Open a saved model.
+
+    Parameters
+    ----------
+    folder : path
+        A folder written by `VisualTopicModel.save` or by the command `pictopics fit`.
+    **runtime
+        The arguments of `VisualTopicModel` that are not saved: `n_jobs`, `device`, `cache`,
+        `strict`, `max_pixels`, `ray` and `verbose`.
+
+    Returns
+    -------
+    VisualTopicModel
+        The fitted model, with its saved edits.
+    """
     state = load_state(as_path(folder))
-    model = VisualTopicModel(**asdict(state.recipe), **runtime)
-    model._adopt(state, saved_edits(as_path(folder), state) or None)
+    model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
+    model._set_state(state, saved_edits(as_path(folder), state) or None)
     return model
