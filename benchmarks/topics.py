@@ -14,7 +14,12 @@ from pictopics import VisualTopicModel
 from pictopics.sources.collect import collect
 
 # The paper's recipe, with a smaller encoder and crops so that it runs in under an hour.
-CROPS = {"preset": "paper", "encoder": "facebook/dinov2-small", "image_size": 42}
+CROPS = {
+    "preset": "paper",
+    "encoder": "facebook/dinov2-small",
+    "image_size": 42,
+    "sampler": "exact",
+}
 RECIPES = {focus: {"focus": focus} for focus in ("objects", "parts", "textures")} | {"crops": CROPS}
 PAIRS = (
     ("coherence", "shuffled"),

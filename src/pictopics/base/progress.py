@@ -32,6 +32,11 @@ def rewording_notices(reword: Callable[[str], str]) -> Iterator[None]:
         _rewordings.pop()
 
 
+def reworded(message: str) -> str:
+    """The message with flags if a command is running, and otherwise as it is."""
+    return _rewordings[-1](message) if _rewordings else message
+
+
 def printable(text: str) -> str:
     """Escape control characters, so that a file name cannot send commands to the terminal."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
@@ -49,7 +54,7 @@ class Progress:
     def notice(self, message: str) -> None:
         if self._logged:
             LOGGER.info("%s", printable(message))
-        self._print(_rewordings[-1](message) if _rewordings else message)
+        self._print(reworded(message))
 
     def _print(self, message: str) -> None:
         self._console.print(printable(message), soft_wrap=True)

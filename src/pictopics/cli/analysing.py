@@ -6,6 +6,7 @@ from typer import Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
+from pictopics.base.progress import reworded
 from pictopics.cli import options as o
 from pictopics.cli.declared import chosen_metadata, takes
 from pictopics.cli.printing import print_json, print_table, write_result
@@ -39,7 +40,7 @@ def audit(
             write_csv(table, output / f"{name}.csv", for_spreadsheet=True)
     if as_json:
         records = {name: table.to_dict("records") for name, table in tables.items()}
-        print_json({"column": findings.column, "warning": findings.warning} | records)
+        print_json({"column": findings.column, "warning": reworded(findings.warning)} | records)
         return
     for name, table in tables.items():
         shown = table[:ROWS_PRINTED]

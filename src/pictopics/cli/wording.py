@@ -12,7 +12,6 @@ from typer.main import get_command
 OTHER_NAMES = {
     "tags=False": "--no-tags",
     "source": "--in",
-    "form": "--to",
     "topics=[...]": "--topic",
     "fit_counts": "--counts",
     "add_metadata": "`pictopics report --metadata`",

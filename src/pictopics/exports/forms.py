@@ -31,7 +31,7 @@ class ExportOptions:
 def export(
     view: TopicView, form: str, path: Path, options: ExportOptions, runtime: Runtime
 ) -> None:
-    check_choice("`form`", form, FORMS)
+    check_choice("`to`", form, FORMS)
     check_positive("`min_share`", options.min_share, or_zero=True)
     check_writable(path, folder=form == "masks")
     if options.tags and form not in WRITABLE:

@@ -9,6 +9,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
+from pictopics.base.progress import reworded
 from pictopics.encoders.devices import choose_device
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
@@ -49,7 +50,7 @@ def extract(
     for position, item in enumerate(items):
         outcome = outcomes[position]
         if isinstance(outcome, Failed):
-            skipped.append(Skipped(item.id, outcome.reason))
+            skipped.append(Skipped(item.id, reworded(outcome.reason)))
         else:
             records.append(Record(item, *outcome[:4]))
     if not records:
