@@ -41,6 +41,9 @@ class Settings(Generic[NotGiven]):
     model: Literal["lda", "corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture"] | None = declare(
         None, "The topic model.", rule="corr-lda if there are tags, else lda"
     )
+    trim: bool | NotGiven = declare(
+        False, "Crop scan borders, such as film edges, mounts and mats, before segmenting."
+    )
     encoder: str | NotGiven = declare(
         "facebook/dinov2-small", "A vision transformer, by its Hugging Face name or its folder."
     )
