@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from typing import Protocol
 
 from PIL import Image
 
+from pictopics.encoders.borders import picture_box
 from pictopics.encoders.devices import torch_on_one_thread
 from pictopics.encoders.hub import find_checkpoint
-from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.image_features import Box, ImageFeatures
 from pictopics.encoders.loading import loading_errors
 from pictopics.encoders.segmenters import Segmenter, ace_segments, superpixels
 from pictopics.encoders.sift import SiftEncoder
@@ -25,8 +27,38 @@ class Encoder(Protocol):
         """Each image's segments and vectors, which depend on no other image."""
 
 
+@dataclass(frozen=True)
+class TrimmingEncoder:
+    """Shows `inner` only the picture inside each image's borders."""
+
+    inner: Encoder
+
+    @property
+    def batch_size(self) -> int:
+        return self.inner.batch_size
+
+    def __call__(self, images: Iterable[Image.Image]) -> list[ImageFeatures]:
+        crops: list[tuple[Box, tuple[int, int]]] = []
+
+        def pictures() -> Iterator[Image.Image]:
+            """Crop one at a time, so that a batch never holds all their pixels."""
+            for image in images:
+                box = picture_box(image)
+                crops.append((box, image.size))
+                yield image.crop(box)
+
+        encoded = self.inner(pictures())
+        return [features.padded(*crop) for features, crop in zip(encoded, crops, strict=True)]
+
+
 @contextmanager
 def open_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Iterator[Encoder]:
+    with _open_plain_encoder(spec, layers, device) as encoder:
+        yield TrimmingEncoder(encoder) if spec.trim else encoder
+
+
+@contextmanager
+def _open_plain_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Iterator[Encoder]:
     if spec.features == "sift":
         yield SiftEncoder()
         return

@@ -1,11 +1,21 @@
 """What an encoder gives for one image."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from pictopics.base.arrays import Array
+
+
+class Box(NamedTuple):
+    """A rectangle of pixels or cells. `right` and `bottom` lie just outside it, as in Pillow."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
 
 
 @dataclass(frozen=True)
@@ -15,6 +25,7 @@ class ImageFeatures:
     For each layer, `vectors` has shape (n_segments, d), and `whole`, the image's vector, (d,).
     `segments` is a stack of small maps of segment numbers, with -1 where a map has none. Segments
     that overlap lie in different maps. `size` is the upright width and height of the original.
+    The maps span the whole original. If its borders were trimmed, `kept` is the cells inside them.
     """
 
     segments: Array
@@ -23,6 +34,7 @@ class ImageFeatures:
     size: tuple[int, int] = (0, 0)
     multipage: bool = False
     taken: str = ""
+    kept: Box | None = None
 
     @classmethod
     def from_stacks(cls, segments: Array, stacks: dict[int, Array]) -> "ImageFeatures":
@@ -30,13 +42,27 @@ class ImageFeatures:
         vectors = {layer: stack[1:] for layer, stack in stacks.items()}
         return cls(segments, vectors, {layer: stack[0] for layer, stack in stacks.items()})
 
+    def padded(self, crop: Box, frame: tuple[int, int]) -> "ImageFeatures":
+        """Put the maps of `crop` back in an image of size `frame`, with -1 around them."""
+        if crop == (0, 0, *frame):
+            return self
+        _, rows, columns = self.segments.shape
+        across, down = columns / (crop.right - crop.left), rows / (crop.bottom - crop.top)
+        left, right = round(crop.left * across), round((frame[0] - crop.right) * across)
+        top, bottom = round(crop.top * down), round((frame[1] - crop.bottom) * down)
+        maps = np.pad(self.segments, ((0, 0), (top, bottom), (left, right)), constant_values=-1)
+        return replace(self, segments=maps, kept=Box(left, top, left + columns, top + rows))
+
     def __len__(self) -> int:
         return int(self.segments.max()) + 1
 
     @cached_property
     def places(self) -> Array:
-        """Each segment's centre as (x, y), from 0 to 1."""
-        _, ys, xs = np.nonzero(self.segments >= 0)
-        numbers, (_, height, width) = self.segments[self.segments >= 0], self.segments.shape
+        """Each segment's centre as (x, y), from 0 to 1 across the picture that was encoded."""
+        maps = self.segments
+        if self.kept:
+            maps = maps[:, self.kept.top : self.kept.bottom, self.kept.left : self.kept.right]
+        _, ys, xs = np.nonzero(maps >= 0)
+        numbers, (_, height, width) = maps[maps >= 0], maps.shape
         sums = [np.bincount(numbers, (xs + 0.5) / width), np.bincount(numbers, (ys + 0.5) / height)]
         return np.column_stack(sums) / np.bincount(numbers)[:, None]

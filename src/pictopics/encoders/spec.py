@@ -34,6 +34,7 @@ class FeatureSpec:
     crop_mode: str = DEFAULTS["crop_mode"]
     sam_model: str = ""
     sam_revision: str = ""
+    trim: bool = False
 
     def __post_init__(self) -> None:
         check_settings(vars(self))

@@ -20,7 +20,7 @@ import platformdirs
 from pictopics.base.errors import explaining
 from pictopics.base.files.atomic import write_file
 from pictopics.base.files.digest import content_digest
-from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.image_features import Box, ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 
 # Increase this when a change to decoding, segmenting or encoding changes the features.
@@ -50,6 +50,9 @@ class FeatureCache:
 
     def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
         recipe = dict(asdict(spec.on(device)), device=device.split(":")[0], version=RECIPE_VERSION)
+        if not spec.trim:
+            # Caches that were filled before this setting existed keep their names.
+            del recipe["trim"]
         self._folders = [root / section_name("features", recipe)]
         self._spec = spec
 
@@ -82,6 +85,8 @@ class FeatureCache:
     def put(self, digest: str, features: ImageFeatures) -> None:
         """This does not wait for the disk, since the checksums catch damage from a power cut."""
         header = [features.segments.shape, features.size, features.multipage, features.taken]
+        if features.kept:
+            header.append(features.kept)
         arrays = {
             "facts": np.frombuffer(json.dumps(header).encode(), np.uint8),
             "segments": np.frombuffer(zlib.compress(features.segments.tobytes(), 1), np.uint8),
@@ -116,7 +121,7 @@ def _read(path: Path, layers: set[int]) -> ImageFeatures:
             member = archive.read(f"{name}.npy")
             return member[10 + int.from_bytes(member[8:10], "little") :]
 
-        shape, size, multipage, taken = json.loads(contents("facts"))
+        shape, size, multipage, taken, *boxes = json.loads(contents("facts"))
         segments = np.frombuffer(zlib.decompress(contents("segments")), np.int16)
         n_rows = int(segments.max()) + 2
         stacks = {
@@ -124,4 +129,5 @@ def _read(path: Path, layers: set[int]) -> ImageFeatures:
             for layer in layers
         }
     features = ImageFeatures.from_stacks(segments.reshape(shape), stacks)
-    return replace(features, size=(size[0], size[1]), multipage=multipage, taken=taken)
+    kept = Box(*boxes[0]) if boxes else None
+    return replace(features, size=(size[0], size[1]), multipage=multipage, taken=taken, kept=kept)

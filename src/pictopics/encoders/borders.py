@@ -1,0 +1,112 @@
+"""Finding the picture inside a scan's borders: film edges, mounts, mats and scanner margins.
+
+A border is a plain band that ends in a sharp, straight edge, and has the same tone on several
+sides. A sky lies on one side only, and the background of an object has no straight inner edge.
+"""
+
+import math
+from statistics import median_low
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from pictopics.base.arrays import Array
+from pictopics.base.sizes import scaled
+from pictopics.encoders.image_features import Box
+
+WORKING_SIDE = 448
+SMALLEST_SIDE = 48
+# The widest border on one side, as a share of the image, so over half of each side is kept.
+WIDEST_BORDER = 0.22
+# A line is sampled at these places. Its ends are left out, since other borders cross them.
+STATIONS = np.linspace(0.1, 0.9, 65)
+# Up to two degrees of skew. The level line comes first, so that it wins a tie.
+SLOPES = np.array([0, 1, -1, 2, -2, 3, -3, 4, -4]) * math.tan(math.radians(0.5))
+# In grey levels: the grain within a plain line, and the difference between sides of one border.
+GRAIN, SAME_TONE = 7, 16
+# An edge is measured across this many pixels, since scans are slightly blurred.
+EDGE_WIDTH = 3
+# Writing, notches and sprocket holes may cover the rest of a plain line, and of a plain band.
+PLAIN_LINE, PLAIN_BAND = 0.5, 0.7
+# The share of its length along which an edge must show. It vanishes where the picture has the
+# border's tone, so a faint edge is believed once clear ones on other sides have shown a frame.
+FAINT_EDGE, CLEAR_EDGE, FULL_EDGE = 0.25, 0.6, 0.85
+# Of the edges on one side, the innermost is taken if it is this strong beside the strongest.
+RIVAL_EDGE = 0.75
+# A side this many times wider than the others needs a full edge, since it may be a shadow.
+UNEVEN_SIDES = 2.5
+
+
+class Edge(NamedTuple):
+    """The inner edge of a plain band. `strength` is the share of its length at which it shows."""
+
+    depth: int
+    tone: int
+    strength: float
+
+
+def picture_box(image: Image.Image) -> Box:
+    """The part of `image` inside its borders, in pixels. It is the whole if there are none."""
+    width, height = image.size
+    grey = image.convert("L")
+    if max(grey.size) > WORKING_SIDE:
+        grey = grey.resize(scaled(grey.size, WORKING_SIDE), Image.Resampling.BOX)
+    if min(grey.size) < SMALLEST_SIDE:
+        return Box(0, 0, width, height)
+    pixels = np.asarray(grey, np.int16)
+    sides = [band_edges(side) for side in (pixels.T, pixels, pixels.T[::-1], pixels[::-1])]
+    scales = (width / grey.width, height / grey.height) * 2
+    left, top, right, bottom = map(math.ceil, np.multiply(frame_depths(sides), scales))
+    return Box(left, top, width - right, height - bottom)
+
+
+def band_edges(pixels: Array) -> list[Edge]:
+    """Every straight edge that has only plain lines between it and the top of `pixels`."""
+    height, width = pixels.shape
+    reach = int(WIDEST_BORDER * height)
+    rises = np.rint(SLOPES[:, None] * (STATIONS - 0.5) * width).astype(int)
+    rows = (np.arange(reach)[:, None] + rises[:, None]).clip(0, height - 1)
+    # The shape is (slopes, depths, stations).
+    lines = pixels[:, (STATIONS * width).astype(int)][rows, np.arange(len(STATIONS))]
+    tones = np.sort(lines)[..., len(STATIONS) // 2]
+    on_tone = np.abs(lines - tones[..., None]) <= GRAIN
+    plain = on_tone.mean(axis=2) >= PLAIN_LINE
+    in_band = plain & (plain.cumsum(axis=1) >= PLAIN_BAND * np.arange(1, reach + 1))
+    steps = np.abs(lines[:, EDGE_WIDTH:] - lines[:, :-EDGE_WIDTH]) > GRAIN
+    strengths = (steps & on_tone[:, :-EDGE_WIDTH]).mean(axis=2) * in_band[:, :-EDGE_WIDTH]
+    # The box is upright, so it must clear the deeper end of a skewed edge.
+    margins = np.abs(rises).max(axis=1) + EDGE_WIDTH - 1
+    return [
+        Edge(min(depth + int(margins[slope]), reach), int(tones[slope, depth]), strength)
+        for depth, slope in enumerate(strengths.argmax(axis=0))
+        if (strength := float(strengths[slope, depth])) >= FAINT_EDGE
+    ]
+
+
+def frame_depths(sides: list[list[Edge]]) -> list[int]:
+    """How far to crop the left, top, right and bottom, to clear the frames of every tone."""
+    depths = [0] * len(sides)
+    tones = {edge.tone for side in sides for edge in side if edge.strength >= CLEAR_EDGE}
+    for tone in tones:
+        alike = [[edge for edge in side if abs(edge.tone - tone) <= SAME_TONE] for side in sides]
+        best = [max((edge.strength for edge in side), default=0.0) for side in alike]
+        if _is_frame(best):
+            limit = UNEVEN_SIDES * median_low(_innermost(side) for side in alike if side)
+            for number, side in enumerate(alike):
+                likely = [e for e in side if e.depth <= limit or e.strength >= FULL_EDGE]
+                depths[number] = max(depths[number], _innermost(likely))
+    return depths
+
+
+def _innermost(edges: list[Edge]) -> int:
+    weakest = RIVAL_EDGE * max((edge.strength for edge in edges), default=0.0)
+    return max((edge.depth for edge in edges if edge.strength >= weakest), default=0)
+
+
+def _is_frame(strengths: list[float]) -> bool:
+    """Three sides make a frame, and so do two opposite ones whose edges run their whole length."""
+    left, top, right, bottom = strengths
+    _, third, second, _ = sorted(strengths)
+    three_sides = second >= CLEAR_EDGE and third >= FAINT_EDGE
+    return three_sides or max(min(left, right), min(top, bottom)) >= FULL_EDGE
