@@ -4,11 +4,13 @@ from collections.abc import Iterable
 
 from PIL import Image
 
+from pictopics.core.state import ModelState
 from pictopics.encoders.borders import picture_box
 
 # Printed matter and padded photographs often have margins of their own, so most must have one.
 LEAST_SHARE = 0.6
 LEAST_IMAGES = 5
+SAMPLE_SIZE = 60
 
 
 def trimming_advice(pictures: Iterable[Image.Image]) -> str:
@@ -21,3 +23,9 @@ def trimming_advice(pictures: Iterable[Image.Image]) -> str:
         f"{count:,} of {len(bordered):,} sampled images have scan borders, such as film edges or "
         "mounts, which can take topics of their own. To crop them, fit again with `trim=True`."
     )
+
+
+def advice_on_thumbnails(state: ModelState) -> str:
+    """`trimming_advice` for a fitted model, from a sample of its thumbnails."""
+    rows = state.recipe.rng(15).permutation(list(state.gallery))[:SAMPLE_SIZE]
+    return trimming_advice(state.gallery[row].image for row in rows)

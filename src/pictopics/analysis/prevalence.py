@@ -1,4 +1,4 @@
-"""How topics' shares differ by group, change over time, and vary with several covariates."""
+"""How shares of topics or motifs differ by group, change over time, and vary with covariates."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from pictopics.analysis.intervals import dispersion, mean_share, regress
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
-from pictopics.core.view import TopicView
+from pictopics.core.level import Level
 from pictopics.descriptions.metadata import Metadata
 from pictopics.sources.columns import column_key, require_column
 
@@ -48,12 +48,12 @@ def date_columns(metadata: Metadata) -> list[str]:
     return sorted(named, key=lambda name: name == "exif_date")
 
 
-def by_group(view: TopicView, column: str) -> pd.DataFrame:
+def by_group(view: Level, column: str) -> pd.DataFrame:
     table = view.state.metadata.table
     return _shares(view, table[require_column(table, column)], "group")
 
 
-def over_time(view: TopicView, column: str | None, period: str | None) -> pd.DataFrame:
+def over_time(view: Level, column: str | None, period: str | None) -> pd.DataFrame:
     metadata = view.state.metadata
     column = column or next(iter(date_columns(metadata)), None)
     if column is None:
@@ -63,7 +63,7 @@ def over_time(view: TopicView, column: str | None, period: str | None) -> pd.Dat
     return _shares(view, periods_of(dates, period).rename(cells.name), "period")
 
 
-def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
+def regression(view: Level, covariates: Sequence[str]) -> pd.DataFrame:
     """The change in a topic's share with each term, the others held fixed.
 
     A column of numbers is one term, and a column of dates is one term measured in years. Any other
@@ -87,7 +87,7 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
         raise PictopicsError(
             f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
         )
-    shares = view.image_topics[rows]
+    shares = view.image_shares[rows]
     fit = regress(shares, design, weights[rows], clusters[rows], dispersion(shares))
     estimate, error, half = (part[1:] / spread[:, None] for part in fit)
     # A term that depends on one image or cluster gets the widest possible interval, -1 to 1.
@@ -101,7 +101,7 @@ def regression(view: TopicView, covariates: Sequence[str]) -> pd.DataFrame:
     return _long(view, "term", list(terms), results).assign(n_images=int(rows.sum()))
 
 
-def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
+def _shares(view: Level, groups: pd.Series, heading: str) -> pd.DataFrame:
     weights, clusters = survey_design(view.state.metadata)
     usable = groups[(groups != "").to_numpy() & (weights > 0)]
     members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: _order(item[0])))
@@ -110,7 +110,7 @@ def _shares(view: TopicView, groups: pd.Series, heading: str) -> pd.DataFrame:
             f"The column {groups.name!r} has {len(members):,} different values; choose one with "
             f"1 to {MAX_GROUPS:,}."
         )
-    shares = view.image_topics
+    shares = view.image_shares
     overall = dispersion(shares)
     fits = [
         mean_share(shares[rows], weights[rows], clusters[rows], overall)
@@ -127,12 +127,10 @@ def _order(group: str) -> tuple[float, str]:
     return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
 
 
-def _long(
-    view: TopicView, heading: str, keys: list[str], columns: dict[str, Array]
-) -> pd.DataFrame:
+def _long(view: Level, heading: str, keys: list[str], columns: dict[str, Array]) -> pd.DataFrame:
     """Turn arrays of keys x topics into a table with a row for each topic and key."""
     index = {
-        "topic": np.repeat(view.numbers, len(keys)),
+        view.noun: np.repeat(view.numbers, len(keys)),
         "name": [name for name, _ in view.names for _ in keys],
         heading: keys * len(view),
     }

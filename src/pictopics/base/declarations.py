@@ -9,7 +9,7 @@ from pictopics.base.checks import check_choice, check_positive, check_whole
 
 @dataclass(frozen=True)
 class Declaration:
-    """One setting. `rule` says in words how the value is chosen where `default` is None."""
+    """One setting. `rule` says in words how the value is chosen if that depends on others."""
 
     default: Any
     help: str

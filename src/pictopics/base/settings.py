@@ -32,8 +32,9 @@ class Settings(Generic[NotGiven]):
         None, "The number of visual words.", "--words",
         limits=(1, MAX_WORDS), rule="50 for each topic, if each then has 30 segments or more",
     )
-    focus: Literal["objects", "parts", "textures"] | NotGiven = declare(
-        "objects", "What a topic is about. Parts and textures use earlier layers of the encoder."
+    focus: Literal["objects", "parts", "textures", "scenes"] | NotGiven = declare(
+        "objects", "What a topic is about. Parts and textures use earlier layers of the encoder, "
+        "and scenes are themes of the whole picture.",
     )
     preset: Literal["paper", "corr-lda-paper"] | None = declare(
         None, "The recipe of one of the two papers. Any other setting overrides it."
@@ -72,13 +73,17 @@ class Settings(Generic[NotGiven]):
         32, "The principal axes kept for k-means; 0 keeps the features as they are.",
         "--dimensions", limits=(0, 4096),
     )
-    start: Literal["context", "words", "random"] | NotGiven = declare(
-        "context", "How words are grouped into the topics that the sampler starts from."
+    start: Literal["consensus", "context", "words", "random"] | NotGiven = declare(
+        "consensus", "How words are grouped into the topics that the sampler starts from.",
+        rule="consensus, or context with seed words, SIFT, or the Gaussian and GM models",
     )
     tie: float | NotGiven = declare(
-        0.3, "How firmly words are held to their starting topics.", limits=(0, 100)
+        0.3, "How firmly words are held to their starting topics.", limits=(0, 100),
+        rule="5 with the consensus start, else 0.3",
     )
-    alpha: float | NotGiven = declare(0.05, "The Dirichlet prior on an image's topics.")
+    alpha: float | NotGiven = declare(
+        0.05, "The Dirichlet prior on an image's topics.", rule="5 with the consensus start, else 0.05"
+    )
     beta: float | NotGiven = declare(0.005, "The Dirichlet prior on a topic's words.")
     eta: float | NotGiven = declare(0.01, "The Dirichlet prior on a topic's tags.")
     smoothing: float | NotGiven = declare(

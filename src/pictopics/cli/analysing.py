@@ -1,11 +1,12 @@
-"""`audit` and `shares`."""
+"""`audit`, `shares` and `align`."""
 
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
+from pictopics.base.files.ownership import check_result_file
 from pictopics.base.progress import reworded
 from pictopics.cli import options as o
 from pictopics.cli.declared import chosen_metadata, takes
@@ -55,18 +56,33 @@ def shares(
     over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
     period: Annotated[str | None, Option(help="With --over: year, month or day.")] = None,
     covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
+    of: o.Of = "topics",
     output: o.OptionalOutput = None,
 ) -> None:
-    """Topic shares by group or over time, or a regression, with 95% intervals."""
+    """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
     if sum(map(bool, (by, over, covariates))) != 1:
         raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
     if output:
         check_writable(output)
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
+    given = o.given(context, "of")
     if by:
-        table = model.shares_by(by)
+        table = model.shares_by(by, **given)
     elif over:
-        table = model.shares_over_time(over, **o.given(context, "period"))
+        table = model.shares_over_time(over, **given, **o.given(context, "period"))
     else:
-        table = model.regress(o.listed(covariates, str, "--covariates"))
+        table = model.regress(o.listed(covariates, str, "--covariates"), **given)
     write_result(table, output, for_spreadsheet=True)
+
+
+@takes("verbose")
+def align(
+    context: Context,
+    folder: o.ModelFolder,
+    others: Annotated[list[str], Argument(metavar="OTHER...", help="Other models' folders.")],
+    output: o.OptionalOutput = None,
+) -> None:
+    """Match the topics of two or more models, by their shares of the images in common."""
+    if output:
+        check_result_file(output)
+    write_result(o.open_model(context, folder).align(*others), output)

@@ -14,11 +14,16 @@ from pictopics.cli.printing import say, write_result
 
 @takes(*READS_IMAGES)
 def transform(
-    context: Context, folder: o.ModelFolder, sources: o.Sources, output: o.Output
+    context: Context,
+    folder: o.ModelFolder,
+    sources: o.Sources,
+    output: o.Output,
+    of: o.Of = "topics",
 ) -> None:
-    """Write the topics of new images, with the columns of image_topics.csv."""
+    """Write the topics or motifs of new images, with the columns of image_topics.csv."""
     check_result_file(output)
-    write_result(o.open_model(context, folder).transform(o.one_or_all(sources)), output)
+    model = o.open_model(context, folder)
+    write_result(model.transform(o.one_or_all(sources), **o.given(context, "of")), output)
 
 
 @takes(*READS_IMAGES)
@@ -66,9 +71,13 @@ def regions(
     sources: o.Sources,
     output: o.Output,
     method: o.Method = "blend",
+    of: Annotated[
+        str | None, Option("--of", help="tags, topics or motifs. Default: tags if there are any.")
+    ] = None,
 ) -> None:
-    """Label each part of each image, with an overlay and a map of tag indices."""
-    table = o.open_model(context, folder).regions(sources, output, **o.given(context, "method"))
+    """Label each part of each image with a tag, topic or motif, as an overlay and a map."""
+    given = o.given(context, "method", "of")
+    table = o.open_model(context, folder).regions(sources, output, **given)
     write_result(table, output / "regions.csv")
     images = count_of(table["image"].nunique(), "image")
     say(f"Overlays and label maps of {images} are in {output}.")

@@ -31,6 +31,7 @@ def edit(
     context: Context,
     folder: o.ModelFolder,
     rename: Annotated[list[str] | None, Option(help="As 3=Beaches; may be repeated.")] = None,
+    rename_motif: Annotated[list[str] | None, Option(help="As 12=Grass; may be repeated.")] = None,
     merge: Annotated[list[str] | None, Option(help="As 3,7; may be repeated.")] = None,
     hide: Annotated[list[str] | None, Option(help="Topics to hide, as 3,7.")] = None,
     show: Annotated[list[str] | None, Option(help="Hidden topics to show again.")] = None,
@@ -39,18 +40,17 @@ def edit(
     reset: Annotated[bool, Option("--reset", help="Undo every edit.")] = False,
     suggest: Annotated[bool, Option("--suggest", help="List topics that could merge.")] = False,
 ) -> None:
-    """Rename, merge and hide topics. With no option, list the edits so far."""
-    if any((rename, merge, hide, show, apply, undo, reset)):
+    """Rename, merge and hide topics, and rename motifs. With no option, list the edits so far."""
+    if any((rename, rename_motif, merge, hide, show, apply, undo, reset)):
         with o.changing(context, folder) as model:
             if undo or reset:
                 model.undo(len(model.edits_) if reset else 1)
             if apply:
                 model.apply_edits(apply)
             for text in rename or ():
-                number, equals, new_name = text.partition("=")
-                if not (equals and number.strip().isdecimal()):
-                    raise PictopicsError(f"--rename takes NUMBER=NAME, not {text!r}.")
-                model.rename(int(number), new_name)
+                model.rename(*_number_and_name(text, "--rename"))
+            for text in rename_motif or ():
+                model.rename_motif(*_number_and_name(text, "--rename-motif"))
             for text in merge or ():
                 model.merge(o.listed(text, int, "--merge"))
             for text in show or ():
@@ -68,3 +68,10 @@ def edit(
         return
     for line in [f"{n}. {text}" for n, text in enumerate(model.edits_, 1)] or ["No edits."]:
         say(line)
+
+
+def _number_and_name(text: str, option: str) -> tuple[int, str]:
+    number, equals, name = text.partition("=")
+    if not (equals and number.strip().isdecimal()):
+        raise PictopicsError(f"{option} takes NUMBER=NAME, not {text!r}.")
+    return int(number), name

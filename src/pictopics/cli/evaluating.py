@@ -145,7 +145,7 @@ def sweep(
         raise PictopicsError("Name either a folder of images or --counts FILE.")
     check_output_folder(output)
     template = new_model(context)
-    recipe, runtime = Recipe.of(template), template.runtime
+    recipe, runtime = Recipe.of(template, usual_start="context"), template.runtime
     grid = Grid(
         o.listed(topics, int, "--topics"),
         o.listed(alphas, float, "--alpha"),

@@ -19,7 +19,7 @@ for command in (
     *(fitting.demo, fitting.fit),
     *(applying.transform, applying.annotate, applying.search, applying.regions),
     *(sharing.report, sharing.export),
-    *(analysing.audit, analysing.shares),
+    *(analysing.audit, analysing.shares, analysing.align),
     *(curating.name, curating.edit),
     *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),
     cache.cache,

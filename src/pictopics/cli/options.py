@@ -27,6 +27,7 @@ Images = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[str, Option(help="blend, or topics for the topic model alone.")]
+Of = Annotated[str, Option("--of", help="topics or motifs.")]
 
 Counts = Annotated[Path | None, Option(help="Ready-made documents, in place of images.")]
 TagCounts = Annotated[Path | None, Option(help="The tags of those documents, as counts.")]

@@ -34,7 +34,8 @@ def print_table(table: "pd.DataFrame", title: str = "") -> None:
 
 def _cells(column: "pd.Series") -> list[str]:
     as_text = "{:.3f}".format if column.dtype.kind == "f" else str
-    return [printable(as_text(cell)) if cell == cell else "" for cell in column]  # NaN != NaN.
+    cells = zip(column, column.isna(), strict=True)
+    return ["" if missing else printable(as_text(cell)) for cell, missing in cells]
 
 
 def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""A user's changes to the topics, kept apart from the fit so that each can be undone."""
+"""A user's changes to the topics and motifs, kept apart from the fit so that each can be undone."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from dataclasses import dataclass
 from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
 
-ACTIONS = ("rename", "merge", "hide", "show")
+ACTIONS = ("rename", "merge", "hide", "show", "rename-motif")
 MAX_NAME_LENGTH = 200
 
 
 @dataclass(frozen=True)
 class Edit:
-    """One change. Topics keep their fitted numbers; a merged topic takes its lowest part's."""
+    """One change. Topics keep their fitted numbers; a merged topic takes its lowest part's.
+
+    For "rename-motif", `topics` holds the motif's number.
+    """
 
     action: str
     topics: tuple[int, ...]
@@ -26,12 +29,14 @@ class Edit:
         if not isinstance(self.name, str) or len(self.name) > MAX_NAME_LENGTH:
             raise PictopicsError(f"A name must be text of at most {MAX_NAME_LENGTH} characters.")
         object.__setattr__(self, "name", self.name.encode("utf-8", "replace").decode())
-        if not self.topics or (self.action == "rename" and len(self.topics) > 1):
+        if not self.topics or (self.action.startswith("rename") and len(self.topics) > 1):
             raise PictopicsError(f"Name one topic to {self.action}.")
 
     def __str__(self) -> str:
         numbers = ", ".join(map(str, self.topics))
-        return f"{self.action} {numbers}" + (f" to {self.name!r}" if self.name else "")
+        return f"{self.action.replace('-', ' ')} {numbers}" + (
+            f" to {self.name!r}" if self.name else ""
+        )
 
 
 @dataclass(frozen=True)
@@ -41,14 +46,22 @@ class Curation:
     parts: dict[int, list[int]]
     names: dict[int, str]
     hidden: frozenset[int]
+    motif_names: dict[int, str]
 
 
-def apply_edits(edits: Sequence[Edit], n_topics: int) -> Curation:
+def apply_edits(edits: Sequence[Edit], n_topics: int, n_motifs: int = 0) -> Curation:
     parts = {topic: [topic] for topic in range(n_topics)}
     names: dict[int, str] = {}
+    motif_names: dict[int, str] = {}
     hidden: set[int] = set()
     for edit in edits:
         topics = sorted(set(edit.topics))
+        if edit.action == "rename-motif":
+            if topics[0] >= n_motifs:
+                known = f"motifs 0 to {n_motifs - 1}" if n_motifs else "no motifs"
+                raise PictopicsError(f"Motif {topics[0]} does not exist. The fit has {known}.")
+            motif_names[topics[0]] = edit.name.strip()
+            continue
         for topic in (topic for topic in topics if topic not in parts):
             owners = [number for number, members in parts.items() if topic in members]
             cause = f"was merged into {owners[0]}; use that number" if owners else "does not exist"
@@ -67,4 +80,4 @@ def apply_edits(edits: Sequence[Edit], n_topics: int) -> Curation:
             hidden = hidden.union(topics) if edit.action == "hide" else hidden.difference(topics)
         if len(hidden) == len(parts):
             raise PictopicsError("That would hide every topic; leave at least one.")
-    return Curation(dict(sorted(parts.items())), names, frozenset(hidden))
+    return Curation(dict(sorted(parts.items())), names, frozenset(hidden), motif_names)

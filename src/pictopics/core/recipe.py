@@ -23,6 +23,11 @@ FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
     "textures": {"n_dimensions": 5, "start": "words", "tie": 0.2}
 }
 
+# With small priors a subject absorbs its setting, and which setting it takes depends on the seed.
+START_DEFAULTS: dict[str, dict[str, Any]] = {"consensus": {"tie": 5.0, "alpha": 5.0}}
+SHARPNESS = 10.0
+SCENE_WEIGHT = 1.0
+
 PRESETS: dict[str, dict[str, Any]] = {
     # Its sizes follow from the number of classes: see `training.sizes`.
     "paper": {
@@ -54,7 +59,8 @@ class Recipe(Settings[Never]):
     """Checked settings. Those that are still None are chosen during the fit."""
 
     @classmethod
-    def of(cls, settings: Settings[None]) -> "Recipe":
+    def of(cls, settings: Settings[None], usual_start: str = DEFAULTS["start"]) -> "Recipe":
+        """Fill in the defaults. `usual_start` applies if no setting calls for another start."""
         given = {
             name: value.item() if isinstance(value, np.generic) else value
             for name in SETTINGS
@@ -64,7 +70,9 @@ class Recipe(Settings[Never]):
             given["encoder"] = str(given["encoder"])
         given.setdefault("random_state", secrets.randbits(32))
         focus_defaults = FOCUS_DEFAULTS.get(str(settings.focus), {})
-        return cls(**DEFAULTS | focus_defaults | PRESETS.get(str(settings.preset), {}) | given)
+        chosen = focus_defaults | PRESETS.get(str(settings.preset), {}) | given
+        chosen.setdefault("start", usual_start if _reads_blends(chosen) else "context")
+        return cls(**DEFAULTS | START_DEFAULTS.get(str(chosen["start"]), {}) | chosen)
 
     def __post_init__(self) -> None:
         check_settings(vars(self))
@@ -84,13 +92,26 @@ class Recipe(Settings[Never]):
     @property
     def detrend(self) -> bool:
         """Whether the effect of a segment's position in the image is removed from its vector."""
-        return self.features == "pooled" and self.focus != "objects"
+        return self.features == "pooled" and self.focus in ("parts", "textures")
+
+    @property
+    def context_weight(self) -> float:
+        """The weight of the whole image's vector in each of its segments' points."""
+        return SCENE_WEIGHT if self.focus == "scenes" else 0.0
+
+    @property
+    def sharpness(self) -> float:
+        """See `Vocabulary`. Blending needs points of unit length, so it needs a projection."""
+        blends = self.start == "consensus" and self.n_dimensions and _reads_blends(vars(self))
+        return SHARPNESS if blends else 0.0
 
     def document_rule(self, vocabulary: Vocabulary | None) -> DocumentRule:
         return DocumentRule(vocabulary, self.model == "gaussian-corr-lda", self.presence)
 
     def topic_spec(self, n_topics: int) -> TopicSpec:
-        return TopicSpec.of(vars(self) | {"kind": self.model or "lda", "n_topics": n_topics})
+        spec = TopicSpec.of(vars(self) | {"kind": self.model or "lda", "n_topics": n_topics})
+        consensus = self.start == "consensus"
+        return replace(spec, alpha_by_size=consensus, prior_in_shares=not consensus)
 
     def sized_for(self, n_images: int) -> "Recipe":
         """Fill in the image size. Call this after the topic model has been chosen.
@@ -105,7 +126,7 @@ class Recipe(Settings[Never]):
     def feature_spec(self) -> FeatureSpec:
         """How images are encoded. This downloads any missing model, to record its revision."""
         if self.features == "sift":
-            return FeatureSpec(features="sift")
+            return FeatureSpec(features="sift", trim=self.trim)
         checkpoint = find_checkpoint(self.encoder)
         shared = {name: getattr(self, name) for name in SETTINGS if hasattr(FeatureSpec, name)}
         shared["image_size"] = self.image_size or IMAGE_SIZE
@@ -120,3 +141,8 @@ class Recipe(Settings[Never]):
     def rng(self, *stream: int) -> np.random.Generator:
         """A generator for one use, so that one stage's draws never change those of another."""
         return np.random.default_rng([self.random_state, *stream])
+
+
+def _reads_blends(settings: dict[str, Any]) -> bool:
+    """Whether each segment is a token with a topic of its own, and so can be a blend of words."""
+    return settings.get("model") in (None, "lda", "corr-lda") and settings.get("features") != "sift"

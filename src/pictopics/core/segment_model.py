@@ -3,11 +3,13 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from pictopics.base.arrays import Array
 from pictopics.core.documents import DocumentRule, Observation
 from pictopics.core.vocabulary import Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
-from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.fitted import FittedTopics, Regions
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,26 @@ class SegmentModel:
         return replace(self.rule, gaussian=False)(image).words
 
     def image_topics(self, image: Observation) -> Array:
-        return self.topics.document_topics(self.rule(image).regions)
+        return self.topics.document_topics(self._regions(image)[0])
 
     def segment_topics(self, image: ImageFeatures) -> Array:
         """Each segment's distribution over topics, (segments, T)."""
-        document, places = self.rule.tokens(self.rule.segments(image))
-        return self.topics.region_topics(document.regions)[places]
+        regions, places = self._regions(image)
+        return self.topics.region_topics(regions)[places]
 
     def image_tags(self, image: Observation) -> Array:
         """p(tag | image), (W,)."""
-        return self.topics.tag_probabilities(self.rule(image).regions)
+        return self.topics.tag_probabilities(self._regions(image)[0])
 
     def segment_tags(self, image: ImageFeatures) -> Array:
         """p(tag | segment, the rest of the image), (segments, W)."""
         return self.segment_topics(image) @ self.topics.topic_tag
+
+    def _regions(self, image: Observation) -> tuple[Regions, Array]:
+        """What the topics read of an image, and the index of each segment's region in it."""
+        vocabulary = self.vocabulary
+        if vocabulary and vocabulary.sharpness and isinstance(image, ImageFeatures):
+            blend = vocabulary.blend(vocabulary.points_of(image))
+            return blend, np.arange(len(blend))
+        document, places = self.rule.tokens(self.rule.segments(image))
+        return document.regions, places

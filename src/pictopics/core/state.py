@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
+from scipy import sparse
+
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
@@ -35,7 +37,8 @@ class Vision:
 
     `word_vectors` is (V, d). The other arrays have a row for each training image: `digests`
     identifies its file, `whole` is the vector of the whole image, and `misfit` is the mean squared
-    distance of its segments from their words.
+    distance of its segments from their words. `salience`, (V,), is the mean salience of each word's
+    segments, if the fit measured it.
     """
 
     features: FeatureSpec
@@ -44,6 +47,7 @@ class Vision:
     digests: list[str]
     whole: Array
     misfit: Array
+    salience: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,8 @@ class ModelState:
 
     The keys of `gallery` are those row numbers. `trace` has rows of (sweep, log-likelihood).
     `findings` holds tables that are slow to compute, such as the scores behind `n_topics="auto"`,
-    as lists of records for the report.
+    as lists of records for the report. `motifs` is each word's probability of each motif, (V, M),
+    and a model of counts has none. `recurrence`, (T,), is None if the fit did not measure it.
     """
 
     recipe: Recipe
@@ -72,6 +77,8 @@ class ModelState:
     generated_names: list[list[str]] = field(default_factory=list)
     report_pictures: bool = True
     findings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
+    motifs: sparse.csr_array | None = None
+    recurrence: Array | None = None
 
     @property
     def n_topics(self) -> int:

@@ -7,26 +7,34 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array, top_indices
+from pictopics.base.checks import check_choice
 from pictopics.base.errors import PictopicsError
+from pictopics.core.documents import Observation
 from pictopics.core.edits import Edit, apply_edits
+from pictopics.core.level import LEVELS, Level
+from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
-from pictopics.topics.metrics import HELD_SHARE
+from pictopics.encoders.image_features import ImageFeatures
 
-NAME_WORDS = 3
-# A label names a topic only if its images hold at least this share of the topic.
-LABEL_SHARE = 0.15
+NO_MOTIFS = (
+    "This model was fitted on counts, whose words have no looks to group into motifs; "
+    "fit one on images."
+)
 
 
-class TopicView:
+class TopicView(Level):
     """A state with its edits applied.
 
     Column j of every array is the topic numbered `numbers[j]`, which consists of the fitted topics
     `parts[j]`.
     """
 
+    noun = "topic"
+
     def __init__(self, state: ModelState, edits: Sequence[Edit] = ()) -> None:
         self.state, self.edits = state, tuple(edits)
-        self.curation = apply_edits(edits, state.n_topics)
+        n_motifs = 0 if state.motifs is None else state.motifs.shape[1]
+        self.curation = apply_edits(edits, state.n_topics, n_motifs)
         self.numbers = [n for n in self.curation.parts if n not in self.curation.hidden]
         self.parts = [self.curation.parts[number] for number in self.numbers]
         # The column of each fitted topic, or -1 if it is hidden.
@@ -34,13 +42,21 @@ class TopicView:
         for column, parts in enumerate(self.parts):
             self.column_of[parts] = column
 
-    def __len__(self) -> int:
-        return len(self.numbers)
+    @cached_property
+    def motifs(self) -> MotifView | None:
+        by_word = self.state.motifs
+        return (
+            None if by_word is None else MotifView(self.state, by_word, self.curation.motif_names)
+        )
 
-    def column(self, number: int) -> int:
-        if number not in self.numbers:
-            raise PictopicsError(f"There is no topic {number}; topics.csv lists the visible ones.")
-        return self.numbers.index(number)
+    def require_motifs(self) -> MotifView:
+        if self.motifs is None:
+            raise PictopicsError(NO_MOTIFS)
+        return self.motifs
+
+    def level(self, of: str) -> Level:
+        check_choice("`of`", of, LEVELS)
+        return self if of == "topics" else self.require_motifs()
 
     def shares(self, fitted: Array) -> Array:
         """Convert rows of shares of the fitted topics into shares of the visible topics."""
@@ -52,6 +68,38 @@ class TopicView:
     @cached_property
     def image_topics(self) -> Array:
         return self.shares(self.state.image_topics)
+
+    @property
+    def image_shares(self) -> Array:
+        return self.image_topics
+
+    def shares_of(self, image: Observation) -> Array:
+        return self.shares(self.state.reader.image_topics(image)[None])[0]
+
+    def segment_probabilities(self, image: ImageFeatures) -> Array:
+        fitted = self.state.reader.segment_topics(image)
+        visible = self.column_of[fitted.argmax(axis=1)] >= 0
+        return self.shares(fitted) * visible[:, None]
+
+    @cached_property
+    def recurrence(self) -> Array:
+        """Each topic's recurrence, or NaN if it is unknown. A merged one has its parts' mean."""
+        fitted, sizes = self.state.recurrence, self.state.image_topics.sum(axis=0) + 1e-12
+        if fitted is None:
+            return np.full(len(self), np.nan)
+        return np.array([np.average(fitted[parts], weights=sizes[parts]) for parts in self.parts])
+
+    @cached_property
+    def motifs_of_topics(self) -> list[list[tuple[int, float]]]:
+        """The motifs that each topic is made of, largest first, with their parts of the topic."""
+        if self.motifs is None:
+            return [[] for _ in self.numbers]
+        return _largest_first(self.motifs.overlap(self.word_counts)[0])
+
+    @cached_property
+    def topics_of_motifs(self) -> list[list[tuple[int, float]]]:
+        """The columns of the topics that use each motif, with the part of it that each takes."""
+        return _largest_first(self.require_motifs().overlap(self.word_counts)[1].T)
 
     @cached_property
     def word_counts(self) -> Array:
@@ -78,61 +126,36 @@ class TopicView:
             for row, best in zip(counts, top_indices(counts, 10), strict=True)
         ]
 
-    @cached_property
-    def labels(self) -> list[list[tuple[str, float]]]:
-        """The five labels that hold most of each topic, with the share that each holds."""
-        labels = self.state.metadata.labels
-        if labels is None:
-            return [[] for _ in self.numbers]
-        known = (labels != "").to_numpy()
-        mass = pd.DataFrame(self.image_topics[known]).groupby(labels[known].to_numpy()).sum()
-        mass /= mass.sum()
-        return [list(mass[column].nlargest(5).items()) for column in mass]
-
-    @cached_property
-    def names(self) -> list[tuple[str, str]]:
-        """Each topic's name, and its source: user, seed, generated, tags, labels or none."""
-        return [self._name(column) for column in range(len(self))]
-
-    def title(self, column: int) -> str:
-        name, source = self.names[column]
-        mark = " [generated name]" * (source == "generated")
-        return name if source == "none" else f"{self.numbers[column]}: {name}{mark}"
-
-    def image_table(self, ids: Sequence[str], shares: Array) -> pd.DataFrame:
-        table = pd.DataFrame(shares, columns=[f"topic_{n}" for n in self.numbers], copy=True)
-        table.insert(0, "image", list(ids))
-        return table
-
     def topic_table(self) -> pd.DataFrame:
-        shares = self.image_topics
-        return pd.DataFrame(
-            {
-                "topic": self.numbers,
-                "name": [name for name, _ in self.names],
-                "name_source": [source for _, source in self.names],
-                "share": shares.mean(axis=0),
-                "n_images": (shares >= HELD_SHARE).sum(axis=0),
-                "exemplar": [self.state.ids[row] for row in shares.argmax(axis=0)],
-                "top_words": [" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
-                "tags": ["; ".join(tag for tag, _ in tags) for tags in self.tags],
-            }
+        return self._summary().assign(
+            exemplar=[self.state.ids[row] for row in self.image_topics.argmax(axis=0)],
+            top_words=[" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
+            tags=["; ".join(tag for tag, _ in tags) for tags in self.tags],
+            motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],
+            recurrence=self.recurrence.round(3),
         )
+
+    def motif_table(self) -> pd.DataFrame:
+        topics = [[self.numbers[column] for column, _ in each] for each in self.topics_of_motifs]
+        return self.require_motifs().table(topics)
 
     def _summed(self, by_fitted_topic: Array) -> Array:
         return np.stack([by_fitted_topic[parts].sum(axis=0) for parts in self.parts])
 
-    def _name(self, column: int) -> tuple[str, str]:
+    def _name_candidates(self, column: int) -> dict[str, list[str]]:
         number, state = self.numbers[column], self.state
         seeds = [state.seed_names[part] for part in self.parts[column] if part in state.seed_names]
-        candidates = {
+        return {
             "user": [self.curation.names.get(number, "")],
             "seed": seeds,
             "generated": state.generated_names[number] if state.generated_names else [],
             "tags": [tag for tag, _ in self.tags[column]],
-            "labels": [label for label, held in self.labels[column] if held >= LABEL_SHARE],
         }
-        for source, words in candidates.items():
-            if any(words):
-                return ", ".join(words[:NAME_WORDS]), source
-        return f"Topic {number}", "none"
+
+
+def _largest_first(parts: Array) -> list[list[tuple[int, float]]]:
+    """For each row, its entries above zero as (column, value)."""
+    return [
+        [(int(column), float(row[column])) for column in order[: np.count_nonzero(row)]]
+        for row, order in zip(parts, top_indices(parts, parts.shape[1]), strict=True)
+    ]

@@ -1,17 +1,21 @@
 """The visual vocabulary: a projection of segment features, and k-means centroids in it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.special import softmax
 
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.core.kmeans import nearest
 from pictopics.encoders.image_features import ImageFeatures
+from pictopics.topics.fitted import BlendedWords
 
 ROWS_AT_ONCE = 4096
 WAVES = 5
 RIDGE = 1.0
+WORDS_BLENDED = 8
 
 
 @dataclass(frozen=True)
@@ -25,14 +29,19 @@ class Projection:
     axes: Array
 
     @classmethod
-    def fit(cls, features: Array, n_dimensions: int) -> Self:
+    def fit(cls, features: Array, n_dimensions: int, weights: Array | None = None) -> Self:
         """Take the first `n_dimensions` principal axes of `features`, (n, d)."""
-        mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        if weights is None:
+            mean = features.mean(axis=0, dtype=np.float64).astype(np.float32)
+        else:
+            mean = np.average(features, axis=0, weights=weights).astype(np.float32)
         if n_dimensions == 0:
             return cls(mean, np.empty((len(mean), 0), np.float32))
         scatter = np.zeros((len(mean), len(mean)))
         for first in range(0, len(features), ROWS_AT_ONCE):
             centred = features[first : first + ROWS_AT_ONCE] - mean
+            if weights is not None:
+                centred *= np.sqrt(weights[first : first + ROWS_AT_ONCE, None])
             scatter += centred.T @ centred
         axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, :n_dimensions]
         return cls(mean, np.ascontiguousarray(axes, np.float32))
@@ -82,7 +91,8 @@ class Vocabulary:
 
     Each segment first becomes a point: any `trend` is subtracted from its vector, and the result is
     projected. With a `context`, the projected vector of the whole image is appended. The segment's
-    word is the nearest of the `centroids`.
+    word is the nearest of the `centroids`. With a `sharpness`, topics read a segment as a blend of
+    its nearest words, so that its topic depends less on where k-means happened to draw a line.
     """
 
     layer: int
@@ -91,6 +101,7 @@ class Vocabulary:
     context: Projection | None = None
     context_weight: float = 0.0
     trend: PlaceTrend | None = None
+    sharpness: float = 0.0
 
     def __len__(self) -> int:
         return len(self.centroids)
@@ -110,3 +121,15 @@ class Vocabulary:
 
     def words(self, points: Array) -> Array:
         return nearest(points, self.centroids)
+
+    def blend(self, points: Array) -> BlendedWords:
+        """Each point's nearest words, weighted by exp(-sharpness x squared distance / 2)."""
+        scores = points @ self.centroids.T - self._half_norms
+        n = min(WORDS_BLENDED, len(self))
+        words = np.sort(np.argpartition(scores, -n, axis=1)[:, -n:], axis=1)
+        nearness = np.take_along_axis(scores, words, axis=1).astype(np.float64)
+        return BlendedWords(words, softmax(self.sharpness * nearness, axis=1))
+
+    @cached_property
+    def _half_norms(self) -> Array:
+        return np.square(self.centroids).sum(axis=1) / 2

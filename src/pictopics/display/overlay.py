@@ -1,5 +1,6 @@
 """An image with its regions tinted, outlined and named."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cache
 
@@ -27,15 +28,20 @@ WIDE_FONTS = (
 )  # fmt: skip
 
 
-def draw_overlay(image: Image.Image, labels: Array, names: list[str]) -> Image.Image:
+def draw_overlay(image: Image.Image, labels: Array, names: Mapping[int, str]) -> Image.Image:
+    """Pixels whose label has no name are left as they are."""
     tags, where, areas = np.unique(labels, return_inverse=True, return_counts=True)
     colours = COLOURS[np.argsort(np.argsort(-areas, kind="stable")) % len(COLOURS)]
     tints = Image.fromarray(colours[where.reshape(labels.shape)])
     tinted = np.array(Image.blend(image, tints, TINT))
+    unnamed = ~np.isin(labels, list(names))
+    tinted[unnamed] = np.asarray(image)[unnamed]
     tinted[find_boundaries(labels, mode="thick")] = 255
     overlay = Image.fromarray(tinted)
     pen = ImageDraw.Draw(overlay)
     for tag, colour in zip(tags, colours, strict=True):
+        if tag not in names:
+            continue
         text = names[tag][:40]
         font = _font_for(text)
         half_width, half_height = pen.textlength(text, font) / 2 + 7, FONT_SIZE / 2 + 5

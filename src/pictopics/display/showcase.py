@@ -1,4 +1,4 @@
-"""Choosing a limited number of images and words to show for each topic."""
+"""Choosing a limited number of images and words to show for each topic and motif."""
 
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -9,12 +9,14 @@ from PIL import Image
 
 from pictopics.base.arrays import Array, top_indices
 from pictopics.core.members import exemplars, random_members
+from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.display.thumbnails import highlight, mask_of
 
 MAX_IMAGES = 800
 MIN_PER_TOPIC, MAX_PER_TOPIC = 4, 12
+MIN_PER_MOTIF = 2
 WORDS_SHOWN = 8
 AUDIT_ROWS = 24
 
@@ -48,6 +50,21 @@ def showcases(state: ModelState) -> list[Showcase]:
             zip(state.image_topics.T, top_indices(counts, WORDS_SHOWN), strict=True)
         )
     ]
+
+
+def motif_showcases(motifs: MotifView) -> list[Showcase]:
+    """A showcase for each motif. Like those of the topics, they depend on the fit alone."""
+    state = motifs.state
+    n = int(np.clip(MAX_IMAGES / 2 / len(motifs), MIN_PER_MOTIF, MAX_PER_TOPIC))
+    n = MAX_PER_TOPIC if len(state.ids) <= MAX_IMAGES else n
+    digests, by_motif = np.array(state.require_vision().digests), motifs.shares_by_motif()
+    uses, cases = np.bincount(state.corpus.words, minlength=state.corpus.n_words), []
+    for motif in motifs.numbers:
+        shares, words = by_motif[[motif]].toarray()[0], np.flatnonzero(motifs.of_word == motif)
+        members = random_members(shares, n, state.recipe.rng(16, motif))
+        commonest = words[np.argsort(-uses[words], kind="stable")[:WORDS_SHOWN]]
+        cases.append(Showcase(exemplars(shares, n, digests), members, commonest))
+    return cases
 
 
 def shown_duplicates(pairs: pd.DataFrame) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from pictopics.base.settings import DEFAULTS, check_settings
 
 IMAGE_SIZE = 224
 # Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
-FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12}
+FOCUS_DEPTH = {"objects": 1.0, "parts": 9 / 12, "textures": 3 / 12, "scenes": 1.0}
 
 
 def focus_layer(focus: str, n_layers: int) -> int:

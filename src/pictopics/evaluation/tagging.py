@@ -15,7 +15,7 @@ from pictopics.descriptions.words import fold
 from pictopics.evaluation.tag_metrics import tagging_scores
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations
-from pictopics.inference.regions import label_images
+from pictopics.inference.regions import Labeller, label_images
 from pictopics.sources.text_files import lines_of, read_text
 
 # The neighbours' vote can give a tag a probability of 0, which would make perplexity infinite.
@@ -96,11 +96,12 @@ def score_regions(
         raise PictopicsError(f"No mask is named like an image, such as {images.ids[0]} with .png.")
     images.runtime.progress.notice(f"{len(rows):,} of {len(images):,} images have a mask.")
     n = len(masks.classes)
-    class_of = np.array([masks.classes.index(tag) if tag in masks.classes else -1 for tag in names])
+    class_of = np.full(2**16, -1)  # Any value of a label map, including that for no label.
+    class_of[: len(names)] = [masks.classes.index(t) if t in masks.classes else -1 for t in names]
     table = []
     for method in METHODS:
         right, total = np.zeros(n), np.zeros(n)
-        for image in label_images(tagger, images.select(rows), method):
+        for image in label_images(Labeller.of_tags(tagger, names, method), images.select(rows)):
             truth = masks.read(image.id)
             predicted = class_of[np.asarray(image.stretched(truth.shape[::-1]))]
             total += np.bincount(truth.ravel(), minlength=n)

@@ -16,6 +16,7 @@ from pictopics.store.edits import edits_as_json, edits_path, saved_edits
 from pictopics.store.folder import load_state, save_state
 
 REPORT = "report.html"
+NO_MOTIFS = pd.DataFrame(columns=["motif", "name", "name_source", "share", "n_images", "topics"])
 NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
 
 
@@ -52,6 +53,7 @@ def write_outputs(
         text = edits_as_json(view.edits, state.fingerprint)
         edits_path(folder, state).write_text(text, encoding="utf-8")
     write_csv(view.topic_table(), folder / "topics.csv")
+    write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
     write_csv(view.image_table(state.ids, view.image_topics), folder / "image_topics.csv")
     write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")
     try:

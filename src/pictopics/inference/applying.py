@@ -7,8 +7,8 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
+from pictopics.core.level import Level
 from pictopics.core.state import ModelState
-from pictopics.core.view import TopicView
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations, read_documents
@@ -35,9 +35,9 @@ def observe_images(state: ModelState, collection: Collection, runtime: Runtime) 
     return features
 
 
-def transform(view: TopicView, images: Observations) -> pd.DataFrame:
-    shares = np.stack(list(images.map("Finding topics", view.state.reader.image_topics)))
-    return noting_skipped(view.image_table(images.ids, view.shares(shares)), images)
+def transform(level: Level, images: Observations) -> pd.DataFrame:
+    shares = np.stack(list(images.map(f"Finding {level.noun}s", level.shares_of)))
+    return noting_skipped(level.image_table(images.ids, shares), images)
 
 
 def noting_skipped(table: pd.DataFrame, images: Observations) -> pd.DataFrame:

@@ -1,7 +1,8 @@
-"""A tag for every pixel of an image."""
+"""A tag, a topic or a motif for every pixel of an image."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from pictopics.base.files.atomic import replacing
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.ownership import claim_folder, path_below
 from pictopics.base.sizes import scaled
+from pictopics.core.level import Level
 from pictopics.core.tagger import Tagger
 from pictopics.display.outlines import enlarge
 from pictopics.display.overlay import draw_overlay
@@ -22,11 +24,30 @@ from pictopics.sources.decode import decoding
 
 # Outlines are computed at up to this size, and stretched for larger images.
 WORKING_SIDE = 768
+# Trimmed borders and hidden topics have no label. In a 16-bit map, this becomes 65535.
+UNLABELLED = -1
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """`names` maps each label's index to its name. `probabilities` has a column for each."""
+
+    names: Mapping[int, str]
+    probabilities: Callable[[ImageFeatures], Array]
+
+    @classmethod
+    def of_tags(cls, tagger: Tagger, names: list[str], method: str) -> "Labeller":
+        return cls(dict(enumerate(names)), partial(tagger.predict_segments, method=method))
+
+    @classmethod
+    def of_level(cls, level: Level) -> "Labeller":
+        names = dict(zip(level.numbers, (name for name, _ in level.names), strict=True))
+        return cls(names, level.segment_probabilities)
 
 
 @dataclass(frozen=True)
 class LabelledImage:
-    """`labels` holds tag ids at the size of `picture`; `size` is that of the upright original."""
+    """`labels` holds indices at the size of `picture`; `size` is that of the upright original."""
 
     id: str
     picture: Image.Image
@@ -39,13 +60,13 @@ class LabelledImage:
         return labels.resize((size[0], size[1]), Image.Resampling.NEAREST)
 
 
-def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[LabelledImage]:
+def label_images(labeller: Labeller, images: FeatureSet) -> Iterator[LabelledImage]:
     runtime = images.runtime
 
     def label(index: int) -> LabelledImage:
         features, id_ = images[index], images.records[index].item.id
         picture = images.require_picture(index, WORKING_SIDE)
-        small, confidence = _label_map(features, tagger.predict_segments(features, method))
+        small, confidence = _label_map(features, labeller)
         return LabelledImage(id_, picture, enlarge(small, picture), features.size, confidence)
 
     with decoding(runtime.max_pixels):
@@ -53,31 +74,40 @@ def label_images(tagger: Tagger, images: FeatureSet, method: str) -> Iterator[La
         yield from runtime.progress.track("Labelling regions", labelled, len(images))
 
 
-def _label_map(image: ImageFeatures, probabilities: Array) -> tuple[Array, dict[int, float]]:
-    """A tag for each cell of the segment map, and the mean probability of each tag that is used.
+def _label_map(image: ImageFeatures, labeller: Labeller) -> tuple[Array, dict[int, float]]:
+    """A label for each cell of the segment map, and the mean probability of each that is used.
 
-    A cell takes the best tag of the segments that cover it, or of all segments if none does.
+    A cell takes the best label of the segments that cover it, or of all segments if none does.
     """
+    probabilities = labeller.probabilities(image)
     cells = image.segments.reshape(len(image.segments), -1)
     covers, where = np.unique(cells, axis=1, return_inverse=True)
-    summed = np.vstack([probabilities, 1e-9 * probabilities.mean(axis=0)])[covers].sum(axis=0)
-    tags, chances = summed.argmax(axis=1), summed.max(axis=1) / summed.sum(axis=1)
-    confidence = {int(tag): float(chances[tags == tag].mean()) for tag in np.unique(tags)}
-    return tags[where].reshape(image.segments.shape[1:]), confidence
+    summed = np.vstack([probabilities, np.zeros(probabilities.shape[1])])[covers].sum(axis=0)
+    summed[(covers < 0).all(axis=0)] = probabilities.mean(axis=0)
+    best = np.where(
+        summed.any(axis=1), np.array(list(labeller.names))[summed.argmax(1)], UNLABELLED
+    )
+    labels = best[where].reshape(image.segments.shape[1:])
+    if box := image.kept:
+        inside = np.zeros(labels.shape, bool)
+        inside[box.top : box.bottom, box.left : box.right] = True
+        labels[~inside] = UNLABELLED
+    chances = summed.max(axis=1) / np.maximum(summed.sum(axis=1), np.finfo(float).tiny)
+    return labels, {int(label): float(chances[best == label].mean()) for label in np.unique(best)}
 
 
 def region_table(
-    labelled: Iterator[LabelledImage], names: list[str], folder: Path | None
+    labelled: Iterator[LabelledImage], names: Mapping[int, str], folder: Path | None
 ) -> pd.DataFrame:
-    """A row for each tag of each image. With `folder`, also write overlays and label maps there."""
+    """A row for each label of each image. With `folder`, also write overlays and maps there."""
     if folder:
         claim_folder(folder)
-        write_csv(pd.DataFrame({"index": range(len(names)), "tag": names}), folder / "legend.csv")
+        write_csv(pd.DataFrame(names.items(), columns=["index", "tag"]), folder / "legend.csv")
     rows = []
     for image in labelled:
         if folder:
             _write_pictures(image, names, folder)
-        tags, areas = np.unique(image.labels, return_counts=True)
+        tags, areas = np.unique(image.labels[image.labels != UNLABELLED], return_counts=True)
         for place in np.argsort(-areas, kind="stable"):
             tag = int(tags[place])
             share, box = areas[place] / image.labels.size, _box(image.labels == tag, image.size)
@@ -93,7 +123,7 @@ def _box(mask: Array, size: tuple[int, int]) -> tuple[int, ...]:
     return tuple(np.rint(corners * scale).astype(int).flat)
 
 
-def _write_pictures(image: LabelledImage, names: list[str], folder: Path) -> None:
+def _write_pictures(image: LabelledImage, names: Mapping[int, str], folder: Path) -> None:
     with replacing(path_below(folder, f"{image.id}.labels.png"), durable=False) as temporary:
         image.stretched(image.size).save(temporary, "PNG")
     large = image.picture.resize(scaled(image.picture.size, WORKING_SIDE), Image.Resampling.BICUBIC)

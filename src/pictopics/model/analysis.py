@@ -9,6 +9,7 @@ import pandas as pd
 from pictopics.analysis import prevalence
 from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
+from pictopics.core.level import Level, LevelName
 from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
 from pictopics.model.base import ModelBase
@@ -17,7 +18,7 @@ from pictopics.model.base import ModelBase
 class AnalysisMethods(ModelBase):
     @property
     def metadata_(self) -> pd.DataFrame:
-        """What is joined of each image, as text, indexed by its id."""
+        """What is known of each image, as text, indexed by its id."""
         state = self.view_.state
         return state.metadata.table.set_axis(pd.Index(state.ids, name="image"))
 
@@ -72,7 +73,12 @@ class AnalysisMethods(ModelBase):
         return self
 
     def shares_by(
-        self, column: str, *, weights: str | None = None, cluster: str | None = None
+        self,
+        column: str,
+        *,
+        weights: str | None = None,
+        cluster: str | None = None,
+        of: LevelName = "topics",
     ) -> pd.DataFrame:
         """Compute each topic's mean share in each group of images.
 
@@ -84,6 +90,8 @@ class AnalysisMethods(ModelBase):
             A column that weights the images in each group's mean. None keeps the model's choice.
         cluster : str, default=None
             A column whose groups of images may be correlated. None keeps the model's choice.
+        of : {'topics', 'motifs'}, default='topics'
+            With 'motifs', the rows are motifs, and the first column is motif.
 
         Returns
         -------
@@ -91,7 +99,7 @@ class AnalysisMethods(ModelBase):
             The columns topic, name, group, share, low, high and n_images. `low` and `high` bound a
             95% interval.
         """
-        return prevalence.by_group(self._surveyed(weights, cluster), column)
+        return prevalence.by_group(self._surveyed(weights, cluster, of), column)
 
     def shares_over_time(
         self,
@@ -100,6 +108,7 @@ class AnalysisMethods(ModelBase):
         period: Literal["year", "month", "day"] | None = None,
         weights: str | None = None,
         cluster: str | None = None,
+        of: LevelName = "topics",
     ) -> pd.DataFrame:
         """Compute each topic's mean share in each year, month or day.
 
@@ -113,6 +122,8 @@ class AnalysisMethods(ModelBase):
             A column that weights the images, as in `shares_by`.
         cluster : str, default=None
             A column that groups correlated images, as in `shares_by`.
+        of : {'topics', 'motifs'}, default='topics'
+            With 'motifs', the rows are motifs, and the first column is motif.
 
         Returns
         -------
@@ -120,10 +131,15 @@ class AnalysisMethods(ModelBase):
             The columns topic, name, period, share, low, high and n_images. `low` and `high` bound a
             95% interval.
         """
-        return prevalence.over_time(self._surveyed(weights, cluster), column, period)
+        return prevalence.over_time(self._surveyed(weights, cluster, of), column, period)
 
     def regress(
-        self, covariates: Sequence[str], *, weights: str | None = None, cluster: str | None = None
+        self,
+        covariates: Sequence[str],
+        *,
+        weights: str | None = None,
+        cluster: str | None = None,
+        of: LevelName = "topics",
     ) -> pd.DataFrame:
         """Fit a linear regression of each topic's share on metadata columns.
 
@@ -136,6 +152,8 @@ class AnalysisMethods(ModelBase):
             A column that weights the images in the regression. None keeps the model's choice.
         cluster : str, default=None
             A column whose groups of images may be correlated. None keeps the model's choice.
+        of : {'topics', 'motifs'}, default='topics'
+            With 'motifs', the rows are motifs, and the first column is motif.
 
         Returns
         -------
@@ -143,7 +161,7 @@ class AnalysisMethods(ModelBase):
             The columns topic, name, term, estimate, std_error, low, high and n_images. `low` and
             `high` bound a 95% interval.
         """
-        return prevalence.regression(self._surveyed(weights, cluster), _as_tuple(covariates))
+        return prevalence.regression(self._surveyed(weights, cluster, of), _as_tuple(covariates))
 
     def audit(self, column: str | None = None) -> Audit:
         """Look for problems in the collection and its labels.
@@ -166,10 +184,10 @@ class AnalysisMethods(ModelBase):
             self.runtime.progress.notice(findings.warning)
         return replace(findings, duplicates=findings.duplicates.drop(columns=["row", "other_row"]))
 
-    def _surveyed(self, weights: str | None, cluster: str | None) -> TopicView:
+    def _surveyed(self, weights: str | None, cluster: str | None, of: str) -> Level:
         state = self.view_.state
         metadata = state.metadata.surveyed(weights, cluster)
-        return TopicView(replace(state, metadata=metadata), self.view_.edits)
+        return TopicView(state.updated(metadata=metadata), self.view_.edits).level(of)
 
 
 def _as_tuple(columns: Sequence[str]) -> tuple[str, ...]:

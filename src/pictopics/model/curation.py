@@ -61,6 +61,23 @@ class CurationMethods(ModelBase):
         """
         return self._edit(Edit("rename", (topic,), name))
 
+    def rename_motif(self, motif: int, name: str) -> Self:
+        """Give a motif a name of your own.
+
+        Parameters
+        ----------
+        motif : int
+            The motif's number.
+        name : str
+            At most 200 characters. An empty name restores the automatic one.
+
+        Returns
+        -------
+        self
+        """
+        self.view_.require_motifs()
+        return self._edit(Edit("rename-motif", (motif,), name))
+
     def merge(self, topics: Sequence[int], name: str = "") -> Self:
         """Merge topics into one, which takes the lowest number and the sum of the shares.
 

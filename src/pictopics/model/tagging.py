@@ -1,7 +1,7 @@
 """Tags, search and region labels."""
 
 import os
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,10 +12,11 @@ from pictopics.base.files.atomic import check_writable
 from pictopics.base.files.ownership import check_output_folder
 from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
+from pictopics.core.level import LEVELS
 from pictopics.core.tagger import METHODS, Method
 from pictopics.inference.annotation import annotate, write_sidecars
 from pictopics.inference.applying import noting_skipped, observe, observe_images
-from pictopics.inference.regions import label_images, region_table
+from pictopics.inference.regions import Labeller, label_images, region_table
 from pictopics.inference.search import likeness, parse_query, ranking
 from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
@@ -116,36 +117,51 @@ class TaggingMethods(ModelBase):
         return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
 
     def regions(
-        self, source: ImageSource, output: PathLike | None = None, *, method: Method = "blend"
+        self,
+        source: ImageSource,
+        output: PathLike | None = None,
+        *,
+        method: Method = "blend",
+        of: Literal["tags", "topics", "motifs"] | None = None,
     ) -> pd.DataFrame:
-        """Label each part of each image with a tag. The model must have been fitted with tags.
+        """Label each part of each image with a tag, a topic or a motif.
 
         Parameters
         ----------
         source : path, URL, image, list of these, or DataFrame
             The images, in any form that `fit` takes.
         output : path, default=None
-            A folder in which to write an overlay and a 16-bit map of tag indices for each image.
+            A folder in which to write an overlay and a 16-bit map of indices for each image. In a
+            map, 65535 marks trimmed borders and hidden topics.
         method : {'blend', 'topics'}, default='blend'
-            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
-            images.
+            For tags, 'topics' uses the topic model alone, and 'blend' adds the evidence of similar
+            training images.
+        of : {'tags', 'topics', 'motifs'}, default=None
+            The kind of label. By default, tags if the model has them, and otherwise topics.
 
         Returns
         -------
         DataFrame
-            A row for each tag in each image: image, tag, index, area (as a share of the image),
-            probability, and the bounding box in pixels as left, top, right and bottom.
-            `attrs["skipped"]` maps each unreadable image to the reason.
+            A row for each label in each image: image, tag (the label's name), index (for a topic or
+            motif, its number), area (as a share of the image), probability, and the bounding box in
+            pixels as left, top, right and bottom. `attrs["skipped"]` maps each unreadable image to
+            the reason.
         """
         state = self.view_.state
-        tagger, tags = state.require_tagger()
+        of = of or ("tags" if state.tags else "topics")
+        check_choice("`of`", of, ("tags", *LEVELS))
         check_choice("`method`", method, METHODS)
         state.require_vision()
+        if of == "tags":
+            tagger, tags = state.require_tagger()
+            labeller = Labeller.of_tags(tagger, tags.names, method)
+        else:
+            labeller = Labeller.of_level(self.view_.level(of))
         folder = None if output is None else as_path(output)
         if folder:
             check_output_folder(folder)
         images = observe_images(state, collect(source), self.runtime)
-        table = region_table(label_images(tagger, images, method), tags.names, folder)
+        table = region_table(label_images(labeller, images), labeller.names, folder)
         return noting_skipped(table, images)
 
     def _names_an_image(self, query: str) -> bool:

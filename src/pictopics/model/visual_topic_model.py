@@ -3,15 +3,19 @@
 import inspect
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, cast
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from pictopics.analysis.alignment import align
+from pictopics.analysis.borders import advice_on_thumbnails
+from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
+from pictopics.core.level import LevelName
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
@@ -34,6 +38,7 @@ from pictopics.store.edits import saved_edits
 from pictopics.store.folder import load_state
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
+from pictopics.training.motifs import with_motifs
 
 TagsByImage: TypeAlias = Sequence[str | Sequence[str] | None]
 FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
@@ -61,6 +66,10 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         A row for each visible topic, in order of number. A fit numbers them largest first.
     image_topics_ : DataFrame
         A row for each image: its id, then its share of each topic.
+    motifs_ : DataFrame
+        A row for each motif: one kind of thing, such as grass, that topics are made of.
+    image_motifs_ : DataFrame
+        A row for each image: its id, then its share of each motif.
     skipped_ : DataFrame
         The files that were left out, and why.
     metadata_ : DataFrame
@@ -141,7 +150,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         -------
         self
         """
-        recipe, runtime = Recipe.of(self), self.runtime
+        # The firm tie of the consensus start would stop seed words from shaping their topics.
+        recipe = Recipe.of(self) if seed_words is None else Recipe.of(self, usual_start="context")
+        runtime = self.runtime
         options = DescriptionOptions(
             metadata=metadata,
             tags=tags,
@@ -155,6 +166,8 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
             self._set_state(with_gallery(fit_prepared(prepared), prepared.features))
+        if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):
+            runtime.progress.notice(advice)
         return self
 
     def fit_counts(
@@ -184,25 +197,29 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         -------
         self
         """
-        state = fit_counts(counts, tag_counts, tag_names, seed_words, Recipe.of(self), self.runtime)
-        self._set_state(state)
+        recipe = Recipe.of(replace(self, start="random"))  # Counts have no looks to group by.
+        self._set_state(fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime))
         return self
 
-    def transform(self, source: ImageSource | CountsSource) -> pd.DataFrame:
-        """Find the topics of new images.
+    def transform(
+        self, source: ImageSource | CountsSource, *, of: LevelName = "topics"
+    ) -> pd.DataFrame:
+        """Find the topics or the motifs of new images.
 
         Parameters
         ----------
         source : path, URL, image, list of these, or DataFrame
             The images, in any form that `fit` takes. A model fitted on counts takes counts.
+        of : {'topics', 'motifs'}, default='topics'
+            Which shares to give.
 
         Returns
         -------
         DataFrame
-            The columns of `image_topics_`. `attrs["skipped"]` maps each unreadable image to the
-            reason.
+            The columns of `image_topics_` or `image_motifs_`. `attrs["skipped"]` maps each
+            unreadable image to the reason.
         """
-        return transform(self.view_, observe(self.view_.state, source, self.runtime))
+        return transform(self.view_.level(of), observe(self.view_.state, source, self.runtime))
 
     def fit_transform(
         self, source: ImageSource, y: None = None, **options: FitOption
@@ -229,7 +246,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
     def topics_(self) -> pd.DataFrame:
         """A row for each visible topic.
 
-        The columns are topic, name, name_source, share, n_images, exemplar, top_words and tags.
+        The columns are topic, name, name_source, share, n_images, exemplar, top_words, tags, motifs
+        (their numbers, largest first) and recurrence. Recurrence is the mean correlation of the
+        topic's shares with those of its match in quick refits; a topic below 0.8 is weak.
         """
         return self.view_.topic_table()
 
@@ -239,9 +258,54 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         return self.view_.image_table(self.view_.state.ids, self.view_.image_topics)
 
     @property
+    def motifs_(self) -> pd.DataFrame:
+        """A row for each motif, largest first.
+
+        The columns are motif, name, name_source, share, n_images and topics (their numbers).
+        """
+        return self.view_.motif_table()
+
+    @property
+    def image_motifs_(self) -> pd.DataFrame:
+        """A row for each fitted image, with the columns image, motif_0, motif_1 and so on."""
+        motifs = self.view_.require_motifs()
+        return motifs.image_table(motifs.state.ids, motifs.image_shares)
+
+    @property
     def skipped_(self) -> pd.DataFrame:
         """The files that the fit left out, with the columns image and reason."""
         return pd.DataFrame(self.view_.state.skipped, columns=["image", "reason"])
+
+    def align(self, *others: "VisualTopicModel | PathLike") -> pd.DataFrame:
+        """Match this model's topics one to one with those of other models.
+
+        Topics are matched by the Pearson correlation of their shares, over the images that both
+        models were fitted on. Images are recognised by their contents, whatever their names.
+
+        Parameters
+        ----------
+        *others : VisualTopicModel or path
+            Fitted models, or their folders.
+
+        Returns
+        -------
+        DataFrame
+            A row for each topic and other model: topic, other (its path, or else "model 1" and so
+            on), other_topic and correlation. The last two are missing for a topic that is left
+            over because the other model has fewer.
+        """
+        if not others:
+            raise PictopicsError("Name one or more other models to align with.")
+        tables = []
+        for number, other in enumerate(others, 1):
+            if isinstance(other, VisualTopicModel):
+                name, view = f"model {number}", other.view_
+            else:
+                name, view = str(other), load(other).view_
+            table, n_common = align(self.view_, view, name)
+            self.runtime.progress.notice(f"{n_common:,} images are in common with {name}.")
+            tables.append(table)
+        return pd.concat(tables, ignore_index=True)
 
     def save(self, folder: PathLike, *, pictures: bool | None = None) -> None:
         """Write the model with its tables and report.
@@ -356,7 +420,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
 
 def _describe_parameters() -> Iterator[str]:
     for name, each in (SETTINGS | RUNTIME_OPTIONS).items():
-        yield f"{name} : {each.type_text}, default={each.default!r}"
+        yield f"{name} : {each.type_text}, default={None if each.rule else each.default!r}"
         rule = f" By default, {each.rule}." if each.rule else ""
         yield from textwrap.wrap(
             each.help + rule, 88, initial_indent="    ", subsequent_indent="    "
@@ -384,7 +448,7 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     VisualTopicModel
         The fitted model, with its saved edits.
     """
-    state = load_state(as_path(folder))
+    state = with_motifs(load_state(as_path(folder)))
     model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
     model._set_state(state, saved_edits(as_path(folder), state) or None)
     return model

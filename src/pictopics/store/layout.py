@@ -22,7 +22,7 @@ from pictopics.sources.items import Skipped
 from pictopics.store import parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 # A manifest that lacks a setting was fitted with the value here, or else with its default.
 EARLIER_SETTINGS = {"sampler": "exact", "sample_size": MAX_DOCUMENTS}
 
@@ -60,6 +60,12 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         out.json("digests", vision.digests)
         out.array("whole", vision.whole)
         out.array("misfit", vision.misfit)
+        if vision.salience is not None:
+            out.array("salience", vision.salience)
+    if state.motifs is not None:
+        parts.pack_motifs(out.part("motifs"), state.motifs)
+    if state.recurrence is not None:
+        out.array("recurrence", state.recurrence)
     return manifest, out.arrays
 
 
@@ -93,6 +99,10 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     are_shares = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
     source.require("image_topics", are_shares, "does not hold shares")
     source.require("generated_names", len(state.generated_names) in (0, n_topics), "is too short")
+    if source.has("motifs"):
+        state = replace(state, motifs=parts.unpack_motifs(source.part("motifs"), n_words))
+    if source.has("recurrence"):
+        state = replace(state, recurrence=source.array("recurrence", np.float64, n_topics))
     if not source.has("tags"):
         return state
     n_tags = topics.tag_counts.shape[1]
@@ -108,6 +118,9 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
 def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vision:
     vocabulary = parts.unpack_vocabulary(source.part("vocabulary"), features.n_layers)
     width = len(vocabulary.projection.mean)
+    salience = None
+    if source.has("salience"):
+        salience = source.array("salience", np.float64, len(vocabulary), positive=True)
     return Vision(
         features,
         vocabulary,
@@ -115,4 +128,5 @@ def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vi
         source.texts("digests", n_images),
         source.array("whole", np.float16, n_images, width),
         source.array("misfit", np.float64, n_images),
+        salience,
     )

@@ -1,9 +1,10 @@
-"""Packing and unpacking a model's topics, vocabulary, thumbnails and metadata."""
+"""Packing and unpacking a model's topics, vocabulary, motifs, thumbnails and metadata."""
 
 from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pictopics.base.checks import check_positive, check_whole
 from pictopics.base.corpus import Corpus
@@ -68,7 +69,8 @@ def unpack_projection(source: Unpacker, width: int | None = None) -> Projection:
 
 
 def pack_vocabulary(out: Packer, vocabulary: Vocabulary) -> None:
-    out.json("facts", {"layer": vocabulary.layer, "context_weight": vocabulary.context_weight})
+    facts = ("layer", "context_weight", "sharpness")
+    out.json("facts", {name: getattr(vocabulary, name) for name in facts})
     out.array("centroids", vocabulary.centroids)
     pack_projection(out.part("projection"), vocabulary.projection)
     if vocabulary.context:
@@ -82,6 +84,8 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     layer, context_weight = facts["layer"], facts["context_weight"]
     check_whole("layer", layer, min(1, n_layers), n_layers)
     check_positive("context_weight", context_weight, or_zero=True)
+    sharpness = facts.get("sharpness", 0.0)
+    check_positive("sharpness", sharpness, or_zero=True)
     projection = unpack_projection(source.part("projection"))
     context = None
     if source.has("context"):
@@ -92,7 +96,23 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     trend = None
     if source.has("trend"):
         trend = PlaceTrend(source.array("trend", np.float32, WAVES**2, len(projection.mean)))
-    return Vocabulary(layer, projection, centroids, context, context_weight, trend)
+    return Vocabulary(layer, projection, centroids, context, context_weight, trend, sharpness)
+
+
+def pack_motifs(out: Packer, motifs: sparse.csr_array) -> None:
+    out.array("probabilities", motifs.data)
+    by_word = Corpus(motifs.indices.astype(np.int32), motifs.indptr.astype(np.int64), MAX_WORDS)
+    out.corpus("by_word", by_word)
+
+
+def unpack_motifs(source: Unpacker, n_words: int) -> sparse.csr_array:
+    by_word = source.corpus("by_word", n_words, n_words)
+    data = source.array("probabilities", np.float64, len(by_word.words), positive=True)
+    shape = n_words, len(np.unique(by_word.words))
+    source.require("by_word", (by_word.words < shape[1]).all(), "skips a motif")
+    motifs = sparse.csr_array((data, by_word.words, by_word.offsets), shape)
+    source.require("probabilities", np.allclose(motifs.sum(axis=1), 1), "does not sum to 1")
+    return motifs
 
 
 def pack_gallery(out: Packer, gallery: dict[int, Thumbnail], n_words: int, n_topics: int) -> None:

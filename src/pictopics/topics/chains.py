@@ -33,6 +33,9 @@ class Chain(ABC):
         self.spec, self.regions, self.tags, self.rng = spec, regions, tags, rng
         self.state = new_state(rng)
         self.prior = DocumentPrior.flat(spec.alpha, spec.n_topics, len(tags.corpus))
+        if spec.alpha_by_size:
+            sizes = np.bincount(regions.topics, minlength=spec.n_topics) + 1
+            self.prior.alpha *= sizes / sizes.mean()
         self._seeded = None
         if seeds:
             seeds.add_to_prior(tags)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -15,12 +15,27 @@ from pictopics.topics.spec import TopicSpec
 
 
 @dataclass(frozen=True)
+class BlendedWords:
+    """A document whose region i is the word `words[i, j]` with probability `weights[i, j]`."""
+
+    words: Array
+    weights: Array
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+
+Regions: TypeAlias = Array | BlendedWords
+
+
+@dataclass(frozen=True)
 class FittedTopics:
     """`spec.beta` and `spec.eta` are the priors after any learning, as is `alpha`, (T,).
 
     `sizes` counts each topic's regions, or under GM-Mixture its documents. `word_counts` is
     (T, V) and `tag_counts` is (T, W). With `gaussians`, a document is a regions x features
-    array; otherwise it is an array of word ids. Predictions never use a document's own tags.
+    array; otherwise it is an array of word ids, or `BlendedWords`. Predictions never use a
+    document's own tags.
     """
 
     spec: TopicSpec
@@ -40,8 +55,14 @@ class FittedTopics:
         """Psi, (T, W)."""
         return _smoothed(self.tag_counts, self.spec.eta, order="C")
 
-    def region_topics(self, document: Array) -> Array:
+    def region_topics(self, document: Regions) -> Array:
         """Each region's distribution over topics, (regions, T)."""
+        if isinstance(document, BlendedWords):
+            likelihood = self.topic_word.T[document.words]
+            # Dividing by each word's overall probability stops common words from ruling a blend.
+            weights = document.weights / (likelihood * self.alpha).sum(axis=2)
+            blended = (weights[:, :, None] * likelihood).sum(axis=1)
+            return fold_in(blended, np.ones(len(document), np.int64), self.alpha)
         if self.spec.kind == "gm-mixture":
             return np.tile(self._component(document), (len(document), 1))
         if self.gaussians is not None:
@@ -55,7 +76,7 @@ class FittedTopics:
             likelihood = self.topic_word.T[words]
         return fold_in(likelihood, repeats, self.alpha)[where.ravel()]
 
-    def document_topics(self, document: Array) -> Array:
+    def document_topics(self, document: Regions) -> Array:
         """Theta, (T,). Renumbering the topics only permutes it: even the rounding is the same."""
         topics, places = self._in_fixed_order
         return topics._theta(document)[places]
@@ -69,13 +90,15 @@ class FittedTopics:
         order = np.lexsort([self.word_counts @ np.arange(self.word_counts.shape[1]), self.sizes])
         return self.reordered(order), np.argsort(order)
 
-    def _theta(self, document: Array) -> Array:
-        if self.spec.kind == "gm-mixture":
+    def _theta(self, document: Regions) -> Array:
+        if self.spec.kind == "gm-mixture" and not isinstance(document, BlendedWords):
             return self._component(document)
-        weights = self._expected_counts(document) + self.alpha
+        weights = self._expected_counts(document)
+        if self.spec.prior_in_shares or not len(document):
+            weights += self.alpha
         return weights / weights.sum()
 
-    def tag_probabilities(self, document: Array) -> Array:
+    def tag_probabilities(self, document: Regions) -> Array:
         """p(tag | the document's regions), (W,)."""
         if self.spec.kind in ("corr-lda", "gaussian-corr-lda") and len(document):
             weights = self._expected_counts(document) + self.spec.smoothing
@@ -98,9 +121,10 @@ class FittedTopics:
             gaussians=old and Gaussians(old.means[order], old.variances[order]),
         )
 
-    def _expected_counts(self, document: Array) -> Array:
-        ordered = np.sort(document) if document.ndim == 1 else document
-        return self.region_topics(ordered).sum(axis=0)
+    def _expected_counts(self, document: Regions) -> Array:
+        if not isinstance(document, BlendedWords) and document.ndim == 1:
+            document = np.sort(document)
+        return self.region_topics(document).sum(axis=0)
 
     def _component(self, words: Array) -> Array:
         """Under GM-Mixture, the probability that the document belongs to each topic."""

@@ -1,6 +1,7 @@
 """Starting a chain and running it."""
 
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -23,6 +24,10 @@ SWEEPS_BETWEEN_CHECKS = 10
 TRACE_POINTS = 50
 
 
+# Each word's topic, (V,), or each word's probability of each topic, (V, T).
+WordTopics: TypeAlias = Array | sparse.csr_array
+
+
 @dataclass(frozen=True)
 class TopicFit:
     """`trace` has rows of (sweep, log-likelihood). `by_document` is documents x topics counts."""
@@ -36,7 +41,7 @@ def fit_topics(
     spec: TopicSpec,
     data: TrainingData,
     rng: np.random.Generator,
-    word_topics: Array | None = None,
+    word_topics: WordTopics | None = None,
     advance: Advance = no_advance,
     *,
     trace: bool = False,
@@ -44,10 +49,10 @@ def fit_topics(
 ) -> TopicFit:
     """Start a chain and run it. Every fit and refit goes through here.
 
-    Each word starts in its topic in `word_topics`, (V,), or else at random. `advance` is called
+    Each token starts as `word_topics` says for its word, or else at random. `advance` is called
     after each sweep. The result does not depend on the number of `threads`.
     """
-    start = None if word_topics is None else word_topics[data.words.words]
+    start = None if word_topics is None else starting_topics(word_topics, data.words.words, rng)
     chain = start_chain(spec, data.regions, data.tags, rng, start, data.seeds)
     likelihoods = run_chain(chain, advance, trace=trace, threads=threads)
     topics = chain.freeze()
@@ -56,6 +61,16 @@ def fit_topics(
         words = Tokens(data.words, chain.regions.topics, spec.n_topics, spec.beta)
         topics = replace(topics, word_counts=words.by_topic())
     return TopicFit(topics, likelihoods, chain.by_document())
+
+
+def starting_topics(word_topics: WordTopics, words: Array, rng: np.random.Generator) -> Array:
+    """A topic for each of `words`."""
+    if isinstance(word_topics, np.ndarray):
+        return word_topics[words]
+    # Each row sums to 1, so word w's probabilities span the running total from w to w + 1.
+    entries = np.searchsorted(np.cumsum(word_topics.data), words + rng.random(len(words)))
+    first, last = word_topics.indptr[words], word_topics.indptr[words + 1] - 1
+    return word_topics.indices[entries.clip(first, last)]
 
 
 def start_chain(

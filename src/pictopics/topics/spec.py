@@ -17,6 +17,10 @@ class TopicSpec:
     tags. `smoothing` is GC-LDA's s, which lets a tag take a topic that no region has. If the chain
     has a given start, a topic's prior on a word rises by `tie` times the word's starting count in
     that topic. The `sampler` "blocks" is near-exact, and can use threads.
+
+    With `alpha_by_size`, `alpha` is the mean prior, and each topic's is in proportion to its
+    starting size. Without `prior_in_shares`, a document's shares are the mean of its regions'
+    distributions, so that a large alpha does not give every document a part of every topic.
     """
 
     kind: str = "lda"
@@ -29,6 +33,8 @@ class TopicSpec:
     n_sweeps: int = DEFAULTS["n_sweeps"]
     learn_priors: bool = DEFAULTS["learn_priors"]
     sampler: str = "exact"
+    alpha_by_size: bool = False
+    prior_in_shares: bool = True
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> Self:

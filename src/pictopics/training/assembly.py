@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
@@ -13,6 +12,7 @@ from pictopics.core.tag_index import TagIndex
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
+from pictopics.topics.sampling import WordTopics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.main_model import fit_main_model
@@ -47,7 +47,7 @@ def seeds_of(groups: Mapping[str, list[int]]) -> Seeds | None:
 def assemble(
     images: Observations,
     data: TrainingData,
-    start: Array | None,
+    start: WordTopics | None,
     recipe: Recipe,
     metadata: Metadata,
     tags: Tags | None,
@@ -55,7 +55,7 @@ def assemble(
     vision: Vision | None = None,
 ) -> ModelState:
     """Fit the main model and, where there are tags, the tagger."""
-    fit = fit_main_model(recipe, data, start, images.runtime)
+    fit = fit_main_model(recipe, data, start, images, vision.vocabulary if vision else None)
     numbers = np.argsort(fit.order)
     state = ModelState(
         recipe,

@@ -49,7 +49,7 @@ def fit_counts(
         n_topics, findings["topic_counts"] = pick_topics(
             documents.corpus, None, n_topics, len(seeds), recipe, runtime
         )
-    recipe = replace(recipe, n_topics=n_topics, n_words=None, start="random", n_chains=0)
+    recipe = replace(recipe, n_topics=n_topics, n_words=None, n_chains=0)
     sizes = f"{count_of(len(documents), 'document')} of {count_of(n_words, 'word')}"
     topics = count_of(n_topics, "topic")
     runtime.progress.notice(f"Fitting {recipe.model} with {topics} on {sizes}.")

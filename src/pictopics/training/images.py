@@ -21,6 +21,9 @@ from pictopics.sources.items import Collection
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
+from pictopics.training.motifs import with_motifs
+from pictopics.training.recurrence import estimate_recurrence
+from pictopics.training.refits import Refitter
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
 from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary, sample_segments
@@ -92,7 +95,10 @@ def fit_prepared(prepared: Prepared) -> ModelState:
     state = assemble(
         features, data, groups, recipe, prepared.metadata, tags, list(prepared.seeds), vision
     )
-    return replace(state, findings=findings)
+    if recipe.start == "consensus" and data.points is None:
+        recurrence = estimate_recurrence(state, Refitter(data, start), features.runtime)
+        state = replace(state, recurrence=recurrence)
+    return with_motifs(replace(state, findings=findings))
 
 
 def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData]:
@@ -101,8 +107,10 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     runtime, rng = features.runtime, recipe.rng(0)
     sample = sample_segments(features, recipe.layer(features.spec), n_words, rng, recipe.detrend)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
-        spec = VocabularySpec(n_words, recipe.n_dimensions)
+        spec = VocabularySpec(n_words, recipe.n_dimensions, recipe.context_weight)
         vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
-    vision, data = assign_words(features, vocabulary, recipe.document_rule(vocabulary))
+    vocabulary = replace(vocabulary, sharpness=recipe.sharpness)
+    rule = recipe.document_rule(vocabulary)
+    vision, data = assign_words(features, vocabulary, rule, recipe.start == "consensus")
     tags = prepared.tags.corpus if prepared.tags else None
     return vision, replace(data, tags=tags, seeds=seeds_of(prepared.seeds))

@@ -10,10 +10,13 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
+from pictopics.core.segment_model import SegmentModel
+from pictopics.core.vocabulary import Vocabulary
+from pictopics.features.observations import Observations
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
 from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.sampling import fit_topics
+from pictopics.topics.sampling import WordTopics, fit_topics
 from pictopics.topics.training_data import TrainingData
 
 
@@ -28,9 +31,14 @@ class MainFit:
 
 
 def fit_main_model(
-    recipe: Recipe, all_data: TrainingData, word_topics: Array | None, runtime: Runtime
+    recipe: Recipe,
+    all_data: TrainingData,
+    word_topics: WordTopics | None,
+    images: Observations,
+    vocabulary: Vocabulary | None,
 ) -> MainFit:
     """Sample, from `word_topics` or from a random start, and number the topics largest first."""
+    runtime = images.runtime
     spec, rng = recipe.topic_spec(int(recipe.n_topics or 1)), recipe.rng(1)
     data = all_data.sample(recipe.sample_size, recipe.rng(10))
     if data is not all_data:
@@ -41,7 +49,12 @@ def fit_main_model(
     threads = runtime.executor.count
     with threadpool_limits(1), runtime.progress.stage("Sampling topics", spec.n_sweeps) as advance:
         fit = fit_topics(spec, data, rng, word_topics, advance, trace=True, threads=threads)
-    shares = fold_in_all(fit.topics, all_data.regions, runtime)
+    if vocabulary and vocabulary.sharpness:
+        # The documents hold only each segment's nearest word, so read the features again.
+        rows = images.map("Finding topics", SegmentModel(vocabulary, fit.topics).image_topics)
+        shares = np.fromiter(rows, (np.float64, (spec.n_topics,)))
+    else:
+        shares = fold_in_all(fit.topics, all_data.regions, runtime)
     order = np.argsort(-shares.sum(axis=0), kind="stable")
     return MainFit(fit.topics.reordered(order), shares.take(order, axis=1), fit.trace, order)
 

@@ -5,6 +5,7 @@ share an image. To prevent that, similar words start in the same topic.
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -15,14 +16,39 @@ from pictopics.base.corpus import Corpus
 from pictopics.core.kmeans import group_means, nearest
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import Vision
+from pictopics.topics.sampling import WordTopics
+from pictopics.training.consensus import consensus_groups
+from pictopics.training.word_space import contexts, looks, word_weights
 
-CONTEXT_WEIGHT = 0.7
+CONSENSUS_RUNS = 32
+CONSENSUS_CONTEXT_WEIGHT, CONTEXT_WEIGHT = 0.5, 0.7
+# A word that is left out keeps this much of its weight, so that it still joins a group.
+IGNORED = 1e-6
 # Ward's method keeps the distance between every pair of words in memory.
 MAX_WORDS_MERGED = 4000
 
 
+class Start(Protocol):
+    def groups(self, corpus: Corpus, n_topics: int, seed: int, fraction: float = 1.0) -> WordTopics:
+        """The topics in which the words start, judged from a random `fraction` of them."""
+
+
 @dataclass(frozen=True)
-class Start:
+class ConsensusStart:
+    """Groups words by the consensus of k-means runs on their `vectors`, weighted by salience."""
+
+    vectors: Array
+    salience: Array | None
+
+    def groups(self, corpus: Corpus, n_topics: int, seed: int, fraction: float = 1.0) -> WordTopics:
+        rng = np.random.default_rng([seed, 12])
+        weights = word_weights(self.salience, corpus)
+        weights[rng.random(len(weights)) >= fraction] *= IGNORED
+        return consensus_groups(self.vectors, weights, n_topics, CONSENSUS_RUNS, rng)
+
+
+@dataclass(frozen=True)
+class SingleStart:
     """How to group words: by their `vectors`, merged by Ward's method or else by k-means."""
 
     vectors: Array
@@ -50,12 +76,18 @@ class Start:
 def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start | None:
     """How to group the words into starting topics, or None for a random start.
 
-    With `start="context"`, words are similar if they look alike and occur in similar images.
+    For "consensus" and "context", words are similar if they look alike and occur in similar images.
     """
     if vision is None or recipe.start == "random":
         return None
+    if recipe.start == "consensus":
+        if recipe.focus == "scenes":
+            return ConsensusStart(vision.vocabulary.centroids, vision.salience)
+        own = looks(vision, corpus)
+        vectors = np.hstack([own, CONSENSUS_CONTEXT_WEIGHT * contexts(own, corpus)])
+        return ConsensusStart(vectors, vision.salience)
     if recipe.start == "words":
-        return Start(vision.vocabulary.centroids, ward=False)
+        return SingleStart(vision.vocabulary.centroids, ward=False)
     counts = corpus.to_counts().astype(np.float32)
     uses = counts.sum(axis=0)
     appearance = unit_rows(vision.word_vectors - uses @ vision.word_vectors / uses.sum())
@@ -64,4 +96,6 @@ def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start
     for first in range(0, len(corpus), 10_000):
         rows = slice(first, first + 10_000)
         context_vectors += counts[rows].T @ unit_rows(vision.whole[rows] - centre)
-    return Start(np.hstack([appearance, CONTEXT_WEIGHT * unit_rows(context_vectors)]), ward=True)
+    return SingleStart(
+        np.hstack([appearance, CONTEXT_WEIGHT * unit_rows(context_vectors)]), ward=True
+    )

@@ -15,9 +15,12 @@ from pictopics.core.vocabulary import PlaceTrend, Projection, Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
 from pictopics.topics.training_data import TrainingData
+from pictopics.training.salience import segment_salience
 
 SAMPLE_PER_WORD = 40
 MIN_SAMPLE, MAX_SAMPLE = 100_000, 400_000
+# A word that no segment has still needs a weight above zero.
+LEAST_SALIENCE = 1e-9
 
 
 @dataclass(frozen=True)
@@ -86,28 +89,32 @@ def learn_vocabulary(
 
 
 def assign_words(
-    features: FeatureSet, vocabulary: Vocabulary, rule: DocumentRule
+    features: FeatureSet, vocabulary: Vocabulary, rule: DocumentRule, with_salience: bool = False
 ) -> tuple[Vision, TrainingData]:
     """Turn every image into a document, and gather what the model keeps of its features."""
     layer, width = vocabulary.layer, len(vocabulary.projection.mean)
 
-    def read(image: ImageFeatures) -> tuple[Document, Array, Array, Array, Array, float]:
-        segments = rule.segments(image)
-        distinct, repeats = np.unique(segments.words, return_counts=True)
+    def read(image: ImageFeatures) -> tuple[Document, Array, Array, Array, float]:
+        segments, vectors = rule.segments(image), image.vectors[layer].astype(np.float32)
+        ones = np.ones(len(vectors), np.float32)
+        salience = segment_salience(vectors, image.places) if with_salience else ones
+        distinct = np.unique(segments.words)
         members = (distinct[:, None] == segments.words).astype(np.float32)
-        by_word = members @ image.vectors[layer].astype(np.float32)
+        by_word = np.column_stack([members @ vectors, members @ salience, members @ ones])
         error = np.square(segments.points - vocabulary.centroids[segments.words]).sum(axis=1).mean()
-        return rule.tokens(segments)[0], distinct, repeats, by_word, image.whole[layer], error
+        return rule.tokens(segments)[0], distinct, by_word, image.whole[layer], error
 
-    sums, uses = np.zeros((len(vocabulary), width)), np.zeros(len(vocabulary))
+    # For each word: the sum of its segments' vectors, the sum of their salience, and their number.
+    sums = np.zeros((len(vocabulary), width + 2))
     whole, misfit = np.empty((len(features), width), np.float16), np.empty(len(features))
     documents = []
     for row, result in enumerate(features.map("Assigning words", read)):
-        document, distinct, repeats, by_word, whole[row], misfit[row] = result
+        document, distinct, by_word, whole[row], misfit[row] = result
         sums[distinct] += by_word
-        uses[distinct] += repeats
         documents.append(document)
-    word_vectors = (sums / np.maximum(uses, 1)[:, None]).astype(np.float32)
+    means = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
+    word_vectors = means[:, :width].astype(np.float32)
+    salience = means[:, width].clip(min=LEAST_SALIENCE) if with_salience else None
     digests = [record.digest for record in features.records]
-    vision = Vision(features.spec, vocabulary, word_vectors, digests, whole, misfit)
+    vision = Vision(features.spec, vocabulary, word_vectors, digests, whole, misfit, salience)
     return vision, rule.training_data(documents, len(vocabulary))

@@ -1,0 +1,122 @@
+"""What topics and motifs have in common: numbered, named columns of shares."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from pictopics.base.arrays import Array, top_indices
+from pictopics.base.errors import PictopicsError
+from pictopics.core.documents import Observation
+from pictopics.core.state import ModelState
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.topics.metrics import HELD_SHARE
+
+LevelName: TypeAlias = Literal["topics", "motifs"]
+LEVELS = get_args(LevelName)
+
+NAME_WORDS = 3
+LABELS_LISTED = 5
+# A label names a topic or motif only if its images hold at least this share of it.
+LABEL_SHARE = 0.15
+
+
+class Level(ABC):
+    """The topics or the motifs of a model, as its `noun` says.
+
+    Column j of every array is the one numbered `numbers[j]`.
+    """
+
+    noun: str
+    state: ModelState
+    numbers: list[int]
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @property
+    @abstractmethod
+    def image_shares(self) -> Array:
+        """The fitted images' shares, (images, columns)."""
+
+    @abstractmethod
+    def shares_of(self, image: Observation) -> Array:
+        """A new image's shares."""
+
+    @abstractmethod
+    def segment_probabilities(self, image: ImageFeatures) -> Array:
+        """(segments, columns). A row is all zero if the segment belongs to a hidden topic."""
+
+    @abstractmethod
+    def _name_candidates(self, column: int) -> dict[str, list[str]]:
+        """The words that each source offers as a name, with the preferred source first."""
+
+    @property
+    def _stored_shares(self) -> Array | sparse.csr_array:
+        """`image_shares`, in the form that takes least memory."""
+        return self.image_shares
+
+    def column(self, number: int) -> int:
+        if number not in self.numbers:
+            noun = self.noun
+            raise PictopicsError(
+                f"There is no {noun} {number}; {noun}s.csv lists the visible ones."
+            )
+        return self.numbers.index(number)
+
+    @cached_property
+    def labels(self) -> list[list[tuple[str, float]]]:
+        """The labels that hold most of each column, with the share that each holds."""
+        labels = self.state.metadata.labels
+        if labels is None:
+            return [[] for _ in self.numbers]
+        known = np.flatnonzero(labels != "")
+        codes, classes = pd.factorize(labels.iloc[known], sort=True)
+        members = sparse.csr_array(
+            (np.ones(len(known)), (codes, known)), (len(classes), len(labels))
+        )
+        mass = sparse.csr_array(members @ self._stored_shares).toarray().T
+        mass /= np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        return [
+            [(classes[code], float(row[code])) for code in best]
+            for row, best in zip(mass, top_indices(mass, LABELS_LISTED), strict=True)
+        ]
+
+    @cached_property
+    def names(self) -> list[tuple[str, str]]:
+        """Each column's name, and its source: user, seed, generated, tags, labels or none."""
+        return [self._name(column) for column in range(len(self))]
+
+    def title(self, column: int) -> str:
+        name, source = self.names[column]
+        mark = " [generated name]" * (source == "generated")
+        return name if source == "none" else f"{self.numbers[column]}: {name}{mark}"
+
+    def image_table(self, ids: Sequence[str], shares: Array) -> pd.DataFrame:
+        table = pd.DataFrame(shares, columns=[f"{self.noun}_{n}" for n in self.numbers], copy=True)
+        table.insert(0, "image", list(ids))
+        return table
+
+    def _summary(self) -> pd.DataFrame:
+        """The columns with which topics.csv and motifs.csv both begin."""
+        shares = self._stored_shares
+        return pd.DataFrame(
+            {
+                self.noun: self.numbers,
+                "name": [name for name, _ in self.names],
+                "name_source": [source for _, source in self.names],
+                "share": shares.mean(axis=0),
+                "n_images": (shares >= HELD_SHARE).sum(axis=0),
+            }
+        )
+
+    def _name(self, column: int) -> tuple[str, str]:
+        labels = [label for label, held in self.labels[column] if held >= LABEL_SHARE]
+        for source, words in (self._name_candidates(column) | {"labels": labels}).items():
+            if any(words):
+                return ", ".join(words[:NAME_WORDS]), source
+        return f"{self.noun.capitalize()} {self.numbers[column]}", "none"

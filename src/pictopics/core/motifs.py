@@ -1,0 +1,108 @@
+"""A model's motifs as the user sees them."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import xlogy
+
+from pictopics.base.arrays import Array, top_indices
+from pictopics.base.corpus import Corpus
+from pictopics.core.documents import Observation
+from pictopics.core.level import Level
+from pictopics.core.state import ModelState
+from pictopics.encoders.image_features import ImageFeatures
+
+TAGS_LISTED = 10
+# A tag joins a motif's name if it tells at least this much as the motif's best tag does.
+NAMING_TAG_RATIO = 0.7
+# A topic is said to be made of a motif that has this much of the topic, or gives it this much.
+PART_OF_TOPIC, PART_OF_MOTIF = 0.1, 1 / 3
+
+
+class MotifView(Level):
+    """Motifs can be renamed, but not merged or hidden, so a motif's number is also its column.
+
+    `by_word` is each word's probability of each motif, (V, M).
+    """
+
+    noun = "motif"
+
+    def __init__(
+        self, state: ModelState, by_word: sparse.csr_array, user_names: Mapping[int, str]
+    ) -> None:
+        self.state, self.by_word, self._user_names = state, by_word, user_names
+        self.numbers = list(range(by_word.shape[1]))
+
+    @cached_property
+    def of_word(self) -> Array:
+        """Each word's likeliest motif, (V,)."""
+        return self.by_word.argmax(axis=1).ravel()
+
+    @property
+    def image_shares(self) -> Array:
+        return self._stored_shares.toarray()
+
+    def shares_by_motif(self) -> sparse.csr_array:
+        """`image_shares`, transposed and sparse, for work on one motif at a time."""
+        return sparse.csr_array(self._stored_shares.T)
+
+    def shares_of(self, image: Observation) -> Array:
+        words = Corpus.from_documents([self.state.reader.words(image)], self.by_word.shape[0])
+        return self._shares(words).toarray()[0]
+
+    def segment_probabilities(self, image: ImageFeatures) -> Array:
+        return self.by_word[self.state.reader.segment_words(image)].toarray()
+
+    @cached_property
+    def tags(self) -> list[list[tuple[str, float]]]:
+        """The tags that tell most about each motif, best first, with their scores.
+
+        A tag scores p ln(p / q), where p is its rate in the motif's images and q its overall rate.
+        """
+        tags = self.state.tags
+        if tags is None:
+            return [[] for _ in self.numbers]
+        present = (tags.corpus.to_counts() > 0).astype(np.float64)
+        tagged, shares = tags.corpus.lengths > 0, self._stored_shares
+        overall = (present.sum(axis=0) + 1) / (tagged.sum() + 1)
+        rates = (shares.T @ present).toarray() / (tagged @ shares + 1e-12)[:, None]
+        scores = xlogy(rates, rates / overall)
+        return [
+            [(tags.names[tag], float(row[tag])) for tag in best if row[tag] > 0]
+            for row, best in zip(scores, top_indices(scores, TAGS_LISTED), strict=True)
+        ]
+
+    def table(self, topics: list[list[int]]) -> pd.DataFrame:
+        """`topics` lists the numbers of each motif's topics."""
+        return self._summary().assign(topics=[" ".join(map(str, each)) for each in topics])
+
+    def overlap(self, word_counts: Array) -> tuple[Array, Array]:
+        """For topics with `word_counts`: each motif's part of each, and each one's part of a motif.
+
+        Both are (topics, M), and are zero where the overlap is too small to mention.
+        """
+        tokens = word_counts @ self.by_word
+        of_topic = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-12)
+        of_motif = tokens / (self.state.topics.word_counts.sum(axis=0) @ self.by_word + 1e-12)
+        listed = (of_topic >= PART_OF_TOPIC) | (of_motif >= PART_OF_MOTIF)
+        listed |= of_topic == of_topic.max(axis=1, keepdims=True)
+        listed |= (of_motif == of_motif.max(axis=0)) & (of_motif >= PART_OF_TOPIC)
+        return of_topic * listed, of_motif * listed
+
+    @property
+    def _stored_shares(self) -> sparse.csr_array:
+        return self.state.computed_once("motif shares", lambda: self._shares(self.state.corpus))
+
+    def _shares(self, documents: Corpus) -> sparse.csr_array:
+        lengths = np.maximum(documents.lengths, 1)[:, None]
+        return sparse.csr_array(documents.to_counts() @ self.by_word / lengths)
+
+    def _name_candidates(self, column: int) -> dict[str, list[str]]:
+        tags = self.tags[column]
+        return {
+            "user": [self._user_names.get(column, "")],
+            "tags": [tag for tag, score in tags if score >= NAMING_TAG_RATIO * tags[0][1]],
+        }

@@ -1,0 +1,46 @@
+"""Estimating how well each topic would come back in another fit."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pictopics.base.arrays import Array
+from pictopics.base.execution.local import Inline
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import Advance
+from pictopics.core.state import ModelState
+from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.fold_in import predict_all
+from pictopics.topics.matching import match_topics
+from pictopics.training.refits import Refitter
+
+REFITS, SWEEPS = 6, 20
+IMAGE_FRACTION = 0.8
+MAX_IMAGES_FITTED, MAX_IMAGES_COMPARED = 20_000, 3_000
+
+
+def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime) -> Array:
+    """For each topic, the mean correlation of its shares with those of its match in each refit.
+
+    A refit has its own seed, its own sample of the images, and its own sample of the words to
+    start from. It keeps the vocabulary, since learning one is most of the cost of a fit.
+    """
+    recipe, n_images = state.recipe, len(state.ids)
+    spec = replace(recipe.topic_spec(state.n_topics), n_sweeps=min(SWEEPS, recipe.n_sweeps))
+    n_fitted = min(round(IMAGE_FRACTION * n_images), recipe.sample_size, MAX_IMAGES_FITTED)
+    compared = state.corpus.select(recipe.rng(13).permutation(n_images)[:MAX_IMAGES_COMPARED])
+
+    def shares_under(topics: FittedTopics) -> Array:
+        return predict_all(topics.document_topics, compared, state.n_topics, Inline())
+
+    def refit(number: int, advance: Advance) -> Array:
+        rng = recipe.rng(14, number)
+        sample = replace(refitter, data=refitter.data.sample(n_fitted, rng))
+        topics = sample.fit(spec, int(rng.integers(2**32)), advance)
+        return match_topics(own, shares_under(topics))[1].clip(min=0)
+
+    if state.n_topics == 1:  # Every fit gives the same shares, which have no correlation.
+        return np.ones(1)
+    own = shares_under(state.topics)
+    with runtime.progress.stage("Checking that topics recur", REFITS * spec.n_sweeps) as advance:
+        return np.mean(runtime.executor.map_steps(refit, range(REFITS), advance), axis=0)
