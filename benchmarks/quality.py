@@ -1,0 +1,192 @@
+"""Recurrence, pixel truth and the caption probe, for this code, a release and k-means.
+
+    python benchmarks/quality.py DATA [--sets msrc flickr] [--methods today] [--set alpha=1]
+
+Each method is fitted three times, each time on a random 80% of the images and with its own seed.
+Features are cached, so only the first run encodes. Choose settings on msrc, flickr and posters,
+and keep msrc-test and camvid to confirm them.
+"""
+
+import argparse
+import ast
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from outside_measures import CaptionProbe, PixelTruth, recurrence
+from scipy.stats import spearmanr
+from sklearn.cluster import KMeans
+from threadpoolctl import threadpool_limits
+
+from pictopics import VisualTopicModel, load
+from pictopics.core.level import Level
+from pictopics.core.recipe import Recipe
+from pictopics.core.view import TopicView
+from pictopics.core.vocabulary import Projection
+from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.sources.collect import collect
+from pictopics.topics.matching import match_topics
+from pictopics.training.images import Prepared, fit_prepared, prepare
+
+RELEASE = "9d9f711"
+N_FITS, FRACTION, PEER_RUNS = 3, 0.8, 8
+FIT_AND_SAVE = """
+import json, sys
+from pictopics import VisualTopicModel
+paths, settings, folder = json.load(sys.stdin)
+VisualTopicModel(**settings, verbose=False).fit(paths, tags=False).save(folder)
+"""
+
+
+class DataSet(NamedTuple):
+    images: str
+    n_topics: int
+    masks: str = ""
+    captions: str = ""
+
+
+SETS = {
+    "msrc": DataSet("msrc/train", 21, masks="msrc/masks"),
+    "flickr": DataSet("flickr/images", 27, captions="flickr/captions.csv"),
+    "posters": DataSet("posters", 27),
+    "msrc-test": DataSet("msrc/test", 21, masks="msrc/masks"),
+    "camvid": DataSet("camvid/images", 11, masks="camvid/masks"),
+}
+
+
+class Grouping(NamedTuple):
+    """The shares of all the images, the group of each of their segments, and any own estimate."""
+
+    shares: np.ndarray
+    segments: np.ndarray
+    estimate: np.ndarray | None = None
+
+
+@dataclass
+class Trial:
+    """Fits on some rows of one data set. Each method gives a grouping for each of its levels."""
+
+    prepared: Prepared
+    release: Path
+
+    def today(self, rows: np.ndarray, seed: int, **changes: str) -> dict[str, Grouping]:
+        whole = self.prepared
+        some = replace(
+            whole,
+            features=whole.features.select(rows),
+            metadata=whole.metadata.select(rows),
+            recipe=replace(whole.recipe, random_state=seed, **changes),
+        )
+        view = TopicView(fit_prepared(some))
+        topics = self._apply(view)._replace(estimate=view.recurrence)
+        return {"topics": topics} | ({} if changes else {"motifs": self._apply(view.motifs)})
+
+    def scenes(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
+        return self.today(rows, seed, focus="scenes")
+
+    def released(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
+        """The release fits and saves in a process of its own, and this code opens its model."""
+        features, recipe = self.prepared.features, self.prepared.recipe
+        paths = [str(features.records[row].item.path) for row in rows]
+        settings = {"n_topics": recipe.n_topics, "image_size": recipe.image_size}
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run(
+                [sys.executable, "-c", FIT_AND_SAVE],
+                input=json.dumps([paths, settings | {"random_state": seed}, folder]).encode(),
+                env=os.environ | {"PYTHONPATH": str(self.release / "src")},
+                check=True,
+            )
+            return {"topics": self._apply(load(folder).view_)}
+
+    def kmeans(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
+        """k-means on the segments, started from the clusters of the centroids of several runs."""
+        features, k = self.prepared.features, self.prepared.recipe.n_topics
+        vectors = list(features.map("", lambda image: image.vectors[features.spec.n_layers]))
+        fitted = np.concatenate([vectors[row] for row in rows])
+        project = Projection.fit(fitted, self.prepared.recipe.n_dimensions)
+        points, random = project(fitted), np.random.RandomState(seed)
+        runs = [KMeans(k, random_state=random).fit(points) for _ in range(PEER_RUNS)]
+        centroids = np.concatenate([run.cluster_centers_ for run in runs])
+        start = KMeans(k, n_init=20, random_state=random).fit(centroids).cluster_centers_
+        final = KMeans(k, init=start).fit(points)
+        groups = [final.predict(project(each)) for each in vectors]
+        shares = np.stack([np.bincount(each, minlength=k) / len(each) for each in groups])
+        return {"clusters": Grouping(shares, np.concatenate(groups))}
+
+    def _apply(self, level: Level) -> Grouping:
+        def read(image):
+            return level.shares_of(image), level.segment_probabilities(image).argmax(axis=1)
+
+        shares, groups = zip(*self.prepared.features.map("", read), strict=True)
+        return Grouping(np.stack(shares), np.concatenate(groups))
+
+
+def unpack_release(revision: str, folder: Path) -> None:
+    archive = subprocess.check_output(["git", "archive", revision], cwd=Path(__file__).parents[1])
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+
+
+def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]:
+    data_set = SETS[name]
+    settings = {key: ast.literal_eval(text) for key, text in (s.split("=") for s in options.set)}
+    model = VisualTopicModel(data_set.n_topics, verbose=False, **settings)
+    images, untagged = collect(options.data / data_set.images), DescriptionOptions(tags=False)
+    prepared = prepare(images, Recipe.of(model), untagged, model.runtime)
+    features, trial, rows = prepared.features, Trial(prepared, release), []
+    truth = data_set.masks and PixelTruth(features, options.data / data_set.masks)
+    probe = data_set.captions and CaptionProbe(features.ids, options.data / data_set.captions)
+    seeds, n = range(options.seed + 1, options.seed + 1 + N_FITS), len(features)
+    samples = [np.random.default_rng(s).permutation(n)[: round(FRACTION * n)] for s in seeds]
+    for method in options.methods:
+        fit = getattr(trial, method)
+        fits = [fit(np.sort(sample), seed) for sample, seed in zip(samples, seeds, strict=True)]
+        for level in fits[0]:
+            groupings = [each[level] for each in fits]
+            shares = [each.shares for each in groupings]
+            row = {"set": name, "method": method, "level": level, "recurrence": recurrence(shares)}
+            if truth:
+                scores = np.mean([truth.score(each.segments) for each in groupings], axis=0)
+                row["accuracy"], row["mIoU"] = scores
+            if probe:
+                row["probe"] = np.mean([probe.score(each) for each in shares])
+            if (method, level) == ("today", "topics"):
+                row |= check_estimate(fit(np.arange(n), options.seed)["topics"], shares)
+            rows.append(row)
+    return rows
+
+
+def check_estimate(own: Grouping, refits: list[np.ndarray]) -> dict[str, float]:
+    """Compare the recurrence that a fit on all the images reports with what full refits give."""
+    actual = np.mean([match_topics(own.shares, each)[1] for each in refits], axis=0)
+    return {
+        "rank correlation": spearmanr(own.estimate, actual).statistic,
+        "estimated": own.estimate.mean(),
+        "actual": actual.mean(),
+    }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS)[:3])
+    methods = ["released", "kmeans", "today", "scenes"]
+    parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
+    parser.add_argument("--set", nargs="+", default=[], help="settings for today's code")
+    parser.add_argument("--release", default=RELEASE, help="a git revision")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as release, threadpool_limits(1):
+        unpack_release(options.release, Path(release))
+        rows = [row for name in options.sets for row in measure(name, options, Path(release))]
+    print(pd.DataFrame(rows).round(2).to_string(index=False, na_rep=""))
+
+
+if __name__ == "__main__":
+    main()
