@@ -13,3 +13,9 @@ def test_members_are_drawn_in_proportion_to_their_shares():
 def test_exemplars_are_the_best_members_without_their_twins():
     shares, twins = np.array([0.5, 0.9, 0.05, 0.8]), np.array([0, 1, 2, 1])
     assert exemplars(shares, 4, twins).tolist() == [1, 0]
+
+
+def test_a_thing_that_is_always_small_still_has_members():
+    shares = np.array([0.01, 0.06, 0.04, 0.0])
+    assert exemplars(shares, 4).tolist() == [1, 2]
+    assert sorted(random_members(shares, 4, np.random.default_rng(0))) == [1, 2]

@@ -8,6 +8,11 @@ from pictopics.base.arrays import Array
 MEMBER_SHARE = 0.1
 
 
+def member_share(shares: Array) -> float:
+    """The share that makes an image a member. It is lower for things that are always small."""
+    return max(min(MEMBER_SHARE, float(shares.max()) / 2), 1e-6)
+
+
 def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
     """The `n` rows with the highest `shares`.
 
@@ -17,7 +22,7 @@ def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
     if twins is not None:
         order = order[np.sort(np.unique(twins[order], return_index=True)[1])]
     # The best image is shown even where a topic has no members.
-    return order[: max(1, min(n, int((shares[order] >= MEMBER_SHARE).sum())))]
+    return order[: max(1, min(n, int((shares[order] >= member_share(shares)).sum())))]
 
 
 def random_members(shares: Array, n: int, rng: np.random.Generator) -> Array:
@@ -26,6 +31,6 @@ def random_members(shares: Array, n: int, rng: np.random.Generator) -> Array:
     They reveal a topic that mixes unrelated things, which its exemplars may hide. With the same
     generator, a smaller `n` gives the first rows of a larger one.
     """
-    members = np.flatnonzero(shares >= MEMBER_SHARE)
+    members = np.flatnonzero(shares >= member_share(shares))
     keys = rng.exponential(size=len(members)) / shares[members]
     return members[np.argsort(keys, kind="stable")[:n]]
