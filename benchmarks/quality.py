@@ -156,7 +156,7 @@ def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]
                 row["accuracy"], row["mIoU"] = scores
             if probe:
                 row["probe"] = np.mean([probe.score(each) for each in shares])
-            if (method, level) == ("today", "topics"):
+            if groupings[0].estimate is not None:
                 row |= check_estimate(fit(np.arange(n), options.seed)["topics"], shares)
             rows.append(row)
     return rows

@@ -96,8 +96,15 @@ class Recipe(Settings[Never]):
 
     @property
     def context_weight(self) -> float:
-        """The weight of the whole image's vector in each of its segments' points."""
-        return SCENE_WEIGHT if self.focus == "scenes" else 0.0
+        """The weight of the whole image's vector in each of its segments' points.
+
+        This is how scenes reach the topics of a fit that cannot give each image its own prior.
+        """
+        return SCENE_WEIGHT if self.focus == "scenes" and not self.scene_priors else 0.0
+
+    @property
+    def scene_priors(self) -> bool:
+        return self.focus == "scenes" and self.sharpness > 0
 
     @property
     def sharpness(self) -> float:

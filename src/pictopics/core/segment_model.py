@@ -7,6 +7,7 @@ import numpy as np
 
 from pictopics.base.arrays import Array
 from pictopics.core.documents import DocumentRule, Observation
+from pictopics.core.scenes import Scenes
 from pictopics.core.vocabulary import Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.topics.fitted import FittedTopics, Regions
@@ -17,6 +18,7 @@ class SegmentModel:
     vocabulary: Vocabulary | None
     topics: FittedTopics
     presence: bool = False
+    scenes: Scenes | None = None
 
     @cached_property
     def rule(self) -> DocumentRule:
@@ -50,6 +52,9 @@ class SegmentModel:
         vocabulary = self.vocabulary
         if vocabulary and vocabulary.sharpness and isinstance(image, ImageFeatures):
             blend = vocabulary.blend(vocabulary.points_of(image))
+            if self.scenes:
+                weights = self.scenes.weights_of(image, vocabulary.layer)
+                blend = replace(blend, topic_weights=weights)
             return blend, np.arange(len(blend))
         document, places = self.rule.tokens(self.rule.segments(image))
         return document.regions, places

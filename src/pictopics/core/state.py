@@ -12,6 +12,7 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
 from pictopics.core.recipe import Recipe
+from pictopics.core.scenes import Scenes
 from pictopics.core.segment_model import SegmentModel
 from pictopics.core.tag_index import TagIndex
 from pictopics.core.tagger import Tagger
@@ -38,7 +39,7 @@ class Vision:
     `word_vectors` is (V, d). The other arrays have a row for each training image: `digests`
     identifies its file, `whole` is the vector of the whole image, and `misfit` is the mean squared
     distance of its segments from their words. `salience`, (V,), is the mean salience of each word's
-    segments, if the fit measured it.
+    segments, if the fit measured it. Only a fit with the focus "scenes" has `scenes`.
     """
 
     features: FeatureSpec
@@ -48,6 +49,10 @@ class Vision:
     whole: Array
     misfit: Array
     salience: Array | None = None
+    scenes: Scenes | None = None
+
+    def reader(self, topics: FittedTopics, presence: bool = False) -> SegmentModel:
+        return SegmentModel(self.vocabulary, topics, presence, self.scenes)
 
 
 @dataclass(frozen=True)
@@ -93,8 +98,9 @@ class ModelState:
 
     @cached_property
     def reader(self) -> SegmentModel:
-        vocabulary = self.vision.vocabulary if self.vision else None
-        return SegmentModel(vocabulary, self.topics, self.recipe.presence)
+        if self.vision:
+            return self.vision.reader(self.topics, self.recipe.presence)
+        return SegmentModel(None, self.topics, self.recipe.presence)
 
     @cached_property
     def _results(self) -> dict[Hashable, Any]:

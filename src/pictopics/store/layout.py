@@ -62,6 +62,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         out.array("misfit", vision.misfit)
         if vision.salience is not None:
             out.array("salience", vision.salience)
+        if vision.scenes:
+            parts.pack_scenes(out.part("scenes"), vision.scenes)
     if state.motifs is not None:
         parts.pack_motifs(out.part("motifs"), state.motifs)
     if state.recurrence is not None:
@@ -79,6 +81,8 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     topics = parts.unpack_topics(source.part("topics"), vision.vocabulary if vision else None)
     n_topics, n_words = topics.word_counts.shape
     source.require("topics", not vision or n_words == len(vision.vocabulary), "has wrong words")
+    if vision and vision.scenes:
+        source.require("scenes", len(vision.scenes.centroids) == n_topics, "has wrong topics")
     state = ModelState(
         recipe=Recipe(**DEFAULTS | EARLIER_SETTINGS | manifest["settings"]),
         topics=topics,
@@ -129,4 +133,7 @@ def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vi
         source.array("whole", np.float16, n_images, width),
         source.array("misfit", np.float64, n_images),
         salience,
+        parts.unpack_scenes(source.part("scenes"), n_images, width)
+        if source.has("scenes")
+        else None,
     )

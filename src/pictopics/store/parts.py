@@ -9,6 +9,7 @@ from scipy import sparse
 from pictopics.base.checks import check_positive, check_whole
 from pictopics.base.corpus import Corpus
 from pictopics.base.limits import MAX_WORDS, check_table_size
+from pictopics.core.scenes import Scenes
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
 from pictopics.descriptions.metadata import Metadata
@@ -97,6 +98,21 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     if source.has("trend"):
         trend = PlaceTrend(source.array("trend", np.float32, WAVES**2, len(projection.mean)))
     return Vocabulary(layer, projection, centroids, context, context_weight, trend, sharpness)
+
+
+def pack_scenes(out: Packer, scenes: Scenes) -> None:
+    pack_projection(out.part("projection"), scenes.projection)
+    for name in ("means", "points", "centroids"):
+        out.array(name, getattr(scenes, name))
+
+
+def unpack_scenes(source: Unpacker, n_images: int, width: int) -> Scenes:
+    means = source.array("means", np.float32, 3, width)
+    projection = unpack_projection(source.part("projection"), means.size)
+    points = source.array("points", np.float32, n_images, projection.width)
+    centroids = source.array("centroids", np.float32, None, projection.width)
+    source.require("centroids", (np.abs(centroids) < 1.01).all(), "is too large")
+    return Scenes(means, projection, points, centroids)
 
 
 def pack_motifs(out: Packer, motifs: sparse.csr_array) -> None:

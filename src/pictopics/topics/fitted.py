@@ -16,10 +16,14 @@ from pictopics.topics.spec import TopicSpec
 
 @dataclass(frozen=True)
 class BlendedWords:
-    """A document whose region i is the word `words[i, j]` with probability `weights[i, j]`."""
+    """A document whose region i is the word `words[i, j]` with probability `weights[i, j]`.
+
+    With `topic_weights`, (T,), the document has its own alpha, in proportion to them.
+    """
 
     words: Array
     weights: Array
+    topic_weights: Array | None = None
 
     def __len__(self) -> int:
         return len(self.words)
@@ -62,7 +66,9 @@ class FittedTopics:
             # Dividing by each word's overall probability stops common words from ruling a blend.
             weights = document.weights / (likelihood * self.alpha).sum(axis=2)
             blended = (weights[:, :, None] * likelihood).sum(axis=1)
-            return fold_in(blended, np.ones(len(document), np.int64), self.alpha)
+            own = document.topic_weights
+            alpha = self.alpha if own is None else own * (self.alpha.sum() / own.sum())
+            return fold_in(blended, np.ones(len(document), np.int64), alpha)
         if self.spec.kind == "gm-mixture":
             return np.tile(self._component(document), (len(document), 1))
         if self.gaussians is not None:
@@ -79,6 +85,8 @@ class FittedTopics:
     def document_topics(self, document: Regions) -> Array:
         """Theta, (T,). Renumbering the topics only permutes it: even the rounding is the same."""
         topics, places = self._in_fixed_order
+        if isinstance(document, BlendedWords) and document.topic_weights is not None:
+            document = replace(document, topic_weights=document.topic_weights[np.argsort(places)])
         return topics._theta(document)[places]
 
     @cached_property

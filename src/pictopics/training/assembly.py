@@ -55,7 +55,9 @@ def assemble(
     vision: Vision | None = None,
 ) -> ModelState:
     """Fit the main model and, where there are tags, the tagger."""
-    fit = fit_main_model(recipe, data, start, images, vision.vocabulary if vision else None)
+    fit = fit_main_model(recipe, data, start, images, vision)
+    if vision and vision.scenes:
+        vision = replace(vision, scenes=vision.scenes.reordered(fit.order))
     numbers = np.argsort(fit.order)
     state = ModelState(
         recipe,

@@ -18,12 +18,14 @@ from pictopics.encoders.devices import choose_device
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.items import Collection
+from pictopics.topics.sampling import WordTopics
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
 from pictopics.training.motifs import with_motifs
 from pictopics.training.recurrence import estimate_recurrence
 from pictopics.training.refits import Refitter
+from pictopics.training.scenes import SceneStart, place_images
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
 from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary, sample_segments
@@ -91,7 +93,13 @@ def fit_prepared(prepared: Prepared) -> ModelState:
     and_tags = f", and {count_of(len(tags.names), 'tag')}" if tags else ""
     notice(f"Fitting {recipe.model} with {sizes}{and_tags}.")
     recipe = replace(recipe, n_topics=n_topics, n_words=max(data.words.n_words, n_topics))
-    groups = start.groups(data.words, n_topics, recipe.random_state) if start else None
+    groups: WordTopics | None = None
+    if vision.scenes and isinstance(start, SceneStart):
+        centroids = start.centroids(n_topics, recipe.random_state)
+        vision = replace(vision, scenes=replace(vision.scenes, centroids=centroids))
+        groups = start.word_topics(centroids)
+    elif start:
+        groups = start.groups(data.words, n_topics, recipe.random_state)
     state = assemble(
         features, data, groups, recipe, prepared.metadata, tags, list(prepared.seeds), vision
     )
@@ -112,5 +120,7 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     vocabulary = replace(vocabulary, sharpness=recipe.sharpness)
     rule = recipe.document_rule(vocabulary)
     vision, data = assign_words(features, vocabulary, rule, recipe.start == "consensus")
+    if recipe.scene_priors:
+        vision = replace(vision, scenes=place_images(features, vocabulary.layer, recipe.rng(17)))
     tags = prepared.tags.corpus if prepared.tags else None
     return vision, replace(data, tags=tags, seeds=seeds_of(prepared.seeds))

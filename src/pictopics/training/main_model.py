@@ -10,8 +10,7 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
-from pictopics.core.segment_model import SegmentModel
-from pictopics.core.vocabulary import Vocabulary
+from pictopics.core.state import Vision
 from pictopics.features.observations import Observations
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
@@ -35,7 +34,7 @@ def fit_main_model(
     all_data: TrainingData,
     word_topics: WordTopics | None,
     images: Observations,
-    vocabulary: Vocabulary | None,
+    vision: Vision | None,
 ) -> MainFit:
     """Sample, from `word_topics` or from a random start, and number the topics largest first."""
     runtime = images.runtime
@@ -49,9 +48,9 @@ def fit_main_model(
     threads = runtime.executor.count
     with threadpool_limits(1), runtime.progress.stage("Sampling topics", spec.n_sweeps) as advance:
         fit = fit_topics(spec, data, rng, word_topics, advance, trace=True, threads=threads)
-    if vocabulary and vocabulary.sharpness:
+    if vision and vision.vocabulary.sharpness:
         # The documents hold only each segment's nearest word, so read the features again.
-        rows = images.map("Finding topics", SegmentModel(vocabulary, fit.topics).image_topics)
+        rows = images.map("Finding topics", vision.reader(fit.topics).image_topics)
         shares = np.fromiter(rows, (np.float64, (spec.n_topics,)))
     else:
         shares = fold_in_all(fit.topics, all_data.regions, runtime)

@@ -13,10 +13,12 @@ from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
 from pictopics.topics.matching import match_topics
 from pictopics.training.refits import Refitter
+from pictopics.training.scenes import SceneStart
 
 REFITS, SWEEPS = 6, 20
 IMAGE_FRACTION = 0.8
 MAX_IMAGES_FITTED, MAX_IMAGES_COMPARED = 20_000, 3_000
+TITLE = "Checking that topics recur"
 
 
 def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime) -> Array:
@@ -28,7 +30,8 @@ def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime)
     recipe, n_images = state.recipe, len(state.ids)
     spec = replace(recipe.topic_spec(state.n_topics), n_sweeps=min(SWEEPS, recipe.n_sweeps))
     n_fitted = min(round(IMAGE_FRACTION * n_images), recipe.sample_size, MAX_IMAGES_FITTED)
-    compared = state.corpus.select(recipe.rng(13).permutation(n_images)[:MAX_IMAGES_COMPARED])
+    rows = recipe.rng(13).permutation(n_images)[:MAX_IMAGES_COMPARED]
+    compared = state.corpus.select(rows)
 
     def shares_under(topics: FittedTopics) -> Array:
         return predict_all(topics.document_topics, compared, state.n_topics, Inline())
@@ -41,6 +44,20 @@ def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime)
 
     if state.n_topics == 1:  # Every fit gives the same shares, which have no correlation.
         return np.ones(1)
+    if isinstance(refitter.start, SceneStart):
+        return _of_scenes(state, refitter.start, rows, runtime)
     own = shares_under(state.topics)
-    with runtime.progress.stage("Checking that topics recur", REFITS * spec.n_sweeps) as advance:
+    with runtime.progress.stage(TITLE, REFITS * spec.n_sweeps) as advance:
         return np.mean(runtime.executor.map_steps(refit, range(REFITS), advance), axis=0)
+
+
+def _of_scenes(state: ModelState, start: SceneStart, rows: Array, runtime: Runtime) -> Array:
+    """Scenes follow from a grouping of the images, so only that is repeated."""
+
+    def regroup(number: int) -> Array:
+        seed = int(state.recipe.rng(14, number).integers(2**32))
+        shares = start.shares(start.centroids(state.n_topics, seed, IMAGE_FRACTION), rows)
+        return match_topics(state.image_topics[rows], shares)[1].clip(min=0)
+
+    matched = runtime.executor.map(regroup, range(REFITS))
+    return np.mean(list(runtime.progress.track(TITLE, matched, REFITS)), axis=0)

@@ -18,6 +18,7 @@ from pictopics.core.recipe import Recipe
 from pictopics.core.state import Vision
 from pictopics.topics.sampling import WordTopics
 from pictopics.training.consensus import consensus_groups
+from pictopics.training.scenes import SceneStart
 from pictopics.training.word_space import contexts, looks, word_weights
 
 CONSENSUS_RUNS = 32
@@ -80,13 +81,13 @@ def choose_start(recipe: Recipe, vision: Vision | None, corpus: Corpus) -> Start
     """
     if vision is None or recipe.start == "random":
         return None
+    if vision.scenes:
+        return SceneStart(vision.scenes.points, corpus)
     if recipe.start == "consensus":
-        if recipe.focus == "scenes":
-            return ConsensusStart(vision.vocabulary.centroids, vision.salience)
         own = looks(vision, corpus)
         vectors = np.hstack([own, CONSENSUS_CONTEXT_WEIGHT * contexts(own, corpus)])
         return ConsensusStart(vectors, vision.salience)
-    if recipe.start == "words":
+    if recipe.start == "words" or recipe.focus == "scenes":
         return SingleStart(vision.vocabulary.centroids, ward=False)
     counts = corpus.to_counts().astype(np.float32)
     uses = counts.sum(axis=0)

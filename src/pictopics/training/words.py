@@ -10,12 +10,12 @@ from pictopics.base.execution.local import Executor
 from pictopics.base.progress import Advance
 from pictopics.core.documents import Document, DocumentRule
 from pictopics.core.kmeans import ROUNDS, kmeans
+from pictopics.core.salience import segment_salience
 from pictopics.core.state import Vision
 from pictopics.core.vocabulary import PlaceTrend, Projection, Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
 from pictopics.topics.training_data import TrainingData
-from pictopics.training.salience import segment_salience
 
 SAMPLE_PER_WORD = 40
 MIN_SAMPLE, MAX_SAMPLE = 100_000, 400_000
