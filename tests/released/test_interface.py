@@ -24,6 +24,10 @@ RECORDING = os.environ.get("PICTOPICS_RECORD")
 pytestmark = pytest.mark.parametrize("release", [RECORDING] if RECORDING else RELEASES)
 
 
+# A new fit may give a better result than a release's. These defaults changed to that end.
+IMPROVED_DEFAULTS = {"default": {"start": "consensus", "tie": 5.0, "alpha": 5.0}}
+
+
 def recorded(release, name, present):
     path = HERE / release / f"{name}.json"
     if RECORDING and not path.exists():
@@ -58,7 +62,8 @@ def test_results_keep_their_attributes(release, model):
 def test_settings_keep_their_defaults(release):
     present = default_settings()
     for choice, then in recorded(release, "defaults", present).items():
-        assert {name: present[choice][name] for name in then} == then, choice
+        expected = then | IMPROVED_DEFAULTS.get(choice, {})
+        assert {name: present[choice][name] for name in then} == expected, choice
 
 
 def test_command_lines_keep_working(release):

@@ -11,6 +11,7 @@ from typer.main import get_command
 # Arguments and methods that no option is named after.
 OTHER_NAMES = {
     "tags=False": "--no-tags",
+    "trim=True": "--trim",
     "source": "--in",
     "topics=[...]": "--topic",
     "fit_counts": "--counts",
