@@ -17,7 +17,8 @@ from pictopics.base.progress import Progress, silent
 from pictopics.sources.archives import add_archive
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
-from pictopics.sources.items import Collection, FileItem, MemoryItem
+from pictopics.sources.in_memory import memory_item, split_array, take_parts
+from pictopics.sources.items import Collection, FileItem
 from pictopics.sources.names import id_of, is_archive, is_url
 from pictopics.sources.remote import RemoteItem, add_remote, expand_ranges, path_of
 
@@ -59,12 +60,8 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
                 add_archive(collection, FileItem(name, path), prefix)
             else:
                 collection.items.append(FileItem(name, path))
-        elif isinstance(part, Image.Image | np.ndarray | bytes):
-            collection.items.append(MemoryItem(str(position), part))
         else:
-            raise PictopicsError(
-                f"Item {position} is a {type(part).__name__}; give paths, PIL images or arrays."
-            )
+            collection.items.append(memory_item(position, part))
     if not collection.items:
         where = ", ".join(map(str, paths)) or "the list"
         causes = [f"{image}: {reason}." for image, reason in collection.skipped[:1]]
@@ -93,17 +90,16 @@ def _parts(source: Any) -> list[Any]:
         column = find_column(source.columns, IMAGE_COLUMNS)
         if column is None:
             raise PictopicsError("The DataFrame needs a column named image, path or file_name.")
-        return list(source[column])
+        return take_parts(list(source[column]))
     if isinstance(source, np.ndarray) and source.dtype.kind in "biuf":
-        one_image = source.ndim == 2 or (source.ndim == 3 and source.shape[2] <= 4)
-        return [source] if one_image else list(source)
+        return split_array(source)
     if _is_path(source) or isinstance(source, Image.Image | bytes):
         return [source]
     if isinstance(source, set | frozenset):
         return sorted(source, key=str)
     if not isinstance(source, Iterable):
         raise PictopicsError(f"Cannot read images from a {type(source).__name__}; give a folder.")
-    return list(source)
+    return take_parts(source)
 
 
 def _names(paths: list[Path]) -> list[str]:
