@@ -1,13 +1,16 @@
 """Choosing a limited number of images and words to show for each topic and motif."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
 import numpy as np
 import pandas as pd
 from PIL import Image
+from scipy import sparse
 
 from pictopics.base.arrays import Array, top_indices
+from pictopics.base.corpus import Corpus
 from pictopics.core.members import exemplars, random_members
 from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
@@ -16,18 +19,25 @@ from pictopics.display.thumbnails import highlight, mask_of
 
 MAX_IMAGES = 800
 MIN_PER_TOPIC, MAX_PER_TOPIC = 4, 12
-MIN_PER_MOTIF = 2
+# A fair sample of a motif with fewer pictures than this is too small to show alone.
+MIN_FAIR_SAMPLE = 3
+# Each image without a thumbnail adds an entry to the report, so all motifs share this many.
+MAX_MOTIF_ROWS = 4000
 WORDS_SHOWN = 8
 AUDIT_ROWS = 24
 
 
 @dataclass(frozen=True)
 class Showcase:
-    """The rows of one topic's exemplars and random members, and its most probable words."""
+    """The rows of a topic's or motif's exemplars and random members, and its commonest words.
+
+    `fair` is false if the members were drawn only from the images that have thumbnails.
+    """
 
     exemplars: Array
     members: Array
     words: Array
+    fair: bool = True
 
 
 def showcases(state: ModelState) -> list[Showcase]:
@@ -52,19 +62,67 @@ def showcases(state: ModelState) -> list[Showcase]:
     ]
 
 
-def motif_showcases(motifs: MotifView) -> list[Showcase]:
-    """A showcase for each motif. Like those of the topics, they depend on the fit alone."""
+def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[Showcase]:
+    """A showcase for each motif. Edits do not change it.
+
+    Many motifs are too small to fill a tenth of any image, so a member is any image with a segment
+    of the motif, and is drawn in proportion to its share. Given the rows that are `pictured`, a
+    showcase keeps to those, unless none of them holds the motif.
+    """
     state = motifs.state
-    n = int(np.clip(MAX_IMAGES / 2 / len(motifs), MIN_PER_MOTIF, MAX_PER_TOPIC))
-    n = MAX_PER_TOPIC if len(state.ids) <= MAX_IMAGES else n
-    digests, by_motif = np.array(state.require_vision().digests), motifs.shares_by_motif()
-    uses, cases = np.bincount(state.corpus.words, minlength=state.corpus.n_words), []
-    for motif in motifs.numbers:
-        shares, words = by_motif[[motif]].toarray()[0], np.flatnonzero(motifs.of_word == motif)
-        members = random_members(shares, n, state.recipe.rng(16, motif))
+    n_unpictured = int(np.clip(MAX_MOTIF_ROWS / 2 / len(motifs), 1, MAX_PER_TOPIC))
+    digests = np.array(state.require_vision().digests)
+    uses = np.bincount(state.corpus.words, minlength=state.corpus.n_words)
+    has_picture = np.isin(np.arange(len(state.ids)), list(pictured))
+    # All motifs use the same random numbers. Each draw is still fair, and the draws tend to pick
+    # the same images, so they need fewer thumbnails.
+    luck = state.recipe.rng(16).exponential(size=len(state.ids))
+
+    def showcase(rows: Array, shares: Array, words: Array) -> Showcase:
+        best = rows[np.argsort(-shares, kind="stable")]
+        drawn = rows[np.argsort(luck[rows] / shares, kind="stable")]
+        n = MAX_PER_TOPIC if has_picture[rows].any() else n_unpictured
+        members, fair = drawn[:n], True
+        if has_picture[rows].any():
+            best = best[has_picture[best]]
+            # Skipping the members that lack a picture would favour the topics' exemplars.
+            members = np.array(list(takewhile(has_picture.__getitem__, members)), int)
+            if len(members) < min(MIN_FAIR_SAMPLE, len(drawn)):
+                members, fair = drawn[has_picture[drawn]][:n], False
+        best = best[np.sort(np.unique(digests[best], return_index=True)[1])]
         commonest = words[np.argsort(-uses[words], kind="stable")[:WORDS_SHOWN]]
-        cases.append(Showcase(exemplars(shares, n, digests), members, commonest))
-    return cases
+        return Showcase(best[:n], members, commonest, fair)
+
+    held = sparse.csr_array(shown_motif_shares(motifs).T)
+    held.sort_indices()
+    rows, shares = (np.split(each, held.indptr[1:-1]) for each in (held.indices, held.data))
+    return list(map(showcase, rows, shares, motif_words(motifs)))
+
+
+def motif_words(motifs: MotifView) -> list[Array]:
+    """The words whose segments are highlighted for each motif: those whose likeliest motif it is.
+
+    A motif that is no word's likeliest takes the words that give it the highest probability.
+    """
+    result = []
+    for motif in motifs.numbers:
+        words = np.flatnonzero(motifs.of_word == motif)
+        if not len(words):
+            chances = motifs.by_word[:, [motif]].toarray().ravel()
+            words = np.flatnonzero((chances == chances.max()) & (chances > 0))
+        result.append(words)
+    return result
+
+
+def shown_motif_shares(motifs: MotifView) -> sparse.csr_array:
+    """(images, motifs) shares, without those of which an image has no segment to highlight."""
+
+    def compute() -> sparse.csr_array:
+        words = Corpus.from_documents(motif_words(motifs), motifs.by_word.shape[0]).to_counts()
+        has_segment = motifs.state.corpus.to_counts() @ words.T > 0
+        return sparse.csr_array(motifs.shares_by_motif().T.multiply(has_segment))
+
+    return motifs.state.computed_once("shown motif shares", compute)
 
 
 def shown_duplicates(pairs: pd.DataFrame) -> pd.DataFrame:

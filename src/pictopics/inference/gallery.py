@@ -1,12 +1,20 @@
 """Making the thumbnails that a model keeps."""
 
+from collections.abc import Collection
+
 from pictopics.analysis.audit import image_findings, labels_in
 from pictopics.base.plurals import count_of
 from pictopics.core.segment_model import SegmentModel
 from pictopics.core.state import ModelState
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import AUDIT_ROWS, MAX_IMAGES, showcases, shown_duplicates
+from pictopics.display.showcase import (
+    AUDIT_ROWS,
+    MAX_IMAGES,
+    motif_showcases,
+    showcases,
+    shown_duplicates,
+)
 from pictopics.display.thumbnails import make_thumbnail
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.decode import decoding
@@ -17,6 +25,9 @@ LARGE_SIDE, SMALL_SIDE = 448, 320
 FEW_IMAGES = 300
 # An intrusion question needs four images of a topic, so models with many topics keep up to this.
 MAX_IMAGES_KEPT = 1400
+MAX_ADDED_FOR_MOTIFS = 250
+# Other thumbnails can stand in for a motif's exemplars, but not for its random members.
+MEMBERS_PER_EXEMPLAR = 3
 
 
 def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
@@ -59,7 +70,8 @@ def rows_to_keep(state: ModelState) -> list[int]:
     """The rows of the images that need a thumbnail, most important first.
 
     These are each topic's exemplars and random members, an example of each word that the report
-    shows, and the audit's findings. A small collection keeps every image.
+    shows, the audit's findings, and the first of each motif's exemplars and random members. A small
+    collection keeps every image.
     """
     if len(state.ids) <= MAX_IMAGES:
         return list(range(len(state.ids)))
@@ -75,7 +87,19 @@ def rows_to_keep(state: ModelState) -> list[int]:
         if word not in seen and len(rows) < room:
             rows.append(int(by_word[:, [word]].argmax()))
             seen.update(state.corpus[rows[-1]])
-    return list(dict.fromkeys(rows + _audited_rows(state)))
+    rows = list(dict.fromkeys(rows + _audited_rows(state)))
+    return rows + _motif_rows(state, set(rows))
+
+
+def _motif_rows(state: ModelState, kept: Collection[int]) -> list[int]:
+    """The rows to add to `kept`. The motifs take turns, so that each gets its first few."""
+    motifs = TopicView(state).motifs
+    turns = []
+    for case in motif_showcases(motifs) if motifs else []:
+        turns += [(rank * MEMBERS_PER_EXEMPLAR, row) for rank, row in enumerate(case.exemplars)]
+        turns += enumerate(case.members)
+    rows = (int(row) for _, row in sorted(turns, key=lambda turn: turn[0]) if row not in kept)
+    return list(dict.fromkeys(rows))[:MAX_ADDED_FOR_MOTIFS]
 
 
 def _audited_rows(state: ModelState) -> list[int]:
