@@ -2,50 +2,27 @@
 
 import shutil
 
-import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.report_size import inflated
 from pictopics import load
-from tests.pictures import halves, write_halves
+from tests.pictures import halves
+from tests.report.pages import NASTY, go, painted, sides
 
-NASTY = "<img src=x onerror=alert(1)><!--{{7*7}}'\"&amp;"
-VIEWS = ["Topics", "Map", "Images", "Groups", "Time", "Regression", "Audit", "Quality", "About"]
-
-
-@pytest.fixture(scope="module")
-def folder(new_model, tmp_path_factory):
-    root = tmp_path_factory.mktemp("explorer")
-    table = write_halves(root / "in", range(36))
-    (root / "in/red/000.png").rename(root / f"in/red/{NASTY}.png")
-    (root / f"in/{NASTY}.jpg").touch()
-    table.loc[0, "file_name"] = f"red/{NASTY}.png"
-    table["tags"] += ", </script><b>bold"
-    table["year"] = 2015 + table.index // 6
-    table[NASTY] = np.where(table.index % 2, f"</script>{NASTY}", str(root / "secret"))
-    model = new_model(n_chains=0).fit(root / "in", metadata=table)
-    model.add_metadata(covariates=["year", "ground"]).save(root / "model")
-    shutil.rmtree(root / "in")
-    return root / "model"
-
-
-@pytest.fixture
-def report(page, folder):
-    page.goto((folder / "report.html").as_uri())
-    return page
-
-
-def painted(page):
-    page.locator("body:not([aria-busy])").wait_for()
-
-
-def go(page, view):
-    link = page.get_by_role("navigation").get_by_role("link", name=view)
-    link.click()
-    expect(link).to_have_attribute("aria-current", "page")
-    painted(page)
+VIEWS = [
+    "Topics",
+    "Motifs",
+    "Map",
+    "Images",
+    "Groups",
+    "Time",
+    "Regression",
+    "Audit",
+    "Quality",
+    "About",
+]
 
 
 @pytest.mark.parametrize("width", [400, 1600])
@@ -62,7 +39,12 @@ def test_every_view_fits_its_window_and_keeps_text_as_text(report, width):
         check()
     expect(report.get_by_text(f"{NASTY}.jpg")).to_be_visible()
     go(report, "Topics")
-    for link, sign in (("a.card", "Random members"), ("a.tile", "As a document")):
+    steps = [
+        ("a.card", "Made of these"),
+        ("a.card", "Topics that use it"),
+        ("a.tile", "As a document"),
+    ]
+    for link, sign in steps:
         report.locator(link).first.click()
         expect(report.get_by_text(sign)).to_be_visible()
         painted(report)
@@ -70,14 +52,10 @@ def test_every_view_fits_its_window_and_keeps_text_as_text(report, width):
 
 
 def test_a_topics_segments_are_lit_and_the_rest_dimmed(report):
-    report.locator("a.card", has_text="green").first.click()
+    report.locator("a.card h3", has_text="green").first.click()
     expect(report.get_by_text("Exemplars", exact=True)).to_be_visible()
     painted(report)
-    sides = report.locator(".tile canvas").first.evaluate(
-        """canvas => [0.15, 0.85].map(x => [...canvas.getContext("2d")
-            .getImageData(x * canvas.width, canvas.height / 2, 1, 1).data].slice(0, 3))"""
-    )
-    dim, lit = sorted(sides, key=lambda colour: colour[1])
+    dim, lit = sorted(sides(report.locator(".tile canvas").first), key=lambda colour: colour[1])
     assert lit == pytest.approx([30, 190, 60], abs=20)
     assert 30 < dim[1] < 90
     assert report.locator(".words canvas").count() > 0
@@ -159,6 +137,7 @@ def test_the_smallest_models_have_reports(page, new_model, tmp_path, kind):
     page.goto(model.report(tmp_path / "r.html").as_uri())
     for view in ("Map", "Images", "Audit", "Quality", "About", "Topics"):
         go(page, view)
+    assert page.get_by_role("link", name="Motifs", exact=True).count() == (kind != "counts")
     page.locator("a.card").click()
     expect(page.get_by_text("Visual words", exact=True)).to_be_visible()
 

@@ -19,15 +19,18 @@ from pictopics.display.showcase import AUDIT_ROWS, shown_duplicates
 from pictopics.display.thumbnails import DIM_COLOUR, DIM_STRENGTH
 from pictopics.report.groups import GroupCharts
 from pictopics.report.images import list_images, shown
+from pictopics.report.motifs import describe_motifs
 from pictopics.report.page import write_page
 from pictopics.report.topics import describe_topics
 from pictopics.store.edits import EDITS_VERSION
+from pictopics.topics.matching import RECURS
 from pictopics.topics.metrics import HELD_SHARE, TOP_IMAGES
 
 SKIPPED_LISTED = 500
 # The page's code and text take these values from here, so that they cannot disagree with Python.
 CONSTANTS = {
     "heldShare": HELD_SHARE,
+    "recurs": RECURS,
     "shortcutStrength": MIN_SHORTCUT_STRENGTH,
     "mixedEntropy": MIXED_ENTROPY,
     "intervalLevel": LEVEL,
@@ -46,11 +49,14 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
         _add_saved_measures(view, quality.by_topic, quality.overall)
         advance()
         topics = describe_topics(view, quality.by_topic, positions)
+        motifs = describe_motifs(view, pictures)
         advance()
         charts, findings = GroupCharts(view), audit(view, None, positions)
         advance()
         audited, needed = _audit_data(findings)
-        needed += [row for topic in topics for row in (*topic["exemplars"], *topic["members"])]
+        needed += [
+            row for each in topics + motifs for row in (*each["exemplars"], *each["members"])
+        ]
         images = list_images(view, needed, charts.groups, pictures)
         advance()
         data = {
@@ -60,6 +66,8 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
             "nWords": state.corpus.n_words,
             "settings": _settings(view),
             "topics": topics,
+            "motifs": motifs,
+            "motifOfWord": view.motifs.of_word if view.motifs else [],
             "hidden": sorted(view.curation.hidden),
             "images": images,
             "tags": list(map(shown, state.tags.names)) if state.tags else [],

@@ -9,6 +9,7 @@ import numpy as np
 from pictopics.base.arrays import top_indices
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
+from pictopics.display.showcase import shown_motif_shares
 from pictopics.report.page import as_base64
 from pictopics.topics.metrics import HELD_SHARE
 
@@ -38,6 +39,7 @@ def list_images(
     """The page's entry for each listed image, keyed by its row.
 
     The page lists the images in `needed`, those with thumbnails, and as many random others as fit.
+    Only the first two kinds have their motifs.
     """
     state = view.state
     table, tags = state.metadata.table, state.tags
@@ -58,6 +60,12 @@ def list_images(
         }
 
     listed = {int(row): entry(row) for row in [*needed, *state.gallery]}
+    if view.motifs:
+        held = shown_motif_shares(view.motifs)
+        for row, each in listed.items():
+            cells = slice(*held.indptr[row : row + 2])
+            motifs, shares = held.indices[cells].tolist(), held.data[cells].tolist()
+            each["motifs"] = [[m, round(p, 3)] for m, p in zip(motifs, shares, strict=True)]
     used = sum(len(str(each).encode()) for each in listed.values())
     for row in np.random.default_rng(0).permutation(len(state.ids)).tolist():
         if used >= LISTING_BYTES:

@@ -12,8 +12,9 @@ from pictopics.base.arrays import Array, top_indices
 from pictopics.core.view import TopicView
 from pictopics.display.showcase import WORDS_SHOWN, visible_showcases
 from pictopics.report.images import shown
+from pictopics.report.levels import SAMPLES_PER_WORD, describe_column, rounded
+from pictopics.report.recurrence import shown_recurrence
 
-SAMPLES_PER_WORD = 3
 RELATED = 4
 HEAT_SIDE = 12
 
@@ -28,24 +29,19 @@ def describe_topics(
     heat = footprints.heat.reshape(-1, HEAT_SIDE, step, HEAT_SIDE, step).sum(axis=(2, 4))
     heat = np.rint(9 * heat / np.maximum(heat.max(axis=(1, 2), keepdims=True), 1)).astype(int)
     figures = quality.drop(columns=["topic", "name", "share"]).round(3).to_dict("records")
-    words = top_indices(view.word_counts, WORDS_SHOWN)
+    words, recurrence = top_indices(view.word_counts, WORDS_SHOWN), shown_recurrence(view)
     return [
-        {
-            "number": view.numbers[k],
-            "name": shown(view.names[k][0]),
-            "source": view.names[k][1],
+        describe_column(view, table, k, case)
+        | {
             "parts": view.parts[k],
-            "share": round(table["share"][k], 5),
-            "nImages": table["n_images"][k],
-            "exemplars": case.exemplars,
-            "members": case.members,
+            "motifs": rounded(view.motifs_of_topics[k]),
+            "recurrence": recurrence[k],
             "words": [
                 {"word": word, "p": round(view.topic_word[k, word], 4), "samples": samples[k, word]}
                 for word in words[k].tolist()
                 if view.word_counts[k, word]
             ],
-            "tags": [[shown(tag), round(p, 3)] for tag, p in view.tags[k]],
-            "labels": [[shown(label), round(p, 3)] for label, p in view.labels[k] if p >= 0.02],
+            "tags": rounded([(shown(tag), p) for tag, p in view.tags[k]]),
             "quality": figures[k],
             "alike": _related(alike[k], k),
             "together": _related(together[k], k),

@@ -5,7 +5,7 @@ function shortcutRow(finding) {
   const rows = [...new Set([...topic.exemplars.slice(0, 3), ...topic.members, ...topic.exemplars])].slice(0, 6);
   return el(".card.finding", {},
     el(".body", {},
-      el(".heading", {}, el("h3", {}, topicLink(topic), " ",
+      el(".heading", {}, el("h3", {}, linkTo(topic), " ",
         el(finding.place === "subject" ? "span.badge" : "span.badge.alert", {}, PLACES[finding.place])), heatMap(topic)),
       el("div", {}, "In ", el("b", {}, percent(finding.coverage, 0)), " of ", el("b", {}, finding.label),
         ` and ${percent(finding.elsewhere, 0)} of the rest. `,

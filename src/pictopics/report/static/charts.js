@@ -31,7 +31,7 @@ function roundTicks(least, most) {
 
 // Each point is {x, label, value} with an optional {low, high}, in order of x.
 function lineChart(points, description, { format = percent, fromZero = true } = {}) {
-  const [width, height, left, right, top, bottom] = [340, 170, 46, 26, 8, 22];
+  const [width, height, left, right, top, bottom] = [340, 170, 58, 26, 8, 22];
   const ticks = roundTicks(
     Math.min(...(fromZero ? [0] : []), ...points.map((p) => p.low ?? p.value)),
     Math.max(...points.map((p) => p.high ?? p.value)));

@@ -3,7 +3,7 @@
 function chartCard(topic, chart) {
   return el(".card", {},
     source.nPictures > 0 && el(".strip", {}, topic.exemplars.slice(0, 3).map((row) => framedImage(source.image(row), topic, 140))),
-    el(".body", {}, el("h3", {}, topicLink(topic)), chart));
+    el(".body", {}, el("h3", {}, linkTo(topic)), chart));
 }
 
 function surveyNote() {

@@ -1,23 +1,33 @@
 // The model's data, and the formatting and small elements that all views share.
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { topics, constants } = data;
-topics.forEach((topic, column) => { topic.column = column; });
-const topicNumbered = (number) => topics.find((topic) => String(topic.number) === String(number));
+const { topics, motifs, constants } = data;
 
-// Renames stay in the browser's storage. One is dropped when the topic's name in the model changes.
-const RENAMES = `pictopics-renames-${data.fit}`;
-const renames = Object.fromEntries(Object.entries(remembered(RENAMES, {})).filter(
-  ([number, change]) => topicNumbered(number)?.name === change.from));
-const nameOf = (topic) => renames[topic.number]?.to ?? topic.name;
+// Topics and motifs are the two levels. Code that serves both calls one of them a `subject`.
+// `key` names the level in addresses and in an image's entry. `columnsIn` gives a column for each segment.
+const TOPICS = { noun: "topic", key: "topics", all: topics, columnsIn: (picture) => picture.topics };
+const MOTIFS = {
+  noun: "motif", key: "motifs", all: motifs, columnsIn: (picture) => picture.words.map((word) => data.motifOfWord[word]),
+};
+const LEVELS = [TOPICS, MOTIFS];
+for (const level of LEVELS) level.all.forEach((subject, column) => Object.assign(subject, { level, column }));
+const numbered = (level, number) => level.all.find((subject) => String(subject.number) === String(number));
+const topicNumbered = (number) => numbered(TOPICS, number);
+
+// The segments of a picture that belong to a subject.
+const segmentsOf = (subject, picture) => picture.words.flatMap((word, segment) =>
+  (subject.level === MOTIFS ? subject.litWords.includes(word) : picture.topics[segment] === subject.column) ? [segment] : []);
+
+const nameOf = (subject) => renameOf(subject)?.to ?? subject.name;
 const PLACES = {
   corners: "blank corners", border: "blank border", background: "background", subject: "subject",
 };
-const titleOf = (topic) => topic.source === "none" && !renames[topic.number]
-  ? topic.name : `${topic.number} · ${nameOf(topic)}`;
+const titleOf = (subject) => subject.source === "none" && !renameOf(subject)
+  ? subject.name : `${subject.number} · ${nameOf(subject)}`;
 
 const count = (n) => n.toLocaleString("en");
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
+const wholePercent = (share) => share < 0.005 ? "<1%" : percent(share, 0);
 const countOf = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 const INTERVAL = `${percent(constants.intervalLevel, 0)} interval`;
 
@@ -26,14 +36,15 @@ function link(path, query = {}) {
   return `#/${path}${given.length ? "?" + new URLSearchParams(given) : ""}`;
 }
 
-const topicHref = (topic) => link(`topic/${topic.number}`);
-const topicLink = (topic) => el("a", { href: topicHref(topic) }, titleOf(topic));
-const imageLink = (image) => el("a", { href: link(`image/${image.row}`) }, image.id);
-const shareIn = (image, topic) => image.topics.find(([column]) => column === topic.column)?.[1] ?? 0;
+const hrefOf = (subject) => link(`${subject.level.noun}/${subject.number}`);
+const linkTo = (subject) => el("a", { href: hrefOf(subject) }, titleOf(subject));
+const imageHref = (image, level) => link(`image/${image.row}`, { of: level === MOTIFS ? level.key : "" });
+const imageLink = (image) => el("a", { href: imageHref(image) }, image.id);
+const shareIn = (image, subject) => image[subject.level.key]?.find(([column]) => column === subject.column)?.[1] ?? 0;
 
-function sourceBadge(topic) {
+function sourceBadge(subject) {
   const text = { generated: "generated name", tags: "from tags", labels: "from labels", seed: "seeded" };
-  const label = renames[topic.number] ? "renamed here" : text[topic.source];
+  const label = renameOf(subject) ? "renamed here" : text[subject.source];
   return label && el("span.badge", {}, label);
 }
 

@@ -1,4 +1,4 @@
-// Drawing thumbnails: with a topic highlighted, tinted by topic, or cut into segments.
+// Drawing thumbnails: with a topic or motif highlighted, tinted by topic, or cut into segments.
 
 const DIM = constants.dim;
 const OUTLINE = [255, 224, 130, 235];
@@ -47,10 +47,10 @@ async function startPainter() {
   }
 }
 
-// 1 for the pixels of the segments that `chosen` picks, in any of the picture's maps.
-function maskOf(picture, maps, chosen) {
+// 1 for the pixels of `segments`, in any of the picture's maps.
+function maskOf(picture, maps, segments) {
   const size = picture.shape[1] * picture.shape[2];
-  const picked = picture.words.map((_, segment) => chosen(segment));
+  const picked = picture.words.map((_, segment) => segments.includes(segment));
   const mask = new Uint8Array(size);
   for (let i = 0; i < maps.length; i++) if (picked[maps[i]]) mask[i % size] = 1;
   return mask;
@@ -89,8 +89,8 @@ function paintLayers(canvas, ...layers) {
   for (const each of layers) if (each) pen.drawImage(each, 0, 0, canvas.width, canvas.height);
 }
 
-function litLayer(picture, maps, chosen) {
-  return layer(picture, maskOf(picture, maps, chosen), (n) => LIT_RAMP[n]);
+function litLayer(picture, maps, segments) {
+  return layer(picture, maskOf(picture, maps, segments), (n) => LIT_RAMP[n]);
 }
 
 function canvasFor(image, side) {
@@ -101,34 +101,32 @@ function canvasFor(image, side) {
   });
 }
 
-// An image in a dark frame, with the segments of `topic` highlighted if one is given.
-function framedImage(image, topic, side = 320) {
+// An image in a dark frame, with the segments of `subject` highlighted if one is given.
+function framedImage(image, subject, side = 320) {
   const picture = image.picture;
   if (!picture) return el(".well", {}, el("span", {}, image.id));
   return el(".well", { title: image.id }, paintSoon(canvasFor(image, side), picture, (canvas, bitmap, maps) =>
-    paintLayers(canvas, bitmap, topic && litLayer(picture, maps, (s) => picture.topics[s] === topic.column))));
+    paintLayers(canvas, bitmap, subject && litLayer(picture, maps, segmentsOf(subject, picture)))));
 }
 
-function tile(image, topic, ...caption) {
-  return el("a.tile", { href: link(`image/${image.row}`) }, framedImage(image, topic),
+function tile(image, subject, ...caption) {
+  return el("a.tile", { href: imageHref(image, subject?.level) }, framedImage(image, subject),
     caption.length > 0 && el("div", {}, el("b", {}, caption)), image.picture && image.id);
 }
 
-// One segment alone, on a transparent background.
-function cutout(picture, segment) {
-  const canvas = el("canvas.cutout", { width: 1, height: 1, role: "img", "aria-label": `word ${picture.words[segment]}` });
+// Some segments alone, on a transparent background. Without a `label`, screen readers skip it.
+function cutout(picture, segments, label) {
+  const canvas = el("canvas.cutout", { width: 1, height: 1, ...(label ? { role: "img", "aria-label": label } : { "aria-hidden": "true" }) });
   return paintSoon(canvas, picture, (_, bitmap, maps) => {
-    const [, height, width] = picture.shape;
+    const [, height, width] = picture.shape, whole = maskOf(picture, maps, segments);
     let left = width, right = 0, top = height, bottom = 0;
-    for (let i = maps.indexOf(segment); i >= 0; i = maps.indexOf(segment, i + 1)) {
-      const x = i % width, y = Math.floor(i / width) % height;
+    for (let i = whole.indexOf(1); i >= 0; i = whole.indexOf(1, i + 1)) {
+      const x = i % width, y = Math.floor(i / width);
       left = Math.min(left, x); right = Math.max(right, x); top = Math.min(top, y); bottom = Math.max(bottom, y);
     }
     if (left > right) return;
     const w = canvas.width = right - left + 1, h = canvas.height = bottom - top + 1;
-    const start = maps.indexOf(segment) - maps.indexOf(segment) % (width * height);
-    const mask = Uint8Array.from({ length: w * h }, (_, i) =>
-      maps[start + (top + Math.floor(i / w)) * width + left + i % w] === segment);
+    const mask = Uint8Array.from({ length: w * h }, (_, i) => whole[(top + Math.floor(i / w)) * width + left + i % w]);
     const pen = canvas.getContext("2d");
     pen.drawImage(layer({ shape: [1, h, w] }, mask, (n) => [0, 0, 0, (n - 3) * 43]), 0, 0);
     pen.globalCompositeOperation = "source-in";
@@ -136,7 +134,8 @@ function cutout(picture, segment) {
   });
 }
 
-const sampleCutout = ([row, segment]) => source.image(row).picture && cutout(source.image(row).picture, segment);
+const wordCutout = (picture, segment) => cutout(picture, [segment], `word ${picture.words[segment]}`);
+const sampleCutout = ([row, segment]) => source.image(row).picture && wordCutout(source.image(row).picture, segment);
 
 // Where in the frame a topic tends to lie: the darker, the more often.
 function heatMap(topic) {

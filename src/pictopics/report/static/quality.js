@@ -23,6 +23,8 @@ function qualityView() {
   const entropies = topics.flatMap((topic) => topic.quality.class_entropy ?? []).sort((a, b) => a - b);
   return [
     el("h1", {}, "Quality of the topics"),
+    recurrenceSection(),
+    el("h2", {}, "Other measures"),
     table(["Measure", "Value", "Baseline"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
       ([key, [name, meaning]]) => [[name, el(".soft", {}, meaning)], el("b.figure", {}, overall[key].toFixed(2)), baseline(key)])),
     !("stability" in overall) && soft(code("pictopics evaluate DIR --report"), " adds stability and held-out perplexity."),
@@ -33,15 +35,19 @@ function qualityView() {
         entropies.map((value, x) => ({ x, value, label: x + 1 })), plain),
       chart("Choice of the number of topics", "The score of each number tried. The large dot was chosen.",
         data.topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
-    section("By topic", null, table(["Topic", "Share", ...perTopic.map((key) => MEASURES[key][0])], topics.map(
-      (topic) => [topicLink(topic), percent(topic.share), ...perTopic.map((key) => topic.quality[key].toFixed(2))]))),
+    section("By topic", null, table(
+      ["Topic", "Share", ...(hasRecurrence ? ["Recurrence"] : []), ...perTopic.map((key) => MEASURES[key][0])],
+      topics.map((topic) => [linkTo(topic), percent(topic.share),
+        ...(hasRecurrence ? [el("span.figure", {}, topic.recurrence.toFixed(2), " ", weakBadge(topic))] : []),
+        ...perTopic.map((key) => topic.quality[key].toFixed(2))]))),
   ];
 }
 
 function aboutView() {
   return [
     el("h1", {}, "About this fit"),
-    soft(`${countOf(data.nImages, "image")}, ${countOf(data.nWords, "visual word")} and ${countOf(topics.length, "topic")}. `, samplingNote()),
+    soft(`${countOf(data.nImages, "image")}, ${countOf(data.nWords, "visual word")}`, motifs.length > 0 && `, ${countOf(motifs.length, "motif")}`,
+      ` and ${countOf(topics.length, "topic")}. `, samplingNote()),
     data.hidden.length > 0 && soft(`Hidden topics: ${data.hidden.join(", ")}. Shares are of what is left.`),
     data.notes.map(warning),
     el(".columns", {},

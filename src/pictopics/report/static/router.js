@@ -3,6 +3,7 @@
 // For each path, its view and its name in the menu. A view with nothing to show has no name.
 const VIEWS = new Map([
   ["", [overview, "Topics"]],
+  ["motifs", [motifsView, motifs.length > 0 && "Motifs"]],
   ["map", [mapView, "Map"]],
   ["images", [imagesView, "Images"]],
   ["groups", [groupsView, data.groups.length > 0 && "Groups"]],
@@ -12,6 +13,7 @@ const VIEWS = new Map([
   ["quality", [qualityView, "Quality"]],
   ["about", [aboutView, data.nSkipped ? `About (${count(data.nSkipped)} skipped)` : "About"]],
   ["topic", [topicView]],
+  ["motif", [motifView]],
   ["image", [imageView]],
 ]);
 

@@ -1,0 +1,35 @@
+"""Steps that the tests of the report share."""
+
+from playwright.sync_api import expect
+
+NASTY = "<img src=x onerror=alert(1)><!--{{7*7}}'\"&amp;"
+
+
+def painted(page):
+    page.locator("body:not([aria-busy])").wait_for()
+
+
+def go(page, view):
+    link = page.get_by_role("navigation").get_by_role("link", name=view)
+    link.click()
+    expect(link).to_have_attribute("aria-current", "page")
+    painted(page)
+
+
+def visit(page, address):
+    """Open an address within the report, and wait until it is drawn."""
+    page.goto(f"{page.url.split('#')[0]}#/{address}")
+    page.reload()
+    painted(page)
+
+
+def section(page, title):
+    return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def sides(canvas):
+    """The colours at the left and at the right of a canvas."""
+    return canvas.evaluate(
+        """canvas => [0.15, 0.85].map(x => [...canvas.getContext("2d")
+            .getImageData(x * canvas.width, canvas.height / 2, 1, 1).data].slice(0, 3))"""
+    )
