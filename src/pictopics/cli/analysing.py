@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import check_writable
-from pictopics.base.files.ownership import check_result_file
+from pictopics.base.files.guard import check_result_file
 from pictopics.base.progress import reworded
 from pictopics.cli import options as o
 from pictopics.cli.declared import chosen_metadata, takes
@@ -63,7 +62,7 @@ def shares(
     if sum(map(bool, (by, over, covariates))) != 1:
         raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
     if output:
-        check_writable(output)
+        check_result_file(output)
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
     given = o.given(context, "of")
     if by:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from pictopics.base.files.ownership import check_result_file
+from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
 from pictopics.cli.declared import READS_IMAGES, takes

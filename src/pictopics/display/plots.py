@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.guard import writing
 from pictopics.display.overlay import COLOURS
 
 SUFFIXES = (".pdf", ".png", ".svg")
@@ -23,7 +23,7 @@ def check_figure_path(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    with replacing(path) as temporary:
+    with writing(path) as temporary:
         figure.savefig(temporary, format=path.suffix.lower()[1:], dpi=DPI)
 
 

@@ -12,9 +12,9 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.atomic import write_file
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
+from pictopics.base.files.guard import write_text
 from pictopics.base.files.ownership import claim_folder
 from pictopics.base.progress import Advance
 from pictopics.core.recipe import Recipe
@@ -71,7 +71,7 @@ def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.Da
     runtime.progress.notice(f"{len(paths) - len(missing)} of {len(paths)} points are done already.")
 
     def run(spec: TopicSpec, advance: Advance) -> None:
-        write_file(paths[spec], json.dumps(_score_point(split, spec, advance)))
+        write_text(paths[spec], json.dumps(_score_point(split, spec, advance)))
 
     with runtime.progress.stage("Sweeping", sum(spec.n_sweeps for spec in missing)) as advance:
         runtime.executor.map_steps(run, missing, advance)

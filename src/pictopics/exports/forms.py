@@ -9,7 +9,8 @@ import numpy as np
 from pictopics.base.checks import check_choice, check_positive
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.atomic import check_writable, replacing, write_file
+from pictopics.base.files.atomic import check_writable
+from pictopics.base.files.guard import write_text, writing
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.view import TopicView
 from pictopics.exports.pictures import write_figure, write_masks
@@ -43,7 +44,7 @@ def export(
     elif form == "npz":
         _write_arrays(view, path)
     elif form == "parquet":
-        with replacing(path) as temporary:
+        with writing(path) as temporary:
             view.image_table(state.ids, view.image_topics).to_parquet(temporary, index=False)
     elif form == "xlsx":
         write_workbook(view, path)
@@ -63,9 +64,10 @@ def _write_documents(view: TopicView, form: str, path: Path, of_tags: bool) -> N
         corpus, names = tags.corpus, tags.names
     else:
         corpus, names = state.corpus, [f"word_{word}" for word in range(state.corpus.n_words)]
-    write_counts(Counts(corpus.to_counts(), state.ids, names), form, path)
+    with writing(path) as temporary:
+        write_counts(Counts(corpus.to_counts(), state.ids, names), form, temporary)
     if of_tags and form != "csv":
-        write_file(path.with_name(f"{path.name}.vocab"), "".join(f"{name}\n" for name in names))
+        write_text(path.with_name(f"{path.name}.vocab"), "".join(f"{name}\n" for name in names))
 
 
 def _write_arrays(view: TopicView, path: Path) -> None:
@@ -80,5 +82,5 @@ def _write_arrays(view: TopicView, path: Path) -> None:
         arrays["word_vectors"] = state.vision.word_vectors
     if state.tags:
         arrays |= {"topic_tag": view.topic_tag, "tags": np.array(state.tags.names)}
-    with replacing(path) as temporary, temporary.open("wb") as file:
+    with writing(path) as temporary, temporary.open("wb") as file:
         np.savez_compressed(file, allow_pickle=False, **arrays)

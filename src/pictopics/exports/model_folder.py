@@ -5,9 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import write_file
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
+from pictopics.base.files.guard import write_text
+from pictopics.base.files.ownership import REPORT
 from pictopics.base.progress import Progress
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
@@ -15,7 +16,6 @@ from pictopics.report.explorer import write_report
 from pictopics.store.edits import edits_as_json, edits_path, saved_edits
 from pictopics.store.folder import load_state, save_state
 
-REPORT = "report.html"
 NO_MOTIFS = pd.DataFrame(columns=["motif", "name", "name_source", "share", "n_images", "topics"])
 NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
 
@@ -83,5 +83,5 @@ def _keep_displaced_edits(view: TopicView, folder: Path, progress: Progress) -> 
     if old not in (new[: len(old)], [*new, *old[-1:]]):
         data = edits_path(folder, view.state).read_bytes()
         copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
-        write_file(copy, data)
+        write_text(copy, data.decode())
         progress.notice(f"The earlier edits are kept in {copy}; `apply_edits` can apply them.")

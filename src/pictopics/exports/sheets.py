@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import replacing, write_file
 from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.guard import write_text, writing
 from pictopics.core.view import TopicView
 
 MAX_ROWS = 1_048_575
@@ -38,7 +38,7 @@ def write_file_list(table: pd.DataFrame, path: Path) -> None:
     ids = list(table["image"].unique())
     if any("\n" in id_ or "\r" in id_ for id_ in ids):
         raise PictopicsError("An image's name holds a line break; export the list as .csv.")
-    write_file(path, "".join(f"{id_}\n" for id_ in ids))
+    write_text(path, "".join(f"{id_}\n" for id_ in ids))
 
 
 def write_workbook(view: TopicView, path: Path) -> None:
@@ -63,5 +63,5 @@ def write_sheets(tables: dict[str, pd.DataFrame], path: Path) -> None:
                     row[place] = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
                     row[place].data_type = "s"
             sheet.append(row)
-    with replacing(path) as temporary:
+    with writing(path) as temporary:
         book.save(temporary)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array
-from pictopics.base.files.atomic import write_file
+from pictopics.base.files.guard import may_replace, writing
 from pictopics.base.files.ownership import path_below
 from pictopics.core.documents import Observation
 from pictopics.core.tagger import Tagger
@@ -48,9 +48,14 @@ def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
     kept = []
     for image, rows in table.groupby("image", sort=False):
         path = path_below(folder, f"{image}.xmp")
-        if path.exists() and not is_untouched(path.read_bytes()):
+        if not may_replace(path, _is_our_sidecar):
             kept.append(path)
             continue
         likely = rows["probability"] >= MIN_IN_SIDECAR * rows["probability"].max()
-        write_file(path, sidecar(list(rows["tag"][likely])), durable=False)
+        with writing(path, durable=False, is_ours=_is_our_sidecar) as temporary:
+            temporary.write_bytes(sidecar(list(rows["tag"][likely])))
     return kept
+
+
+def _is_our_sidecar(path: Path) -> bool:
+    return is_untouched(path.read_bytes())

@@ -10,8 +10,8 @@ import pandas as pd
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.base.files.atomic import replacing
 from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.guard import writing
 from pictopics.base.files.ownership import claim_folder, path_below
 from pictopics.base.sizes import scaled
 from pictopics.core.level import Level
@@ -124,9 +124,9 @@ def _box(mask: Array, size: tuple[int, int]) -> tuple[int, ...]:
 
 
 def _write_pictures(image: LabelledImage, names: Mapping[int, str], folder: Path) -> None:
-    with replacing(path_below(folder, f"{image.id}.labels.png"), durable=False) as temporary:
+    with writing(path_below(folder, f"{image.id}.labels.png"), durable=False) as temporary:
         image.stretched(image.size).save(temporary, "PNG")
     large = image.picture.resize(scaled(image.picture.size, WORKING_SIDE), Image.Resampling.BICUBIC)
     labels = image.labels if large.size == image.picture.size else enlarge(image.labels, large)
-    with replacing(path_below(folder, f"{image.id}.overlay.jpg"), durable=False) as temporary:
+    with writing(path_below(folder, f"{image.id}.overlay.jpg"), durable=False) as temporary:
         draw_overlay(large, labels, names).save(temporary, "JPEG", quality=88)

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import check_writable
+from pictopics.base.files.guard import check_result_file
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.level import LevelName
 from pictopics.core.members import MEMBER_SHARE
@@ -354,7 +354,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         Path
             The file that was written.
         """
-        check_writable(as_path(path))
+        check_result_file(as_path(path), is_report=True)
         if images is not None:
             self.redraw(images)
         write_report(self.view_, as_path(path), self.runtime.progress, pictures)

@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from pictopics.base.files.atomic import write_file
+from pictopics.base.files.guard import write_text
 
 
 def render(template: str, **values: Any) -> str:
@@ -21,7 +21,7 @@ def render(template: str, **values: Any) -> str:
 
 
 def write_page(path: Path, template: str, **values: Any) -> None:
-    write_file(path, render(template, **values).encode(errors="replace"))
+    write_text(path, render(template, **values), is_report=template == "explorer.html")
 
 
 def as_base64(data: bytes) -> str:

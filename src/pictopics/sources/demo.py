@@ -12,6 +12,9 @@ import pandas as pd
 from PIL import Image, ImageDraw, ImageFilter, ImageOps
 from skimage import data
 
+from pictopics.base.files.csv_files import write_csv
+from pictopics.base.files.guard import writing
+
 N_IMAGES = 120
 N_TOPICS = 9
 # The encoder's last layer mixes a subject with its background, and here the two are unrelated.
@@ -43,8 +46,9 @@ def write_collection(folder: Path, n_images: int = N_IMAGES, seed: int = 0) -> N
     rows = []
     for number, (image, metadata) in enumerate(compose(n_images, seed)):
         rows.append({"file_name": f"{number:03d}.jpg"} | metadata)
-        image.save(folder / rows[-1]["file_name"], quality=90)
-    pd.DataFrame(rows).to_csv(folder / "metadata.csv", index=False)
+        with writing(folder / rows[-1]["file_name"], durable=False) as temporary:
+            image.save(temporary, "JPEG", quality=90)
+    write_csv(pd.DataFrame(rows), folder / "metadata.csv")
 
 
 def compose(n_images: int, seed: int) -> Iterator[tuple[Image.Image, dict[str, str]]]:

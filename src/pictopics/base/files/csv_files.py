@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.guard import writing
 
 FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
 
@@ -18,7 +18,7 @@ def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False)
         table.columns = _as_plain_text(pd.Series(table.columns))
     # Before Python 3.13, minimal quoting lets a carriage return split its row.
     has_return = any(table[name].astype(str).str.contains("\r").any() for name in _texts(table))
-    with replacing(path) as temporary:
+    with writing(path) as temporary:
         table.to_csv(
             temporary,
             index=False,

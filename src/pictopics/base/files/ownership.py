@@ -9,6 +9,7 @@ from pictopics.base.files.atomic import check_writable
 
 MARKER = ".pictopics"
 MANIFEST = "manifest.json"
+REPORT = "report.html"
 FORMAT_NAME = "pictopics-model"
 LARGEST_MANIFEST = 2**24
 # A file browser leaves these in a folder that the user thinks of as empty.
@@ -16,9 +17,12 @@ FILE_BROWSER_FILES = frozenset([".DS_Store", "Thumbs.db", "desktop.ini"])
 
 
 def is_our_output(folder: Path) -> bool:
-    if os.path.isfile(folder / MARKER):  # noqa: PTH113 (Path.is_file raises on a denied folder)
-        return True
-    try:  # A copy of a model may have lost its hidden marker.
+    is_marked = os.path.isfile(folder / MARKER)  # noqa: PTH113 (Path's raises on a denied folder)
+    return is_marked or holds_model(folder)  # A copy of a model may have lost its hidden marker.
+
+
+def holds_model(folder: Path) -> bool:
+    try:
         with (folder / MANIFEST).open("rb") as file:
             return bool(json.loads(file.read(LARGEST_MANIFEST))["format"] == FORMAT_NAME)
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -35,16 +39,6 @@ def check_output_folder(folder: Path) -> None:
         )
 
 
-def check_result_file(path: Path) -> None:
-    """Refuse to overwrite a collection's metadata table or a model's file with a result."""
-    check_writable(path)
-    of_model = path.name == MANIFEST or path.name.startswith(("model-", "edits-"))
-    if path.is_file() and (
-        path.stem.lower() == "metadata" or (of_model and is_our_output(path.parent))
-    ):
-        raise PictopicsError(f"{path} would be lost; name another file with `output`.")
-
-
 def claim_folder(folder: Path) -> None:
     """Mark `folder` as output, so that it can be written again and is never read as a source."""
     check_output_folder(folder)
@@ -56,6 +50,12 @@ def path_below(folder: Path, name: str) -> Path:
     """Where the output for the image id `name` goes. The path is always inside `folder`."""
     parts = [part for part in name.split("/") if part]
     path = folder.joinpath(*parts)
-    if ".." in parts or not path.resolve().is_relative_to(folder.resolve()):
+    if ".." in parts or not _resolved(path).is_relative_to(_resolved(folder)):
         raise PictopicsError(f"The output for {name} would fall outside {folder}.")
     return path
+
+
+def _resolved(path: Path) -> Path:
+    """On Windows, `resolve` can keep a prefix if another thread makes the folder meanwhile."""
+    text = str(path.resolve())
+    return Path(text.replace("\\\\?\\UNC\\", "\\\\", 1).removeprefix("\\\\?\\"))

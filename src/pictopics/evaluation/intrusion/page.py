@@ -12,7 +12,7 @@ from PIL import Image
 
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.atomic import write_file
+from pictopics.base.files.guard import write_text
 from pictopics.base.files.ownership import MANIFEST, claim_folder, is_our_output
 from pictopics.core.protocols import FittedModel
 from pictopics.display.thumbnails import as_webp, highlight
@@ -82,7 +82,7 @@ def build_study(
     claim_folder(folder)
     data = {"study": study, "subsets": pictures, "people": PEOPLE_PER_SUBSET}
     write_page(folder / PAGE, "study.html", data=data | {"practice": _practice()})
-    write_file(folder / KEY, json.dumps(key, indent=2) + "\n")
+    write_text(folder / KEY, json.dumps(key, indent=2) + "\n")
     return PEOPLE_PER_SUBSET * len(subsets)
 
 
