@@ -13,6 +13,8 @@ from pictopics.training.word_space import looks, word_weights
 MOTIFS_PER_TOPIC = 3
 MAX_MOTIFS = 2000
 RUNS = 12
+# This keeps a word's first choice first, whatever order the motifs are put in.
+TIE_BREAK = 1e-6
 
 
 def with_motifs(state: ModelState) -> ModelState:
@@ -28,7 +30,11 @@ def with_motifs(state: ModelState) -> ModelState:
         points, weights = looks(vision, corpus), word_weights(vision.salience, corpus)
         groups = consensus_groups(points, weights, n_motifs, RUNS, state.recipe.rng(11))
     # A group that is no word's first choice could never be shown in a picture.
-    groups = groups[:, np.unique(groups.argmax(axis=1))]
+    first = groups.argmax(axis=1).ravel()
+    groups += sparse.csr_array(
+        (np.full(len(first), TIE_BREAK), (range(len(first)), first)), groups.shape
+    )
+    groups = groups[:, np.unique(first)]
     groups = sparse.csr_array(groups / groups.sum(axis=1)[:, None])
     by_token = 1 / np.maximum(corpus.lengths, 1)[corpus.owners]
     shares = np.bincount(corpus.words, by_token, corpus.n_words) @ groups
