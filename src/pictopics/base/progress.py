@@ -1,6 +1,7 @@
 """Notices and progress bars, on standard error. Notices also go to the logger "pictopics"."""
 
 import logging
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -42,12 +43,19 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
 
 
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """Nobody reads the notices any more, as after `| head`. Rich would end the program."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
+
+
 class Progress:
     """Draws bars in a terminal or notebook. Elsewhere it prints a line of progress at intervals."""
 
     def __init__(self, verbose: bool = True, *, logged: bool = True) -> None:
         self._logged = logged
-        self._console = Console(
+        self._console = _Console(
             stderr=True, quiet=not verbose, markup=False, highlight=False, emoji=False
         )
 
