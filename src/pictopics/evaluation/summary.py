@@ -118,6 +118,7 @@ def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runt
     """
     state, recipe = view.state, view.state.recipe
     data = TrainingData(state.corpus, state.tags.corpus if state.tags else None)
+    data = data.sample(recipe.sample_size, recipe.rng(10))  # The images that the fit sampled.
     refitter = Refitter(data, choose_start(recipe, state.vision, state.corpus))
     jobs = [(refitter, run + 1) for run in range(n_seeds)]
     most, held_out = refitter.split()

@@ -31,7 +31,9 @@ def pick_topics(
     """
     n_words = words.n_words
     counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
-    rows = np.sort(recipe.rng(6).permutation(len(words))[:MAX_DOCUMENTS_USED])
+    rows = np.sort(
+        recipe.rng(6).permutation(len(words))[: min(MAX_DOCUMENTS_USED, recipe.sample_size)]
+    )
     training, held_out = Refitter(TrainingData(words.select(rows)), start).split()
     documents = training.data.words.to_counts()
 

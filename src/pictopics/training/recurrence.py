@@ -29,7 +29,7 @@ def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime)
     """
     recipe, n_images = state.recipe, len(state.ids)
     spec = replace(recipe.topic_spec(state.n_topics), n_sweeps=min(SWEEPS, recipe.n_sweeps))
-    n_fitted = min(round(IMAGE_FRACTION * n_images), recipe.sample_size, MAX_IMAGES_FITTED)
+    n_fitted = min(round(IMAGE_FRACTION * min(n_images, recipe.sample_size)), MAX_IMAGES_FITTED)
     rows = recipe.rng(13).permutation(n_images)[:MAX_IMAGES_COMPARED]
     compared = state.corpus.select(rows)
 
