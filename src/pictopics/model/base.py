@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from threading import RLock
 from typing import Any
 
 from sklearn.base import BaseEstimator
@@ -13,6 +14,10 @@ from pictopics.base.settings import RUNTIME_OPTIONS, PathLike, RuntimeOptions, S
 from pictopics.core.edits import Edit
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
+
+# Changing a model reads its state and then replaces it. The lock is not an attribute of the model,
+# so that models can be copied and pickled.
+CHANGING = RLock()
 
 
 def as_path(path: PathLike) -> Path:
@@ -43,4 +48,5 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
         self._edited = edits is not None
 
     def _update(self, **changes: Any) -> None:
-        self._topics = TopicView(self.view_.state.updated(**changes), self.view_.edits)
+        with CHANGING:
+            self._topics = TopicView(self.view_.state.updated(**changes), self.view_.edits)

@@ -13,7 +13,7 @@ from pictopics.base.settings import PathLike
 from pictopics.core.edits import Edit
 from pictopics.encoders.image_text import NAMING_MODEL
 from pictopics.inference.naming import name_topics, read_word_list
-from pictopics.model.base import ModelBase, as_path
+from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.store.edits import read_edits
 
 
@@ -150,10 +150,12 @@ class CurationMethods(ModelBase):
         self
         """
         check_whole("`n`", n, 0)
-        edits = list(self.view_.edits)
-        if n > len(edits):
-            raise PictopicsError(f"Cannot undo {n}: the model has {count_of(len(edits), 'edit')}.")
-        self._set_state(self.view_.state, edits[: len(edits) - n])
+        with CHANGING:
+            edits = list(self.view_.edits)
+            if n > len(edits):
+                there_are = count_of(len(edits), "edit")
+                raise PictopicsError(f"Cannot undo {n}: the model has {there_are}.")
+            self._set_state(self.view_.state, edits[: len(edits) - n])
         return self
 
     def hierarchy(self) -> pd.DataFrame:
@@ -168,5 +170,6 @@ class CurationMethods(ModelBase):
         return merge_steps(self.view_)
 
     def _edit(self, *edits: Edit) -> Self:
-        self._set_state(self.view_.state, [*self.view_.edits, *edits])
+        with CHANGING:
+            self._set_state(self.view_.state, [*self.view_.edits, *edits])
         return self
