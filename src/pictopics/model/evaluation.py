@@ -74,7 +74,8 @@ class EvaluationMethods(ModelBase):
         findings = dict(self.view_.state.findings)
         findings["measures"] = [findings.get("measures", [{}])[0] | measures]
         if "stability" in result.topics:
-            findings["stability"] = result.topics[["topic", "stability"]].to_dict("records")
+            measured = result.topics[["topic", "stability"]].assign(parts=self.view_.parts)
+            findings["stability"] = measured.to_dict("records")
         self._update(findings=findings)
         return result
 

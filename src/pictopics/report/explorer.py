@@ -4,6 +4,7 @@ from dataclasses import asdict
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pictopics.analysis.audit import MIN_SHORTCUT_STRENGTH, Audit, audit
@@ -94,9 +95,11 @@ def _add_saved_measures(view: TopicView, by_topic: pd.DataFrame, overall: dict[s
     """Add the measures that need refits, if `evaluate` has stored them in the model."""
     for record in view.state.findings.get("measures", []):
         overall |= {name: float(value) for name, value in record.items()}
-    stability = {row["topic"]: row["stability"] for row in view.state.findings.get("stability", [])}
-    if all(parts[0] in stability for parts in view.parts):
-        by_topic["stability"] = [stability[parts[0]] for parts in view.parts]
+    # A figure holds only for the topic as it was measured, and not after a merge or its undoing.
+    records = view.state.findings.get("stability", [])
+    stability = {tuple(row.get("parts", [row["topic"]])): row["stability"] for row in records}
+    if stability:
+        by_topic["stability"] = [stability.get(tuple(parts), np.nan) for parts in view.parts]
 
 
 def _settings(view: TopicView) -> dict[str, Any]:

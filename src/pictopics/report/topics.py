@@ -42,7 +42,9 @@ def describe_topics(
                 if view.word_counts[k, word]
             ],
             "tags": rounded([(shown(tag), p) for tag, p in view.tags[k]]),
-            "quality": figures[k],
+            "quality": {
+                key: None if pd.isna(value) else value for key, value in figures[k].items()
+            },
             "alike": _related(alike[k], k),
             "together": _related(together[k], k),
             "place": places[k],

@@ -39,7 +39,7 @@ function qualityView() {
       ["Topic", "Share", ...(hasRecurrence ? ["Recurrence"] : []), ...perTopic.map((key) => MEASURES[key][0])],
       topics.map((topic) => [linkTo(topic), percent(topic.share),
         ...(hasRecurrence ? [el("span.figure", {}, topic.recurrence.toFixed(2), " ", weakBadge(topic))] : []),
-        ...perTopic.map((key) => topic.quality[key].toFixed(2))]))),
+        ...perTopic.map((key) => topic.quality[key]?.toFixed(2) ?? "not measured")]))),
   ];
 }
 

@@ -25,7 +25,7 @@ function topicView(number) {
       data.regression && section("Regression", "Change in share, in percentage points.", el(".panel", {}, regressionChart(topic))),
       section("Quality", el("a", { href: link("quality") }, "What these mean."), table(null, [
         ...(hasRecurrence ? [["Recurrence", topic.recurrence.toFixed(2)]] : []),
-        ...Object.entries(topic.quality).map(([key, value]) => [MEASURES[key][0], value.toFixed(2)]),
+        ...Object.entries(topic.quality).map(([key, value]) => [MEASURES[key][0], value?.toFixed(2) ?? "not measured"]),
         ...(topic.place === "unknown" ? [] : [[`Place: ${PLACES[topic.place]}`, heatMap(topic)]])]))),
   ];
 }
