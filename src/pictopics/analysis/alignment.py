@@ -23,7 +23,7 @@ def align(view: TopicView, other: TopicView, name: str) -> tuple[pd.DataFrame, i
             f"The model has {common} in common with {name}, so their topics cannot be matched. "
             f"Both must be fitted on at least {FEWEST_IMAGES} of the same image files."
         )
-    partners, correlations = match_topics(view.image_topics[rows], other.image_topics[other_rows])
+    partners, correlations = match_topics(view.coverage[rows], other.coverage[other_rows])
     table = pd.DataFrame({"topic": view.numbers, "other": name})
     table["other_topic"] = pd.Series(np.take(other.numbers, partners), dtype="Int64")
     table["correlation"] = correlations

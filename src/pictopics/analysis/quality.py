@@ -52,12 +52,12 @@ def topic_quality(view: TopicView) -> Quality:
     table.insert(0, "topic", view.numbers)
     table.insert(1, "name", [name for name, _ in view.names])
     table.insert(2, "share", view.image_topics.mean(axis=0))
-    overall["topics_per_image"] = metrics.topics_per_image(view.image_topics)
+    overall["topics_per_image"] = metrics.topics_per_image(view.coverage)
     labels = state.metadata.labels
     if labels is not None:
         known = (labels != "").to_numpy()
         table["class_entropy"], table["class_entropy_reachable"] = metrics.class_entropy(
-            view.image_topics[known], labels[known].to_numpy(str)
+            view.coverage[known], labels[known].to_numpy(str)
         )
         overall |= table[["class_entropy", "class_entropy_reachable"]].mean().to_dict()
         overall["mixed_topics"] = float((table["class_entropy"] >= MIXED_ENTROPY).mean())

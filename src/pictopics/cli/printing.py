@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pictopics.base.progress import printable
+from pictopics.base.progress import Progress, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -52,7 +52,7 @@ def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool
         print_table(table)
         return
     if path.suffix.lower() == ".xlsx":
-        write_sheets({"results": table}, path)
+        write_sheets({"results": table}, path, Progress())
     else:
         write_csv(table, path, for_spreadsheet=for_spreadsheet)
         if not for_spreadsheet and holds_formulas(table):

@@ -15,6 +15,7 @@ from pictopics.core.level import LEVELS, Level
 from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
 from pictopics.encoders.image_features import ImageFeatures
+from pictopics.topics.metrics import HELD_SHARE
 
 NO_MOTIFS = (
     "This model was fitted on counts, whose words have no looks to group into motifs; "
@@ -68,6 +69,15 @@ class TopicView(Level):
     @cached_property
     def image_topics(self) -> Array:
         return self.shares(self.state.image_topics)
+
+    @cached_property
+    def coverage(self) -> Array:
+        """Each topic's share of the whole of each image, which hiding other topics leaves alone.
+
+        This, and not `image_topics`, decides whether an image is a member of a topic.
+        """
+        fitted = self.state.image_topics
+        return fitted if len(self) == self.state.n_topics else self._summed(fitted.T).T
 
     @property
     def image_shares(self) -> Array:
@@ -128,7 +138,8 @@ class TopicView(Level):
 
     def topic_table(self) -> pd.DataFrame:
         return self._summary().assign(
-            exemplar=[self.state.ids[row] for row in self.image_topics.argmax(axis=0)],
+            n_images=(self.coverage >= HELD_SHARE).sum(axis=0),
+            exemplar=[self.state.ids[row] for row in self.coverage.argmax(axis=0)],
             top_words=[" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
             tags=["; ".join(tag for tag, _ in tags) for tags in self.tags],
             motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],

@@ -132,7 +132,7 @@ def shown_duplicates(pairs: pd.DataFrame) -> pd.DataFrame:
 def visible_showcases(view: TopicView) -> list[Showcase]:
     """A showcase for each topic after edits. A merged topic shows images from all of its parts."""
     fitted, result = showcases(view.state), []
-    for shares, parts in zip(view.image_topics.T, view.parts, strict=True):
+    for shares, parts in zip(view.coverage.T, view.parts, strict=True):
         cases = [fitted[part] for part in parts]
         best = cases[0].exemplars
         if len(parts) > 1:

@@ -47,7 +47,7 @@ def export(
         with writing(path) as temporary:
             view.image_table(state.ids, view.image_topics).to_parquet(temporary, index=False)
     elif form == "xlsx":
-        write_workbook(view, path)
+        write_workbook(view, path, runtime.progress)
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":

@@ -1,6 +1,8 @@
 """Exports meant for spreadsheets, in which no user's text may become a formula."""
 
+import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +11,19 @@ import pandas as pd
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.guard import write_text, writing
+from pictopics.base.plurals import count_of
+from pictopics.base.progress import Progress
 from pictopics.core.view import TopicView
 
-MAX_ROWS = 1_048_575
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def topic_files(view: TopicView, columns: Sequence[int], min_share: float) -> pd.DataFrame:
-    """The images in which each topic has `min_share` or more, indexed by their rows."""
+    """The images of which each topic covers `min_share` or more, indexed by their rows."""
     parts = []
     for column in columns:
-        shares = view.image_topics[:, column]
+        shares = view.coverage[:, column]
         rows = np.argsort(-shares, kind="stable")[: int((shares >= min_share).sum())]
         cells = {
             "topic": view.numbers[column],
@@ -41,27 +46,38 @@ def write_file_list(table: pd.DataFrame, path: Path) -> None:
     write_text(path, "".join(f"{id_}\n" for id_ in ids))
 
 
-def write_workbook(view: TopicView, path: Path) -> None:
-    images = view.image_table(view.state.ids, view.image_topics)
-    images = pd.concat([images, view.state.metadata.table], axis=1)
-    write_sheets({"topics": view.topic_table(), "images": images}, path)
+def write_workbook(view: TopicView, path: Path, progress: Progress) -> None:
+    images, metadata = (
+        view.image_table(view.state.ids, view.image_topics),
+        view.state.metadata.table,
+    )
+    ours = {name: f"{name} (metadata)" for name in metadata.columns.intersection(images.columns)}
+    images = pd.concat([images, metadata.rename(columns=ours)], axis=1)
+    write_sheets({"topics": view.topic_table(), "images": images}, path, progress)
 
 
-def write_sheets(tables: dict[str, pd.DataFrame], path: Path) -> None:
+def write_sheets(tables: dict[str, pd.DataFrame], path: Path, progress: Progress) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
-    if max(map(len, tables.values())) > MAX_ROWS:
-        raise PictopicsError("There are more rows than a sheet can hold; write CSV or Parquet.")
-    book = Workbook(write_only=True)
-    for title, table in tables.items():
-        sheet = book.create_sheet(title)
-        for values in [table.columns, *table.itertuples(index=False)]:
-            row = list(values)
-            for place, value in enumerate(row):
-                if isinstance(value, str):
-                    row[place] = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("\ufffd", value))
-                    row[place].data_type = "s"
-            sheet.append(row)
+    if any(len(table) > MAX_ROWS or table.shape[1] > MAX_COLUMNS for table in tables.values()):
+        raise PictopicsError("The table is larger than a sheet can hold; write CSV or Parquet.")
+    n_cut = 0
     with writing(path) as temporary:
+        book = Workbook(write_only=True)
+        for title, table in tables.items():
+            sheet = book.create_sheet(title)
+            for values in chain([table.columns], table.itertuples(index=False)):
+                row = [None if pd.isna(value) else value for value in values]
+                for place, value in enumerate(row):
+                    if isinstance(value, str):
+                        n_cut += len(value) > MAX_CHARACTERS
+                        row[place] = cell = WriteOnlyCell(sheet, NOT_IN_XML.sub("\ufffd", value))
+                        cell.data_type = "s"
+                sheet.append(row)
         book.save(temporary)
+    if n_cut:
+        progress.notice(
+            f"The text of {count_of(n_cut, 'cell')} was cut to {MAX_CHARACTERS:,} characters, "
+            "which is all that a workbook allows."
+        )

@@ -49,7 +49,7 @@ def list_images(
     ]
 
     def entry(row: int) -> dict[str, Any]:
-        shares = view.image_topics[row]
+        shares = view.coverage[row]
         smallest = SMALLEST_SHARE if row in state.gallery else HELD_SHARE
         best = top_indices(shares[None], max(1, int((shares >= smallest).sum())))[0]
         return {

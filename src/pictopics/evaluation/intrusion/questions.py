@@ -39,7 +39,7 @@ def draw_questions(view: TopicView, members: bool, rounds: int, seed: int) -> li
     pools = [[int(row) for row in rows if row in view.state.gallery] for rows in shown]
     questions = []
     for column, pool in enumerate(pools):
-        apart = view.image_topics[:, column] < MEMBER_SHARE
+        apart = view.coverage[:, column] < MEMBER_SHARE
         outsiders = [(row, other) for other, rows in enumerate(pools) for row in rows if apart[row]]
         for _ in range(rounds if len(pool) >= CHOICES - 1 and outsiders else 0):
             panels = [(int(row), column) for row in rng.choice(pool, CHOICES - 1, replace=False)]
