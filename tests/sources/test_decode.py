@@ -1,6 +1,8 @@
 import io
 import struct
+import warnings
 import zlib
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -139,6 +141,26 @@ def test_the_pixel_limit_can_be_raised_and_is_put_back(monkeypatch):
     with decoding(10_000):
         assert decode(encoded(halves(0)[0]), None, 10_000).size == (64, 48)
     assert Image.MAX_IMAGE_PIXELS == 100
+
+
+def test_calls_that_overlap_keep_the_limit_up_until_the_last_ends(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    filters, first, second = list(warnings.filters), decoding(5_000), decoding(10_000)
+    with ThreadPoolExecutor(1) as other_thread:
+        first.__enter__()
+        other_thread.submit(second.__enter__).result()
+        first.__exit__(None, None, None)
+        assert Image.MAX_IMAGE_PIXELS == 10_000
+        other_thread.submit(second.__exit__, None, None, None).result()
+    assert (Image.MAX_IMAGE_PIXELS, warnings.filters) == (100, filters)
+
+
+def test_a_transparent_colour_of_16_bits_is_matched_in_full():
+    samples = np.array([[[256, 0, 0], [257, 0, 0], [65535, 0, 0]]], ">u2")
+    key = b"tRNS" + samples[0, 0].tobytes()
+    data = png(3, 1, 16, 2, [samples.tobytes()])
+    data = data[:33] + struct.pack(">I", 6) + key + struct.pack(">I", zlib.crc32(key)) + data[33:]
+    assert pixels(data).tolist() == [[WHITE, [1, 0, 0], [255, 0, 0]]]
 
 
 def test_every_sample_format_decodes(shared):

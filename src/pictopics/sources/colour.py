@@ -58,9 +58,11 @@ def to_srgb(image: Image.Image) -> Image.Image:
         image = transform.apply(image)
     elif image.mode != "RGB":
         image = image.convert("RGB")
-    if alpha:
-        image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return image
+    return on_white(image, alpha) if alpha else image
+
+
+def on_white(image: Image.Image, alpha: Image.Image) -> Image.Image:
+    return Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
 
 
 @lru_cache(maxsize=16)

@@ -4,20 +4,22 @@ Errors in metadata or in a later page are ignored, so that they do not cost a us
 """
 
 import io
+import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache
 
 import pillow_heif
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from pictopics.base.errors import UnreadableImageError, first_line
 from pictopics.base.limits import MAX_PIXELS
 from pictopics.base.sizes import shrunk
 from pictopics.sources.colour import to_srgb
-from pictopics.sources.deep_colour import is_deep_rgb, open_wide_tiff, restore_low_bytes
+from pictopics.sources.deep_colour import is_deep_png_with_alpha, restore_low_bytes
+from pictopics.sources.tiffs import is_unusual_tiff, may_have_been_misread, read_tiff
 
 # Never EPS, which Pillow would hand to Ghostscript. MPO opens as JPEG.
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "HEIF", "TIFF", "GIF", "BMP", "PPM", "JPEG2000")
@@ -53,26 +55,51 @@ def readable_formats() -> tuple[str, ...]:
     return tuple(name for name in FORMATS if name in Image.OPEN)
 
 
-def open_image(data: bytes) -> ImageFile.ImageFile:
-    """Read only the header. The pixels are decoded when they are first used."""
-    return Image.open(io.BytesIO(data), formats=readable_formats())
+class _PillowSettings:
+    """Pillow's pixel limit and its warnings, which all threads share.
+
+    The first caller saves them and the last to leave puts them back, in whatever order they end.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._callers, self._undo = threading.Lock(), 0, ExitStack()
+
+    def enter(self, max_pixels: int) -> None:
+        with self._lock:
+            if not self._callers:
+                self._undo.callback(setattr, Image, "MAX_IMAGE_PIXELS", Image.MAX_IMAGE_PIXELS)
+                self._undo.enter_context(warnings.catch_warnings())
+                warnings.filterwarnings("ignore", module=r"PIL\.")
+            if Image.MAX_IMAGE_PIXELS is not None:
+                Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
+            self._callers += 1
+
+    def leave(self) -> None:
+        with self._lock:
+            self._callers -= 1
+            if not self._callers:
+                self._undo.close()
+
+
+_pillow_settings = _PillowSettings()
 
 
 @contextmanager
 def decoding(max_pixels: int) -> Iterator[None]:
-    """Raise Pillow's pixel limit to ours and silence its warnings, around calls to `decode`.
-
-    Both are settings of the whole process, so enter this once, outside the worker threads.
-    """
-    before = Image.MAX_IMAGE_PIXELS
-    if before is not None:
-        Image.MAX_IMAGE_PIXELS = max(before, max_pixels)
+    """Raise Pillow's pixel limit to ours and silence its warnings, around calls to `decode`."""
+    _pillow_settings.enter(max_pixels)
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module=r"PIL\.")
-            yield
+        yield
     finally:
-        Image.MAX_IMAGE_PIXELS = before
+        _pillow_settings.leave()
+
+
+def decoder_revision(data: bytes) -> int:
+    """How often the pixels given for files of this kind have been corrected.
+
+    What is cached about a picture belongs to its file's digest together with this number.
+    """
+    return int(may_have_been_misread(data) or is_deep_png_with_alpha(data))
 
 
 def decode(data: bytes, longest_side: int | None, max_pixels: int = MAX_PIXELS) -> Picture:
@@ -98,21 +125,18 @@ def upright(image: Image.Image, original: Image.Image) -> Image.Image:
 
 
 def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
-    def check_size(width: int, height: int) -> None:
-        if width * height > max_pixels:
+    def check_pixels(count: int) -> None:
+        if count > max_pixels:
             raise too_large(max_pixels)
 
-    try:
-        file = open_image(data)
-    except UnidentifiedImageError:
-        wide = open_wide_tiff(data, check_size)
-        if wide is None:
-            raise
-        return Picture(_fit(to_srgb(wide), wide.size, longest_side), wide.size)
+    if is_unusual_tiff(data):
+        stored, multipage, taken = read_tiff(data, check_pixels)
+        image = upright(stored, stored)
+        return Picture(_fit(image, image.size, longest_side), image.size, multipage, _date(taken))
 
-    with file:
-        check_size(*file.size)
-        size, deep = file.size, is_deep_rgb(file)
+    with Image.open(io.BytesIO(data), formats=readable_formats()) as file:
+        check_pixels(file.width * file.height)
+        size = file.size
         # Only JPEG is decoded at reduced size. HEIF would use its thumbnail, which may be stale.
         drafted = longest_side and file.format in ("JPEG", "MPO")
         if longest_side and drafted:
@@ -120,7 +144,7 @@ def _decode(data: bytes, longest_side: int | None, max_pixels: int) -> Picture:
         file.load()
         if not drafted:
             size = file.size
-        image = restore_low_bytes(file, partial(open_image, data)) if deep else file
+        image = restore_low_bytes(file, data)
         image = upright(_fit(to_srgb(image), size, longest_side), file)
         if _orientation(file) >= 5:
             size = size[1], size[0]
@@ -148,9 +172,12 @@ def _orientation(image: Image.Image) -> int:
 
 def _date_taken(image: Image.Image) -> str:
     with suppress(Exception):
-        value = image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-        return value.strip("\0 ")[:19] if isinstance(value, str) else ""
+        return _date(image.getexif().get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal))
     return ""
+
+
+def _date(value: object) -> str:
+    return value.strip("\0 ")[:19] if isinstance(value, str) else ""
 
 
 def _has_more_pages(image: Image.Image) -> bool:

@@ -1,64 +1,57 @@
-"""Colour images of more than 8 bits a channel, which Pillow truncates or cannot open."""
+"""Colour of more than 8 bits a channel, of which Pillow keeps only the high bytes."""
 
-import io
-import sys
-from collections.abc import Callable
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
+import imagecodecs
 import numpy as np
-import tifffile
-from PIL import Image, ImageFile
+from PIL import Image
 
-from pictopics.sources.colour import rescale_samples
+from pictopics.sources.colour import on_white, rescale_samples, to_srgb
 
 # With no high byte above this, the samples fit in 14 bits.
 DARK = 63
+_PNG_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+# The bit depth and colour type in a PNG's header.
+_DEEP_RGB, _DEEP_GREY_ALPHA, _DEEP_RGBA = b"\x10\x02", b"\x10\x04", b"\x10\x06"
+
+_log_wanted = ContextVar("log_wanted", default=True)
+for _library in ("tifffile", "imagecodecs"):
+    logging.getLogger(_library).addFilter(lambda _record: _log_wanted.get())
 
 
-def is_deep_rgb(image: ImageFile.ImageFile) -> bool:
-    """Whether Pillow will keep only each sample's high byte. Call this before loading."""
-    return bool(image.tile) and _raw_mode(image.tile[0].args).startswith("RGB;16")
+@contextmanager
+def quiet_codecs() -> Iterator[None]:
+    """Drop what tifffile and imagecodecs log about odd metadata, in this thread only."""
+    token = _log_wanted.set(False)
+    try:
+        yield
+    finally:
+        _log_wanted.reset(token)
 
 
-def restore_low_bytes(image: Image.Image, reopen: Callable[[], ImageFile.ImageFile]) -> Image.Image:
-    """Use all 16 bits where 8 are not enough: for 12-bit samples and transparent colours.
+def is_deep_png_with_alpha(data: bytes) -> bool:
+    return data.startswith(_PNG_SIGNATURE) and data[24:26] in (_DEEP_GREY_ALPHA, _DEEP_RGBA)
 
-    Twelve bits stored in 16 would come out nearly black. Decoding again with the byte order
-    reversed yields the low bytes.
+
+def restore_low_bytes(image: Image.Image, data: bytes) -> Image.Image:
+    """Decode a PNG again with all 16 bits, if the 8 that Pillow kept in `image` are not enough.
+
+    Twelve bits stored in 16 would come out nearly black, and a transparent colour is given in 16.
     """
-    high, key = np.asarray(image), image.info.get("transparency")
-    if high.max() > DARK and key is None:
+    if image.format != "PNG" or data[24:26] not in (_DEEP_RGB, _DEEP_GREY_ALPHA, _DEEP_RGBA):
         return image
-    again = reopen()
-    again.tile = [tile._replace(args=_reverse_bytes(tile.args)) for tile in again.tile]
-    samples = high.astype(np.uint16) << 8 | np.asarray(again)
-    restored = Image.fromarray(rescale_samples(samples))
-    if key is not None:
-        restored.putalpha(Image.fromarray((samples != key).any(axis=2)).convert("L"))
+    if np.asarray(image)[..., :3].max() > DARK and "transparency" not in image.info:
+        return image
+    with quiet_codecs():
+        samples = imagecodecs.png_decode(data)
+    n_bands = samples.shape[2]
+    restored = Image.fromarray(
+        rescale_samples(samples[..., :3] if n_bands > 2 else samples[..., 0])
+    )
     restored.info["icc_profile"] = image.info.get("icc_profile")
-    return restored
-
-
-def open_wide_tiff(data: bytes, check_size: Callable[[int, int], None]) -> Image.Image | None:
-    """The first page of a TIFF whose samples Pillow has no mode for, such as float RGB."""
-    if data[:4] not in (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+"):
-        return None
-    with tifffile.TiffFile(io.BytesIO(data)) as file:
-        page = file.pages.first
-        check_size(page.imagewidth, page.imagelength)
-        if page.axes not in ("YX", "YXS", "SYX") or page.samplesperpixel > 4:
-            return None
-        samples = page.asarray(maxworkers=1)
-    if page.axes == "SYX":
-        samples = np.moveaxis(samples, 0, -1)
-    return Image.fromarray(rescale_samples(samples))
-
-
-def _raw_mode(args: object) -> str:
-    return str(args[0] if isinstance(args, tuple) and args else args)
-
-
-def _reverse_bytes(args: object) -> str | tuple[object, ...]:
-    order = _raw_mode(args)[-1]
-    little = order == "L" or (order == "N" and sys.byteorder == "little")
-    mode = "RGB;16B" if little else "RGB;16L"
-    return (mode, *args[1:]) if isinstance(args, tuple) else mode
+    if n_bands == 3:
+        return restored
+    return on_white(to_srgb(restored), Image.fromarray(rescale_samples(samples[..., -1])))
