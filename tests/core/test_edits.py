@@ -26,10 +26,10 @@ def test_edits_reach_every_table_and_can_be_undone(run, model_folder, photos, tm
     assert (model_folder / "image_topics.csv").read_bytes() == original
 
 
-def test_a_new_fit_neither_takes_nor_loses_the_edits(run, new_model, model_folder, photos):
+def test_a_new_fit_takes_only_names_and_loses_no_edits(run, new_model, model_folder, photos):
     run("edit", model_folder, "--rename", "0=Mine")
     new_model(n_topics=3).fit(photos).save(model_folder)
-    assert load(model_folder).edits_ == []
+    assert [edit.split()[0] for edit in load(model_folder).edits_] == ["rename"]
     new_model().fit(photos).save(model_folder)
     assert load(model_folder).topics_["name"][0] == "Mine"
 

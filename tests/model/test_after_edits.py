@@ -86,5 +86,8 @@ def test_a_fit_is_saved_though_nobody_reads_its_output(tmp_path):
 def test_a_workbook_takes_any_text_and_says_what_it_cuts(tmp_path, capsys):
     table = pd.DataFrame({"text": ["a\uffffb\nc", "x" * 40_000], "number": [np.nan, 1.0]})
     write_sheets({"results": table}, tmp_path / "book.xlsx", Progress())
-    assert pd.read_excel(tmp_path / "book.xlsx")["text"].tolist() == ["a\ufffdb\nc", "x" * 32_767]
+    assert pd.read_excel(tmp_path / "book.xlsx", engine="openpyxl")["text"].tolist() == [
+        "a\ufffdb\nc",
+        "x" * 32_767,
+    ]
     assert "1 cell was cut to 32,767" in capsys.readouterr().err

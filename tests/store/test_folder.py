@@ -16,7 +16,8 @@ def visible(folder):
 
 def test_the_folder_holds_what_is_promised(model_folder):
     assert visible(model_folder) == [
-        "image_topics.csv", "manifest.json", "model", "report.html", "skipped.csv", "topics.csv",
+        "image_topics.csv", "manifest.json", "model", "motifs.csv",
+        "report.html", "skipped.csv", "topics.csv",
     ]  # fmt: skip
     manifest = json.loads((model_folder / "manifest.json").read_text())
     assert (manifest["format_version"], manifest["settings"]["n_topics"]) == (1, 5)

@@ -16,7 +16,7 @@ FEWEST_IMAGES = 3
 
 def align(view: TopicView, other: TopicView, name: str) -> tuple[pd.DataFrame, int]:
     """A row for each topic of `view`, and the number of images in common. `name` names `other`."""
-    rows, other_rows = _common_rows(view.state, other.state)
+    rows, other_rows = common_rows(view.state, other.state)
     if len(rows) < FEWEST_IMAGES:
         common = f"only {count_of(len(rows), 'image')}" if len(rows) else "no images"
         raise PictopicsError(
@@ -31,7 +31,7 @@ def align(view: TopicView, other: TopicView, name: str) -> tuple[pd.DataFrame, i
     return table, len(rows)
 
 
-def _common_rows(first: ModelState, second: ModelState) -> tuple[Array, Array]:
+def common_rows(first: ModelState, second: ModelState) -> tuple[Array, Array]:
     """Images are the same if their contents are. Documents of counts have only ids to go by."""
     keys = first.ids, second.ids
     if first.vision and second.vision:

@@ -56,6 +56,11 @@ class Level(ABC):
         """The words that each source offers as a name, with the preferred source first."""
 
     @property
+    def coverage(self) -> Array:
+        """Each column's share of the whole of each image."""
+        return self.image_shares
+
+    @property
     def _stored_shares(self) -> Array | sparse.csr_array:
         """`image_shares`, in the form that takes least memory."""
         return self.image_shares

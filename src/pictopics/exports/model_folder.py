@@ -4,41 +4,18 @@ from pathlib import Path
 
 import pandas as pd
 
-from pictopics.base.errors import PictopicsError
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
 from pictopics.base.files.guard import write_text
 from pictopics.base.files.ownership import REPORT
 from pictopics.base.progress import Progress
-from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.report.explorer import write_report
 from pictopics.store.edits import edits_as_json, edits_path, saved_edits
-from pictopics.store.folder import load_state, save_state
+from pictopics.store.folder import save_state
 
 NO_MOTIFS = pd.DataFrame(columns=["motif", "name", "name_source", "share", "n_images", "topics"])
 NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
-
-
-def earlier_names(state: ModelState, folder: Path, progress: Progress) -> list[list[str]]:
-    """The generated names saved in `folder`, if it holds this same fit.
-
-    Also tell the user of any metadata columns that the saved model has and `state` lacks.
-    """
-    try:
-        old = load_state(folder)
-    except PictopicsError:
-        return []
-    if (old.fingerprint, old.ids) != (state.fingerprint, state.ids):
-        return []
-    if old.generated_names:
-        progress.notice(f"{folder} held this same fit, so its generated names are kept.")
-    if lost := [name for name in old.metadata.table if name not in state.metadata.table]:
-        progress.notice(
-            f"The model in {folder} had metadata that this fit lacks ({', '.join(lost)}); "
-            "use `add_metadata` to add it again."
-        )
-    return old.generated_names
 
 
 def write_outputs(
@@ -71,7 +48,11 @@ def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: boo
         failures.append(write_outputs(view, staging, progress, edited=edited))
         _keep_displaced_edits(view, folder, progress)
 
-    save_state(view.state, folder, write)
+    for name in save_state(view.state, folder, write):
+        progress.notice(
+            f"{folder / name} is open in another program, and so is out of date. Close it, and it "
+            "is replaced when the model is next opened."
+        )
     if failures[0]:
         progress.notice(f"The model is saved in {folder}, but its report could not be written.")
         raise failures[0]

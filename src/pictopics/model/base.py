@@ -12,6 +12,7 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
 from pictopics.base.settings import RUNTIME_OPTIONS, PathLike, RuntimeOptions, Settings
 from pictopics.core.edits import Edit
+from pictopics.core.later_metadata import noting_metadata
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 
@@ -26,14 +27,15 @@ def as_path(path: PathLike) -> Path:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
+    _is_new = False  # Whether the model has been fitted and not yet saved.
+
     def __sklearn_is_fitted__(self) -> bool:
         return "_topics" in vars(self)
 
     @property
     def view_(self) -> TopicView:
         """The fitted state with its edits. Its contents are not a stable interface."""
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError("This model is not fitted yet; call `fit` first.")
+        self._require_fit()
         return self._topics
 
     @property
@@ -41,6 +43,14 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
         """The options for running a job, for internal use. This is not a stable interface."""
         options = {name: getattr(self, name) for name in RUNTIME_OPTIONS}
         return Runtime(**options, progress=Progress(self.verbose))
+
+    def _require_fit(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError("This model is not fitted yet; call `fit` first.")
+
+    def _set_new_fit(self, state: ModelState) -> None:
+        self._set_state(noting_metadata(state))
+        self._is_new = True
 
     def _set_state(self, state: ModelState, edits: list[Edit] | None = None) -> None:
         """`edits` is None if the topics were never edited, in memory or in a saved folder."""

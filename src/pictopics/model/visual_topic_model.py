@@ -14,6 +14,7 @@ from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file
+from pictopics.base.files.ownership import claim_folder
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.level import LevelName
 from pictopics.core.members import MEMBER_SHARE
@@ -21,12 +22,13 @@ from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.exports.forms import ExportOptions, export
-from pictopics.exports.model_folder import earlier_names, save_model
+from pictopics.exports.model_folder import save_model
+from pictopics.exports.refitting import succeed
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.originals import refresh_gallery
 from pictopics.model.analysis import AnalysisMethods
-from pictopics.model.base import as_path
+from pictopics.model.base import CHANGING, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.tagging import TaggingMethods
@@ -35,7 +37,7 @@ from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.store.edits import saved_edits
-from pictopics.store.folder import load_state
+from pictopics.store.folder import load_state, locked
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 from pictopics.training.motifs import with_motifs
@@ -165,7 +167,7 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         )
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
-            self._set_state(with_gallery(fit_prepared(prepared), prepared.features))
+            self._set_new_fit(with_gallery(fit_prepared(prepared), prepared.features))
         if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):
             runtime.progress.notice(advice)
         return self
@@ -198,7 +200,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         self
         """
         recipe = Recipe.of(replace(self, start="random"))  # Counts have no looks to group by.
-        self._set_state(fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime))
+        self._set_new_fit(
+            fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime)
+        )
         return self
 
     def transform(
@@ -310,7 +314,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
     def save(self, folder: PathLike, *, pictures: bool | None = None) -> None:
         """Write the model with its tables and report.
 
-        If saving is interrupted, an older model in the folder stays intact.
+        If saving is interrupted, an older model in the folder stays intact. If the folder holds
+        another fit, your names for it pass to the topics that clearly match, and metadata that you
+        added is kept. A model with such work on it is first copied to `earlier-models`.
 
         Parameters
         ----------
@@ -324,15 +330,15 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         -------
         None
         """
-        if pictures is not None:
-            self._update(report_pictures=pictures)
-        folder, state, progress = as_path(folder), self.view_.state, self.runtime.progress
-        if not state.generated_names and (names := earlier_names(state, folder, progress)):
-            self._update(generated_names=names)
-        if not self._edited and (edits := saved_edits(folder, state)):
-            progress.notice(f"{folder} already holds this same fit, so its edits still apply.")
-            self._set_state(self.view_.state, edits)
-        save_model(self.view_, folder, progress, edited=self._edited)
+        self._require_fit()
+        folder, progress = as_path(folder), self.runtime.progress
+        claim_folder(folder)
+        with locked(folder), CHANGING:
+            view = succeed(self.view_, folder, progress, is_new=self._is_new, edited=self._edited)
+            state = view.state if pictures is None else view.state.updated(report_pictures=pictures)
+            self._set_state(state, list(view.edits) if view.edits or self._edited else None)
+            self._is_new = False
+            save_model(self.view_, folder, progress, edited=self._edited)
 
     def report(
         self, path: PathLike, *, images: ImageSource | None = None, pictures: bool = True

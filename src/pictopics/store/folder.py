@@ -38,12 +38,15 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def save_state(state: ModelState, folder: Path, write_outputs: Callable[[Path], None]) -> None:
-    """Save atomically. `write_outputs` adds the tables and the report to the staging folder."""
+def save_state(state: ModelState, folder: Path, write_outputs: Callable[[Path], None]) -> list[str]:
+    """Save atomically. `write_outputs` adds the tables and the report to the staging folder.
+
+    Return the names of any of those that could not be replaced because they are in use.
+    """
     claim_folder(folder)
     staging = folder / STAGING
     with locked(folder):
-        _finish_save(folder)
+        _finish_save(folder, discard_busy=True)
         staging.mkdir()
         try:
             manifest, arrays = pack(state)
@@ -58,23 +61,34 @@ def save_state(state: ModelState, folder: Path, write_outputs: Callable[[Path], 
             (staging / "ready").touch()
             (staging / MANIFEST).replace(folder / MANIFEST)
         finally:
-            _finish_save(folder)
+            busy = _finish_save(folder)
+    return busy
 
 
-def _finish_save(folder: Path) -> None:
-    """Complete a save that took effect, or clear away one that did not."""
-    staging = folder / STAGING
+def _finish_save(folder: Path, *, discard_busy: bool = False) -> list[str]:
+    """Complete a save that took effect, or clear away one that did not.
+
+    Windows cannot replace a file that a spreadsheet has open. Return the names of such files. Their
+    new versions wait in the staging folder for the next load, unless `discard_busy` is set.
+    """
+    staging, busy = folder / STAGING, []
     if _took_effect(staging):
         for path in staging.iterdir():
             if path.name != "ready":
-                path.replace(folder / path.name)
+                try:
+                    path.replace(folder / path.name)
+                except PermissionError:
+                    if path.suffix == ".json":  # The edits are part of the model itself.
+                        raise
+                    busy.append(path.name)
         current = read_manifest(folder)["arrays"]
         for path in folder.iterdir():
             if ARRAYS_NAME.fullmatch(path.name) and path.name != current:
                 path.unlink()
-    if staging.exists():
+    if staging.exists() and (discard_busy or not busy):
         (staging / "ready").unlink(missing_ok=True)
         shutil.rmtree(staging)
+    return busy
 
 
 def _took_effect(staging: Path) -> bool:

@@ -1,0 +1,125 @@
+"""Saving into a folder that already holds a model, without losing the user's work on it."""
+
+from pathlib import Path
+
+from pictopics.analysis.alignment import FEWEST_IMAGES, common_rows
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.guard import may_replace
+from pictopics.base.files.ownership import holds_model
+from pictopics.base.plurals import count_of
+from pictopics.base.progress import Progress
+from pictopics.core.edits import Edit
+from pictopics.core.later_metadata import later_changes, with_later_changes
+from pictopics.core.level import Level
+from pictopics.core.view import TopicView
+from pictopics.store.earlier import keep_earlier
+from pictopics.store.edits import saved_edits
+from pictopics.store.folder import load_state
+from pictopics.topics.matching import RECURS, match_topics
+from pictopics.training.motifs import with_motifs
+
+MAX_IMAGES_COMPARED = 20_000
+TABLES = ("topics.csv", "motifs.csv", "image_topics.csv", "skipped.csv")
+MEASURED = ("measures", "stability")
+
+
+def succeed(
+    view: TopicView, folder: Path, progress: Progress, *, is_new: bool, edited: bool
+) -> TopicView:
+    """Return `view` with what it inherits from the model in `folder`, which is copied if need be.
+
+    `is_new` says that `view` has never been saved, and `edited` that it has a list of edits.
+    """
+    if not holds_model(folder):
+        return view
+    try:
+        state = with_motifs(load_state(folder))
+        old = TopicView(state, saved_edits(folder, state))
+    except PictopicsError:
+        copy = keep_earlier(folder)
+        progress.notice(f"The model in {folder} could not be opened; it is kept in {copy}.")
+        return view
+    is_same_fit = state.fingerprint == view.state.fingerprint
+    if is_new:
+        view = _inherit_metadata(old, view, progress)
+    if is_same_fit:
+        view = _inherit_results(old, view, progress, is_new)
+    elif is_new:
+        view = _inherit_names(old, view, progress)
+    if not edited and (edits := saved_edits(folder, view.state)):
+        progress.notice(f"{folder} has edits for this same fit, so they still apply.")
+        view = TopicView(view.state, edits)
+    if _would_lose_work(old, view, is_same_fit, is_new) or _has_changed_tables(folder):
+        progress.notice(
+            f"The earlier model, with your work on it, is kept in {keep_earlier(folder)}."
+        )
+    return view
+
+
+def _inherit_metadata(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
+    metadata, columns = with_later_changes(old.state, view.state)
+    if columns:
+        progress.notice(
+            f"Metadata that you added to the earlier model is kept: {', '.join(columns)}."
+        )
+    return TopicView(view.state.updated(metadata=metadata), view.edits)
+
+
+def _inherit_results(
+    old: TopicView, view: TopicView, progress: Progress, is_new: bool
+) -> TopicView:
+    """Keep the generated names and the measures, which hold for any copy of the same fit."""
+    state, earlier = view.state, old.state
+    if earlier.generated_names and not state.generated_names:
+        progress.notice("The folder held this same fit, so its generated names are kept.")
+        state = state.updated(generated_names=earlier.generated_names)
+    measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
+    state = state.updated(findings=measured | state.findings)
+    if is_new and not earlier.report_pictures:
+        state = state.updated(report_pictures=False)
+    return TopicView(state, view.edits)
+
+
+def _inherit_names(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
+    """Give each of the user's names to the topic or motif that clearly matches its bearer."""
+    levels: list[tuple[str, Level, Level]] = [("rename", old, view)]
+    if old.motifs and view.motifs:
+        levels.append(("rename-motif", old.motifs, view.motifs))
+    old_rows, rows = (each[:MAX_IMAGES_COMPARED] for each in common_rows(old.state, view.state))
+    edits, left = [], []
+    for action, before, now in levels:
+        named = [k for k, (_, source) in enumerate(before.names) if source == "user"]
+        matches = {}
+        if named and len(rows) >= FEWEST_IMAGES:
+            partners, correlations = match_topics(before.coverage[old_rows], now.coverage[rows])
+            matches = {k: partners[k] for k in named if correlations[k] >= RECURS}
+        for column in named:
+            name = before.names[column][0]
+            if column in matches and now.names[matches[column]][1] != "user":
+                edits.append(Edit(action, (now.numbers[matches[column]],), name))
+            else:
+                left.append(name)
+    if edits:
+        progress.notice(
+            f"Carried {count_of(len(edits), 'name')} over to clear matches in this fit."
+        )
+    if left:
+        progress.notice(f"These names have no clear match in this fit: {'; '.join(left)}.")
+    return TopicView(view.state, [*view.edits, *edits])
+
+
+def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new: bool) -> bool:
+    before, now = old.state.metadata, view.state.metadata
+    columns, choices = later_changes(old.state, view.state)
+    if not is_same_fit:
+        return bool(old.edits or old.state.generated_names or columns or choices)
+    if not is_new:  # A model that was opened and changed on purpose cannot have lost a column.
+        return not set(before.table) <= set(now.table)
+    return any(not before.table[name].equals(now.table.get(name)) for name in columns) or any(
+        getattr(before, name) != getattr(now, name) for name in choices
+    )
+
+
+def _has_changed_tables(folder: Path) -> bool:
+    """Whether the user has added columns to a table that a save writes again."""
+    return not all(may_replace(folder / name) for name in TABLES)
