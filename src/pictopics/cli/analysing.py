@@ -8,7 +8,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.progress import reworded
 from pictopics.cli import options as o
-from pictopics.cli.declared import chosen_metadata, takes
+from pictopics.cli.declared import READS_TABLES, chosen_metadata, takes
 from pictopics.cli.printing import print_json, print_table, write_result
 
 ROWS_PRINTED = 10
@@ -20,7 +20,7 @@ AUDIT_TITLES = {
 }
 
 
-@takes("label_column", "metadata", "verbose")
+@takes("label_column", *READS_TABLES, "verbose")
 def audit(
     context: Context,
     folder: o.ModelFolder,
@@ -32,7 +32,8 @@ def audit(
     from pictopics.base.files.ownership import claim_folder
 
     model, chosen = o.open_model(context, folder), chosen_metadata(context)
-    findings = model.add_metadata(chosen.get("metadata")).audit(chosen.get("label_column"))
+    label_column = chosen.pop("label_column", None)
+    findings = model.add_metadata(**chosen).audit(label_column)
     tables = {name: getattr(findings, name) for name in AUDIT_TITLES}
     if output:
         claim_folder(output)
@@ -47,7 +48,7 @@ def audit(
         print_table(shown, f"{AUDIT_TITLES[name]} ({len(shown)} of {len(table):,})")
 
 
-@takes("metadata", "weights", "cluster", "date_format", "verbose")
+@takes(*READS_TABLES, "weights", "cluster", "date_format", "verbose")
 def shares(
     context: Context,
     folder: o.ModelFolder,

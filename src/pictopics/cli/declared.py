@@ -15,11 +15,14 @@ from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS
 Command: TypeAlias = Callable[..., None]
 
 READS_IMAGES = tuple(RUNTIME_OPTIONS)
+READS_TABLES = ("metadata", "image_column", "encoding")
 RUNS_A_MODEL = ("n_jobs", "device", "cache", "verbose")
 
 # Options that commands pass on unchanged, as the arguments of the same names: (type, help).
 METADATA_OPTIONS: dict[str, tuple[Any, str]] = {
     "metadata": (list[str], "A table of tags, captions or other facts; may be repeated."),
+    "image_column": (str, "The column that names the images. Default: the one that matches."),
+    "encoding": (str, "The encoding of text files, such as cp1250. Default: detected."),
     "tags_column": (str, "The column of tags or captions."),
     "tags_as": (str, "Read the text as tags or as sentences."),
     "min_count": (int, "Drop tags that are on fewer images."),

@@ -10,6 +10,7 @@ from pictopics.base.settings import SETTINGS
 from pictopics.cli import options as o
 from pictopics.cli.declared import (
     READS_IMAGES,
+    READS_TABLES,
     RUNS_A_MODEL,
     chosen_metadata,
     chosen_settings,
@@ -20,7 +21,14 @@ from pictopics.cli.printing import say
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
 
-IMAGE_OPTIONS = ("metadata", "tags_column", "tags_as", "min_count", "label_column", "date_format")
+IMAGE_OPTIONS = (
+    *READS_TABLES,
+    "tags_column",
+    "tags_as",
+    "min_count",
+    "label_column",
+    "date_format",
+)
 
 
 @takes(*IMAGE_OPTIONS, *SETTINGS, *READS_IMAGES)

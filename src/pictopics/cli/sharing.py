@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, chosen_metadata, takes
+from pictopics.cli.declared import READS_IMAGES, READS_TABLES, chosen_metadata, takes
 from pictopics.cli.printing import say
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
 
 
-@takes("metadata", "label_column", "date_format", "weights", "cluster", *READS_IMAGES)
+@takes(*READS_TABLES, "label_column", "date_format", "weights", "cluster", *READS_IMAGES)
 def report(
     context: Context,
     folder: o.ModelFolder,

@@ -18,7 +18,7 @@ from pictopics.descriptions.seed_words import SeedWords
 from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tables import as_text
 from pictopics.descriptions.tags import Terms, terms_in_sidecars, terms_in_table, terms_of
-from pictopics.sources.columns import IMAGE_COLUMNS, find_column
+from pictopics.sources.columns import IMAGE_COLUMNS, find_column, require_column
 from pictopics.sources.items import Collection
 
 MetadataTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -40,6 +40,8 @@ class DescriptionOptions:
     label_column: str | None = None
     date_format: str | None = None
     seed_words: SeedWords | None = None
+    image_column: str | None = None
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         if self.tags_as is not None:
@@ -48,6 +50,17 @@ class DescriptionOptions:
             check_whole("`min_count`", self.min_count, 1)
         if self.tags is False and self.tags_column:
             raise PictopicsError("Give either `tags_column` or `tags=False`, not both.")
+
+    def listing(self, source: Any) -> Any:
+        """The source, in which `image_column` lists the images if it is a DataFrame's column."""
+        if not isinstance(source, pd.DataFrame) or not self.image_column:
+            return source
+        if self.tables and self.image_column not in source:
+            return source
+        column = require_column(source, self.image_column)
+        # The first column with the most usual name is the one that lists the images.
+        listed = source[column].rename("file name")
+        return pd.concat([listed, source.drop(columns=column)], axis=1)
 
     @property
     def tables(self) -> list[Any]:

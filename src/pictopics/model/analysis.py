@@ -31,6 +31,8 @@ class AnalysisMethods(ModelBase):
         weights: str | None = None,
         cluster: str | None = None,
         covariates: Sequence[str] | None = None,
+        image_column: str | None = None,
+        encoding: str | None = None,
     ) -> Self:
         """Join tables to the images, and choose how the report uses their columns.
 
@@ -51,13 +53,19 @@ class AnalysisMethods(ModelBase):
             A column whose groups of images may be correlated. The intervals allow for that.
         covariates : sequence of str, default=None
             The columns on which the report regresses the topics' shares.
+        image_column : str, default=None
+            The column that names the images. By default, the one that matches them.
+        encoding : str, default=None
+            The encoding of text files, such as "cp1250". By default, it is detected.
 
         Returns
         -------
         self
         """
         state = self.view_.state
-        tables = DescriptionOptions(metadata=metadata).tables
+        tables = DescriptionOptions(
+            metadata=metadata, image_column=image_column, encoding=encoding
+        ).tables
         joined = with_tables(state.metadata, state.ids, tables, self.runtime.progress)
         joined = joined.labelled(label_column).surveyed(weights, cluster)
         if date_format is not None:

@@ -27,6 +27,8 @@ class EvaluationMethods(ModelBase):
         tags_column: str | None = None,
         tag_counts: CountsSource | None = None,
         n_seeds: int | None = None,
+        image_column: str | None = None,
+        encoding: str | None = None,
     ) -> Evaluation:
         """Measure the topics and, on test images that have tags or masks, the tagger.
 
@@ -50,6 +52,10 @@ class EvaluationMethods(ModelBase):
             The tags of test counts, as documents x tags counts.
         n_seeds : int, default=None
             The number of refits for measuring stability. By default 3, or 0 with `on`.
+        image_column : str, default=None
+            The column that names the images. By default, the one that matches them.
+        encoding : str, default=None
+            The encoding of text files, such as "cp1250". By default, it is detected.
 
         Returns
         -------
@@ -62,9 +68,14 @@ class EvaluationMethods(ModelBase):
         check_whole("`n_seeds`", n_seeds, 0, 100)
         test = None
         if on is not None:
-            options = DescriptionOptions(metadata=metadata, tags_column=tags_column)
+            options = DescriptionOptions(
+                metadata=metadata,
+                tags_column=tags_column,
+                image_column=image_column,
+                encoding=encoding,
+            )
             folder, listing = (as_path(path) if path else None for path in (masks, classes))
-            test = TestSet(on, options, tag_counts, folder, listing)
+            test = TestSet(options.listing(on), options, tag_counts, folder, listing)
         elif any(given is not None for given in (masks, metadata, tags_column, tag_counts)):
             raise PictopicsError(
                 "Masks, metadata and tags describe test images; give those in `on`."

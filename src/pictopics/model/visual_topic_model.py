@@ -115,6 +115,8 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         label_column: str | None = None,
         date_format: str | None = None,
         seed_words: SeedWords | None = None,
+        image_column: str | None = None,
+        encoding: str | None = None,
     ) -> Self:
         """Learn the visual words and topics of a collection and, if it has tags, a tagger.
 
@@ -147,6 +149,10 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         seed_words : path or mapping, default=None
             Tags that anchor named topics: a mapping such as `{"coast": ["sea", "sand"]}`, or a file
             with lines like `coast: sea, sand`.
+        image_column : str, default=None
+            The column that names the images. By default, the one that matches them.
+        encoding : str, default=None
+            The encoding of text files, such as "cp1250". By default, it is detected.
 
         Returns
         -------
@@ -164,7 +170,10 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
             label_column=label_column,
             date_format=date_format,
             seed_words=seed_words,
+            image_column=image_column,
+            encoding=encoding,
         )
+        source = options.listing(source)
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
             self._set_new_fit(with_gallery(fit_prepared(prepared), prepared.features))
