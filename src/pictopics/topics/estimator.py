@@ -4,14 +4,17 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
+from numbers import Integral
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
+import pandas as pd
+from joblib import cpu_count
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, validate_data
 from threadpoolctl import threadpool_limits
 
 from pictopics.base.arrays import Array
@@ -55,7 +58,8 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     random_state : int, RandomState or Generator, default=None
         The seed of the chain. Give an int for the same result on every run.
     n_jobs : int, default=1
-        The number of threads; -1 is one for each core. Results do not depend on it.
+        The number of threads. As in joblib, -1 is one for each core, and -2 is one fewer. Results
+        do not depend on it.
     verbose : bool, default=False
         Whether to show a progress bar.
 
@@ -75,6 +79,9 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         The sweeps at which those were computed.
     n_features_in_ : int
         The number of columns of `X`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        The names of those columns, if they all are strings. Later DataFrames must have the same
+        columns in the same order.
     fitted_ : FittedTopics
         The counts from which predictions are made. Its contents are not a stable interface.
     """
@@ -132,6 +139,35 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
 
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "fitted_")
+
+    def _threads(self) -> Threads:
+        n_jobs = 1 if self.n_jobs is None else self.n_jobs
+        if isinstance(n_jobs, Integral) and n_jobs < 0:
+            n_jobs = max(cpu_count() + 1 + n_jobs, 1)
+        return Runtime(n_jobs=n_jobs).executor
+
+    def _check_columns(self, X: Any, documents: Corpus | VectorCorpus, *, reset: bool) -> None:
+        """Record the columns of `X`, or with `reset` false, require those that were recorded."""
+        width = _width(documents)
+        tables = list(X) if isinstance(documents, VectorCorpus) else [X]
+        for number, table in enumerate(tables):
+            first, labels = reset and number == 0, column_labels(table)
+            if first:
+                self._labels = labels
+            # scikit-learn compares only names that are all strings, and refuses a mixture.
+            named = labels and all(isinstance(label, str) for label in labels)
+            shape = np.empty((0, width))
+            header = pd.DataFrame(shape, columns=labels) if named else shape
+            try:
+                validate_data(self, header, reset=first, skip_check_array=True)
+            except ValueError as error:
+                sizes = f"`X` has {width} columns, but the fit had {self.n_features_in_}. "
+                cause = sizes if width != self.n_features_in_ else ""
+                raise PictopicsError(f"{cause}{error}") from error
+            check_order("X", labels, getattr(self, "_labels", []))
+
     def _documents(self, X: Any) -> Corpus | VectorCorpus:
         return Corpus.from_counts(X)
 
@@ -139,7 +175,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self, X: Any, tags: Corpus | None, word_topics: Any = None, seeds: Seeds | None = None
     ) -> Self:
         spec = TopicSpec.of(self.get_params() | {"kind": self._kind})
-        threads = Runtime(n_jobs=1 if self.n_jobs is None else self.n_jobs).executor
+        threads = self._threads()
         documents = self._documents(X)
         if isinstance(documents, VectorCorpus):
             data = TrainingData(Corpus.empty(len(documents)), tags, documents, seeds)
@@ -154,10 +190,10 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
             fit = fit_topics(
                 spec, data, self._rng(), word_topics, step, trace=True, threads=threads.count
             )
+        self._check_columns(X, documents, reset=True)
         self.fitted_, trace = fit.topics, fit.trace
         self.alpha_, self.beta_ = self.fitted_.alpha, self.fitted_.spec.beta
         self.trace_sweeps_, self.log_likelihoods_ = trace[:, 0].astype(int), trace[:, 1]
-        self.n_features_in_ = _width(documents)
         self._n_features_out = spec.n_topics
         self._by_document = fit.by_document
         return self
@@ -170,13 +206,24 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def _new_documents(self, X: Any) -> Corpus | VectorCorpus:
         documents = self._documents(X)
-        if _width(documents) != self.n_features_in_:
-            found, expected = _width(documents), self.n_features_in_
-            raise PictopicsError(f"`X` has {found} columns, but the fit had {expected}.")
+        self._check_columns(X, documents, reset=False)
         return documents
 
     def _for_each(self, predict: Callable[[Array], Array], X: Any, width: int) -> Array:
-        return predict_all(predict, self._new_documents(X), width, Threads(self.n_jobs or 1))
+        return predict_all(predict, self._new_documents(X), width, self._threads())
+
+
+def column_labels(table: Any) -> list[Any]:
+    return list(table.columns) if isinstance(table, pd.DataFrame) else []
+
+
+def check_order(argument: str, labels: list[Any], fitted: list[Any]) -> None:
+    """Refuse columns that share labels with those of the fit, but are not the same."""
+    if labels != fitted and set(labels) & set(fitted):
+        raise PictopicsError(
+            f"The columns of `{argument}` differ from those of the fit; give the same ones in the "
+            "same order."
+        )
 
 
 def _width(documents: Corpus | VectorCorpus) -> int:

@@ -1,11 +1,15 @@
 """Latent Dirichlet allocation on count matrices."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 
+from pictopics.base.errors import PictopicsError
 from pictopics.topics.estimator import CountMatrix, TopicEstimator
+from pictopics.topics.scores import completion
 
 
 @dataclass(eq=False, repr=False)
@@ -51,3 +55,26 @@ class LDA(TopicEstimator):
         self
         """
         return self._fit(X, None, word_topics)
+
+    def score(self, X: CountMatrix, y: None = None) -> float:
+        """Measure how well one half of each new document predicts the other. Higher is better.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n_documents, n_words)
+            Documents that were held out from `fit`.
+        y : None
+            Ignored.
+
+        Returns
+        -------
+        float
+            The mean log-probability of a predicted token. `exp(-score)` is the perplexity.
+        """
+        check_is_fitted(self)
+        total, n_tokens = self._for_each(partial(completion, self.fitted_), X, 2).sum(axis=0)
+        if not n_tokens:
+            raise PictopicsError(
+                "The documents of `X` are all empty, so there is nothing to score."
+            )
+        return float(total / n_tokens)

@@ -4,13 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import DEFAULTS
-from pictopics.topics.estimator import CountMatrix, Documents, TopicEstimator
+from pictopics.topics.estimator import (
+    CountMatrix,
+    Documents,
+    TopicEstimator,
+    check_order,
+    column_labels,
+)
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.seeding import Seeds
 
@@ -60,7 +68,32 @@ class TaggedEstimator(TopicEstimator):
         seeds = None
         if self.seed_words is not None and len(self.seed_words):
             seeds = Seeds(self.seed_words, self.seed_strength, self.seed_bonus)
-        return self._fit(X, Corpus.from_counts(y), word_topics, seeds)
+        self._fit(X, Corpus.from_counts(y), word_topics, seeds)
+        self._tag_labels = column_labels(y)
+        return self
+
+    def score(self, X: Documents, y: CountMatrix) -> float:
+        """Measure how well the regions of new documents predict their tags. Higher is better.
+
+        Parameters
+        ----------
+        X : array-like, sparse matrix or list of arrays
+            Documents that were held out from `fit`.
+        y : array-like or sparse matrix of shape (n_documents, n_tags)
+            The counts of their tags, with the columns of `fit`.
+
+        Returns
+        -------
+        float
+            The mean log-probability of a tag. `exp(-score)` is the caption perplexity.
+        """
+        chances, tags = self.predict_proba(X), Corpus.from_counts(y)
+        check_order("y", column_labels(y), getattr(self, "_tag_labels", []))
+        if (shape := (len(tags), tags.n_words)) != chances.shape:
+            raise PictopicsError(f"`y` must have the shape {chances.shape}, not {shape}.")
+        if not len(tags.words):
+            raise PictopicsError("`y` holds no tags, so there is nothing to score.")
+        return float(np.log(chances[tags.owners, tags.words]).mean())
 
     @property
     def topic_tag_(self) -> Array:
