@@ -1,6 +1,7 @@
 """How time and memory grow with the collection.
 
     python benchmarks/scale.py FOLDER [--sizes 10000 100000] [--documents 2000000]
+    python benchmarks/scale.py --documents 0 --tagged 1250 2500 5000 10000 20000
 
 The images are random crops of those in FOLDER. The encoder is cheap, so that all the other stages
 show: the first layer of DINOv2-small at 56 px, whose features are as wide as the real ones.
@@ -16,6 +17,7 @@ import numpy as np
 from measuring import ENCODER, run_pictopics
 from PIL import Image
 
+from pictopics import VisualTopicModel
 from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Threads
 from pictopics.base.execution.runtime import Runtime
@@ -25,6 +27,7 @@ from pictopics.training.main_model import fold_in_all
 
 TOPICS, WORDS_PER_TOPIC, TOKENS, TOPICS_PER_DOCUMENT = 150, 50, 57, 3
 SWEEPS, FOLDED_IN = 20, 20_000
+TAGGED_TOPICS, TAGS_PER_TOPIC, TAGS_PER_DOCUMENT = 20, 5, 3
 
 
 def write_crops(paths: list[Path], folder: Path, n_images: int) -> None:
@@ -58,12 +61,12 @@ def measure_images(source: Path, sizes: list[int]) -> None:
         print(f"| {size:,} | {cells} |", flush=True)
 
 
-def synthetic_corpus(n_documents: int) -> Corpus:
+def synthetic_corpus(n_documents: int, n_topics: int = TOPICS) -> Corpus:
     """Each document draws from three topics, and a tenth of its words from anywhere."""
-    rng, n_words = np.random.default_rng(0), TOPICS * WORDS_PER_TOPIC
+    rng, n_words = np.random.default_rng(0), n_topics * WORDS_PER_TOPIC
     words = np.empty((n_documents, TOKENS), np.int32)
     for part in np.array_split(words, max(1, n_documents // 20_000)):
-        own = rng.integers(TOPICS, size=(len(part), TOPICS_PER_DOCUMENT))
+        own = rng.integers(n_topics, size=(len(part), TOPICS_PER_DOCUMENT))
         topics = np.take_along_axis(own, rng.integers(TOPICS_PER_DOCUMENT, size=part.shape), 1)
         part[:] = topics * WORDS_PER_TOPIC + rng.integers(WORDS_PER_TOPIC, size=part.shape)
         stray = rng.random(part.shape) < 0.1
@@ -90,15 +93,40 @@ def measure_documents(n_documents: int) -> None:
     )
 
 
+def measure_tagged(sizes: list[int]) -> None:
+    """`fit_counts` with tags, on one thread. A tag names a group of the document's words."""
+
+    def processor_seconds(n_documents: int) -> float:
+        corpus = synthetic_corpus(n_documents, TAGGED_TOPICS)
+        named = corpus.words.reshape(n_documents, TOKENS)[:, :TAGS_PER_DOCUMENT]
+        named = named // (WORDS_PER_TOPIC // TAGS_PER_TOPIC)
+        tags = Corpus.from_documents(list(named), TAGGED_TOPICS * TAGS_PER_TOPIC)
+        model = VisualTopicModel(n_topics=TAGGED_TOPICS, n_sweeps=SWEEPS, n_jobs=1, verbose=False)
+        began = time.process_time()
+        model.fit_counts(corpus.to_counts(), tags.to_counts())
+        return time.process_time() - began
+
+    processor_seconds(100)  # Compile the samplers first.
+    print("| Tagged documents | Processor seconds | Milliseconds each |\n|---|---|---|")
+    for size in sizes:
+        seconds = processor_seconds(size)
+        print(f"| {size:,} | {seconds:.1f} | {1000 * seconds / size:.1f} |", flush=True)
+    print()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--sizes", type=int, nargs="*", default=[10_000, 100_000])
     parser.add_argument("--documents", type=int, default=2_000_000)
+    parser.add_argument("--tagged", type=int, nargs="*", default=[1_250, 2_500, 5_000, 10_000])
     options = parser.parse_args()
     if options.documents:
         measure_documents(options.documents)
-    measure_images(options.folder, options.sizes)
+    if options.tagged:
+        measure_tagged(options.tagged)
+    if options.folder:
+        measure_images(options.folder, options.sizes)
 
 
 if __name__ == "__main__":

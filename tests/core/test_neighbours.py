@@ -24,3 +24,21 @@ def test_the_ridge_agrees_with_scikit_learn():
     theirs = KernelRidge(alpha=0.25, kernel="rbf", gamma=1.5)
     (expected,) = theirs.fit(SIGNATURES, TAGS.to_counts().toarray()).predict([[0.6, 0.8]])
     assert evidence([0.6, 0.8])[1] == pytest.approx(expected / expected.sum(), rel=1e-5)
+
+
+def test_a_batch_gives_what_each_image_gives_alone():
+    rng = np.random.default_rng(0)
+    descriptions = rng.normal(size=(300, 2, 8)).astype(np.float16)
+    neighbours = Neighbours.fit(
+        descriptions, Corpus.from_documents(rng.integers(9, size=(300, 2)), 9)
+    )
+    alone = [neighbours.evidence(each) for each in descriptions[:20]]
+    together = list(neighbours.evidence_for_each(descriptions[:20]))
+    assert np.array(together) == pytest.approx(np.array(alone), abs=1e-5)
+
+
+def test_the_ridge_takes_the_hundred_nearest_and_the_first_of_equals():
+    signatures = np.array([[0.0, 1]] * 30 + [[1, 0]] * 120)
+    tags = Corpus.from_documents([[0]] * 30 + [[1]] * 100 + [[2]] * 20, 3)
+    _, ridge = Neighbours(np.zeros((1, 2)), signatures, tags).evidence(np.array([[1.0, 0]]))
+    assert ridge.tolist() == [0, 1, 0]

@@ -1,5 +1,6 @@
 """Predicting an image's tags from those of similar training images."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -61,17 +62,36 @@ class Neighbours:
         The regression gives less weight to neighbours that resemble each other, whereas the vote
         counts each in full.
         """
+        return self._evidence(self._table[0] @ _signature(description, self.centre))
+
+    def evidence_for_each(self, descriptions: Sequence[Array]) -> Iterator[tuple[Array, Array]]:
+        """`evidence` for a batch, the same but for rounding.
+
+        Reading the table from memory costs far more than the arithmetic, so a batch reads it once.
+        """
+        queries = np.stack([_signature(each, self.centre) for each in descriptions])
+        return map(self._evidence, queries @ self._table[0].T)
+
+    def _evidence(self, cosines: Array) -> tuple[Array, Array]:
         signatures, tags = self._table
-        cosines = (signatures @ _signature(description, self.centre)).astype(np.float64)
+        cosines = cosines.astype(np.float64)
         vote = softmax(VOTE_SHARPNESS * cosines) @ tags
         vote /= vote.sum()
-        near = np.argsort(-cosines, kind="stable")[:RIDGE_NEIGHBOURS]
-        gram = np.exp(RIDGE_SHARPNESS * (signatures[near] @ signatures[near].T - 1.0), dtype=float)
+        near = _highest(cosines, RIDGE_NEIGHBOURS)
+        nearest = signatures[near]
+        gram = np.exp(RIDGE_SHARPNESS * (nearest @ nearest.T - 1.0), dtype=float)
         gram[np.diag_indices(len(near))] += RIDGE_PENALTY
         factor = linalg.cho_factor(gram, check_finite=False)
         weights = linalg.cho_solve(factor, np.exp(RIDGE_SHARPNESS * (cosines[near] - 1)))
         ridge = (weights @ tags[near]).clip(min=0)
         return vote, ridge / ridge.sum() if ridge.any() else vote
+
+
+def _highest(scores: Array, n: int) -> Array:
+    """The places of the `n` highest scores, without sorting the rest. Ties go to the first."""
+    cut = max(len(scores) - n, 0)
+    places = np.flatnonzero(scores >= np.partition(scores, cut)[cut])
+    return places[np.argsort(-scores[places], kind="stable")[:n]]
 
 
 def _signature(description: Array, centre: Array) -> Array:

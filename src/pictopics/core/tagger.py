@@ -1,5 +1,6 @@
 """Predicting tags for whole images and for their segments. docs/methods.md gives the formulas."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
@@ -56,6 +57,15 @@ class Tagger:
         """p(tag | image), (W,)."""
         topics = self.by_topics(image)
         return topics if method == "topics" else self.blend(topics, *self.by_neighbours(image))
+
+    def predict_batch(self, images: Iterable[Observation]) -> list[Array]:
+        """The blend for each of a few images: `predict` but for rounding, and much faster."""
+        topics, descriptions = [], []
+        for image in images:
+            topics.append(self.by_topics(image))
+            descriptions.append(describe_image(image, self.main_model, self.layer))
+        evidence = self.neighbours.evidence_for_each(descriptions)
+        return [self.blend(own, *found) for own, found in zip(topics, evidence, strict=True)]
 
     def predict_segments(self, image: ImageFeatures, method: str = "blend") -> Array:
         """p(tag | segment), (segments, W).

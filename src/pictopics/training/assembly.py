@@ -8,7 +8,6 @@ import numpy as np
 from pictopics.base.errors import PictopicsError
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
-from pictopics.core.tag_index import TagIndex
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
@@ -16,7 +15,7 @@ from pictopics.topics.sampling import WordTopics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.main_model import fit_main_model
-from pictopics.training.tagger import fit_tagger
+from pictopics.training.tagger import fit_tagger, index_tags
 
 
 def choose_model(recipe: Recipe, has_tags: bool, n_seeded: int) -> Recipe:
@@ -74,6 +73,5 @@ def assemble(
     if tags is None:
         return state
     tagger = fit_tagger(images, tags.corpus, state.reader, recipe, data.seeds)
-    predictions = images.map("Indexing for search", tagger.predict)
-    index = TagIndex.build(predictions, len(images), len(tags.names))
+    index = index_tags(images, tagger)
     return replace(state, tags=tags, tagger=tagger, tag_index=index)
