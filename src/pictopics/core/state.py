@@ -21,6 +21,7 @@ from pictopics.core.vocabulary import Vocabulary
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.encoders.spec import FeatureSpec
+from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
 from pictopics.topics.fitted import FittedTopics
 
@@ -63,6 +64,7 @@ class ModelState:
     `findings` holds tables that are slow to compute, such as the scores behind `n_topics="auto"`,
     as lists of records for the report. `motifs` is each word's probability of each motif, (V, M),
     and a model of counts has none. `recurrence`, (T,), is None if the fit did not measure it.
+    `columns` are the headers of the tables that a model of counts was fitted on.
     """
 
     recipe: Recipe
@@ -84,6 +86,7 @@ class ModelState:
     findings: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
     motifs: sparse.csr_array | None = None
     recurrence: Array | None = None
+    columns: ColumnNames = field(default_factory=ColumnNames)
 
     @property
     def n_topics(self) -> int:

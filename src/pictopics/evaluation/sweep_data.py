@@ -17,7 +17,7 @@ from pictopics.features.observations import read_documents
 from pictopics.sources.collect import collect
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import choose_model
-from pictopics.training.counts import read_tags, training_tags
+from pictopics.training.counts import read_tags, read_training_tags
 from pictopics.training.images import make_documents, prepare
 from pictopics.training.refits import HELD_OUT
 from pictopics.training.sizes import choose_sizes
@@ -78,13 +78,15 @@ def split_counts(
     if (test_counts is None) != (test_tags is None):
         raise PictopicsError("With `counts`, give both `on` and `on_tag_counts`, or neither.")
     documents = read_documents(counts, runtime, presence=recipe.presence)
-    tags = training_tags(read_tags(tag_counts, None, documents), documents)
+    tags, columns = read_training_tags(tag_counts, None, documents)
     words = documents.corpus
     if test_counts is None:
         kept, held = _hold_out(tags.corpus, recipe)
         data = TrainingData(words.select(kept), tags.corpus.select(kept))
         return Split(recipe, data, None, list(words.select(held)), tags.corpus.select(held))
-    test = read_documents(test_counts, runtime, n_words=words.n_words, presence=recipe.presence)
+    test = read_documents(
+        test_counts, runtime, n_words=words.n_words, columns=columns, presence=recipe.presence
+    )
     truth = read_tags(test_tags, tags.names, test).corpus
     return Split(recipe, TrainingData(words, tags.corpus), None, list(test.corpus), truth)
 

@@ -19,8 +19,8 @@ from pictopics.sources.items import Collection
 def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
     """Read `source` as images or, if the model was fitted on counts, as counts."""
     if state.vision is None:
-        n_words, presence = state.corpus.n_words, state.recipe.presence
-        return read_documents(source, runtime, n_words=n_words, presence=presence)
+        n_words, columns, presence = state.corpus.n_words, state.columns, state.recipe.presence
+        return read_documents(source, runtime, n_words=n_words, columns=columns, presence=presence)
     return observe_images(state, collect(source, runtime.progress), runtime)
 
 

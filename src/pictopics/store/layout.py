@@ -18,6 +18,7 @@ from pictopics.base.version import __version__
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
 from pictopics.encoders.spec import FeatureSpec
+from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
 from pictopics.store import parts, tagging
 from pictopics.store.packing import Packer, Unpacker
@@ -68,6 +69,10 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         parts.pack_motifs(out.part("motifs"), state.motifs)
     if state.recurrence is not None:
         out.array("recurrence", state.recurrence)
+    if state.columns.words:
+        out.json("word_columns", state.columns.words)
+    if state.columns.tags:
+        out.json("tag_columns", state.columns.tags)
     return manifest, out.arrays
 
 
@@ -107,9 +112,14 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, motifs=parts.unpack_motifs(source.part("motifs"), n_words))
     if source.has("recurrence"):
         state = replace(state, recurrence=source.array("recurrence", np.float64, n_topics))
+    n_tags = topics.tag_counts.shape[1]
+    columns = ColumnNames(
+        source.texts("word_columns", n_words) if source.has("word_columns") else None,
+        source.texts("tag_columns", n_tags) if source.has("tag_columns") else None,
+    )
+    state = replace(state, columns=columns)
     if not source.has("tags"):
         return state
-    n_tags = topics.tag_counts.shape[1]
     tags = tagging.unpack_tags(source.part("tags"), len(ids), n_tags)
     return replace(
         state,

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -21,7 +20,8 @@ from pictopics.descriptions.seed_words import read_seed_words, seed_ids
 from pictopics.descriptions.tags import Tags
 from pictopics.descriptions.words import fold
 from pictopics.features.observations import DocumentSet, read_documents, widened
-from pictopics.sources.count_files import read_counts
+from pictopics.sources.count_columns import ColumnNames, are_names, in_order, mismatch
+from pictopics.sources.count_files import Counts, read_counts
 from pictopics.sources.text_files import lines_of, read_text
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
@@ -37,9 +37,9 @@ def fit_counts(
     groups = {} if seed_words is None else read_seed_words(seed_words)
     recipe = choose_model(recipe, tag_counts is not None, len(groups))
     documents = read_documents(counts, runtime, presence=recipe.presence)
-    n_words, tags = documents.corpus.n_words, None
+    n_words, tags, columns = documents.corpus.n_words, None, documents.columns
     if recipe.model != "lda":
-        tags = training_tags(read_tags(tag_counts, tag_names, documents), documents)
+        tags, columns = read_training_tags(tag_counts, tag_names, documents)
     seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
     n_topics = recipe.n_topics
     if not isinstance(n_topics, int):
@@ -57,16 +57,58 @@ def fit_counts(
     metadata = Metadata(pd.DataFrame(index=range(len(documents))))
     with threadpool_limits(1):
         state = assemble(documents, data, None, recipe, metadata, tags, list(seeds))
-    return replace(state, findings=findings)
+    return replace(state, findings=findings, columns=columns)
 
 
-def read_tags(tag_counts: Any, names: Any, documents: DocumentSet) -> Tags:
-    """Read tag counts, with their rows in the order of `documents`.
+def read_training_tags(
+    tag_counts: Any, names: Any, documents: DocumentSet
+) -> tuple[Tags, ColumnNames]:
+    """Read the tags of a fit, and return them with the headers that later counts must match.
 
     `names` is a list, or a file with a name on each line. If it is None, the names come from the
-    counts, or else are the column numbers.
+    counts, or else are the column numbers. Names unrelated to the counts' own rename them in order.
     """
     counts = read_counts(tag_counts)
+    if isinstance(names, str | os.PathLike):
+        names = [line for line in lines_of(read_text(Path(names).expanduser())) if line.strip()]
+    if names is None:
+        names = counts.names or range(counts.matrix.shape[1])
+    names, header = _folded(names), _folded(counts.names or ())
+    if ordered := in_order(counts, header, names):
+        counts = ordered
+    elif are_names(header) and _some_moved(header, names):
+        raise mismatch("`tag_counts`", header, names, "`tag_names`")
+    tags = _without_empty_documents(_as_tags(counts, names, documents), documents)
+    return tags, replace(documents.columns, tags=counts.names)
+
+
+def read_tags(tag_counts: Any, names: list[str], documents: DocumentSet) -> Tags:
+    """Read the tags of new documents, for a fit whose tags are `names`.
+
+    Named columns may be called as the tags are, or as the columns of the fit were.
+    """
+    counts = read_counts(tag_counts)
+    header, fitted = _folded(counts.names or ()), _folded(documents.columns.tags or ())
+    if ordered := in_order(counts, header, fitted or names) or in_order(counts, header, names):
+        counts = ordered
+    elif are_names(header):
+        if are_names(fitted) or (are_names(names) and set(header) & set(names)):
+            raise mismatch("the tag counts", header, names, "the tags of the fit")
+        documents.runtime.progress.notice(
+            "No column of the tag counts is named like a tag of the fit, so they are taken in "
+            "its order; name them like the tags to have them matched by name."
+        )
+    return _as_tags(counts, names, documents)
+
+
+def _some_moved(header: list[str], names: list[str]) -> bool:
+    """Whether renaming the columns in order would give one of them the name of another."""
+    known = set(header)
+    return any(new != old and new in known for old, new in zip(header, names, strict=False))
+
+
+def _as_tags(counts: Counts, names: list[str], documents: DocumentSet) -> Tags:
+    """The tags, with their rows in the order of `documents`."""
     corpus = Corpus.from_counts(counts.matrix)
     if len(corpus) != len(documents):
         raise PictopicsError(
@@ -76,18 +118,10 @@ def read_tags(tag_counts: Any, names: Any, documents: DocumentSet) -> Tags:
     if counts.ids and counts.ids != documents.ids and set(counts.ids) == set(documents.ids):
         rows = {id_: row for row, id_ in enumerate(counts.ids)}
         corpus = corpus.select([rows[id_] for id_ in documents.ids])
-    if isinstance(names, str | os.PathLike):
-        names = [line for line in lines_of(read_text(Path(names).expanduser())) if line.strip()]
-    if names is None:
-        names = counts.names or range(corpus.n_words)
-    elif counts.names and sorted(_folded(counts.names)) == sorted(_folded(names)):
-        columns = {name: column for column, name in enumerate(_folded(names))}
-        moved = np.array([columns[name] for name in _folded(counts.names)], np.int32)
-        corpus = replace(corpus, words=moved[corpus.words])
-    return Tags(_folded(names), widened(corpus, counts, len(names)))
+    return Tags(names, widened(corpus, counts, len(names)))
 
 
-def training_tags(tags: Tags, documents: DocumentSet) -> Tags:
+def _without_empty_documents(tags: Tags, documents: DocumentSet) -> Tags:
     """Drop the tags of empty documents, since no region could explain them."""
     no_regions = (documents.corpus.lengths == 0) & (tags.corpus.lengths > 0)
     if no_regions.any():
