@@ -1,6 +1,6 @@
 """The visual vocabulary: a projection of segment features, and k-means centroids in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -75,6 +75,11 @@ class PlaceTrend:
         gram = (waves.T @ waves).astype(np.float64) + RIDGE * np.eye(WAVES**2)
         weights = np.linalg.solve(gram, waves.T @ (vectors - vectors.mean(0, np.float32)))
         return cls(weights.astype(np.float32))
+
+    def sideways(self) -> Self:
+        """Only the part that tells left from right, and so would split grass into two motifs."""
+        odd_across = np.arange(WAVES**2) // WAVES % 2 == 1
+        return replace(self, weights=self.weights * odd_across[:, None])
 
     def remove(self, vectors: Array, places: Array) -> Array:
         return vectors - _waves(places) @ self.weights

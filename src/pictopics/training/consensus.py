@@ -2,7 +2,7 @@
 
 One run ends in whichever local optimum its start leads to. The clusters of all the runs are
 therefore grouped in turn, by the points that they share, as in the meta-clustering of Strehl and
-Ghosh (2002). A point belongs to each group in proportion to the runs that put it there.
+Ghosh (2002). A point belongs to a group more, the more runs put it there.
 """
 
 import numpy as np
@@ -35,7 +35,11 @@ def consensus_groups(
         # Number the clusters of all the runs together, leaving out empty ones.
         clusters = np.unique(runs + n_groups * np.arange(n_runs), return_inverse=True)[1]
         runs = _group_clusters(clusters.reshape(runs.shape), weights, n_groups)[clusters]
-    return _count_rows(runs.reshape(len(points), n_runs), n_groups) / n_runs
+    votes = _count_rows(runs.reshape(len(points), n_runs), n_groups)
+    # Scaling by each group's best vote lets a group that few runs found keep its own points.
+    # Squaring takes most of a point away from the groups that only a few runs put it in.
+    votes = sparse.csr_array(votes / votes.max(axis=0).toarray().clip(min=1)).power(2)
+    return sparse.csr_array(votes / votes.sum(axis=1)[:, None])
 
 
 def _weighted_kmeans(points: Array, weights: Array, k: int, rng: np.random.Generator) -> Array:

@@ -10,6 +10,7 @@ from pictopics.base.progress import silent
 from pictopics.core.kmeans import ROUNDS
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
+from pictopics.core.vocabulary import PlaceTrend
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.seed_words import read_seed_words, seed_ids
@@ -26,9 +27,10 @@ from pictopics.training.motifs import with_motifs
 from pictopics.training.recurrence import estimate_recurrence
 from pictopics.training.refits import Refitter
 from pictopics.training.scenes import SceneStart, place_images
+from pictopics.training.segment_sample import sample_segments
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
-from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary, sample_segments
+from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary
 
 
 @dataclass(frozen=True)
@@ -113,13 +115,20 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     """Learn the vocabulary, and turn every image into a document."""
     features, recipe = prepared.features, prepared.recipe
     runtime, rng = features.runtime, recipe.rng(0)
-    sample = sample_segments(features, recipe.layer(features.spec), n_words, rng, recipe.detrend)
+    layer, consensus = recipe.layer(features.spec), recipe.start == "consensus"
+    sample = sample_segments(features, layer, n_words, rng, placed=recipe.detrend or consensus)
+    grouping_trend = None
+    if recipe.detrend:
+        sample = sample.detrended()
+    if consensus:
+        grouping_trend = sample.trend or PlaceTrend.fit(sample.vectors, sample.places).sideways()
+        sample = sample.by_salience(rng)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
         spec = VocabularySpec(n_words, recipe.n_dimensions, recipe.context_weight)
         vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
     vocabulary = replace(vocabulary, sharpness=recipe.sharpness)
     rule = recipe.document_rule(vocabulary)
-    vision, data = assign_words(features, vocabulary, rule, recipe.start == "consensus")
+    vision, data = assign_words(features, vocabulary, rule, grouping_trend)
     if recipe.scene_priors:
         vision = replace(vision, scenes=place_images(features, vocabulary.layer, recipe.rng(17)))
     tags = prepared.tags.corpus if prepared.tags else None

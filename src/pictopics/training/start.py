@@ -22,7 +22,7 @@ from pictopics.training.scenes import SceneStart
 from pictopics.training.word_space import contexts, looks, word_weights
 
 CONSENSUS_RUNS = 32
-CONSENSUS_CONTEXT_WEIGHT, CONTEXT_WEIGHT = 0.5, 0.7
+CONSENSUS_CONTEXT_WEIGHT, CONTEXT_WEIGHT = 0.85, 0.7
 # A word that is left out keeps this much of its weight, so that it still joins a group.
 IGNORED = 1e-6
 # Ward's method keeps the distance between every pair of words in memory.

@@ -20,7 +20,8 @@ from pictopics.features.observations import Observations
 from pictopics.topics.sampling import fit_topics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.spec import TopicSpec
-from pictopics.training.words import VocabularySpec, learn_vocabulary, sample_segments
+from pictopics.training.segment_sample import sample_segments
+from pictopics.training.words import VocabularySpec, learn_vocabulary
 
 CHAINS = 6
 MAX_IMAGES = 20_000

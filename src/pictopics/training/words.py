@@ -1,11 +1,10 @@
-"""Learning a vocabulary from a sample of segments, and assigning its words to every segment."""
+"""Learning a vocabulary, and assigning its words to every segment."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pictopics.base.arrays import Array
-from pictopics.base.corpus import offsets_of
 from pictopics.base.execution.local import Executor
 from pictopics.base.progress import Advance
 from pictopics.core.documents import Document, DocumentRule
@@ -16,53 +15,10 @@ from pictopics.core.vocabulary import PlaceTrend, Projection, Vocabulary
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
 from pictopics.topics.training_data import TrainingData
+from pictopics.training.segment_sample import SegmentSample
 
-SAMPLE_PER_WORD = 40
-MIN_SAMPLE, MAX_SAMPLE = 100_000, 400_000
 # A word that no segment has still needs a weight above zero.
 LEAST_SALIENCE = 1e-9
-
-
-@dataclass(frozen=True)
-class SegmentSample:
-    """Segments' vectors at one layer, with any `trend` subtracted.
-
-    Segment i is from the image with the vector `whole[owners[i]]`.
-    """
-
-    layer: int
-    vectors: Array
-    whole: Array
-    owners: Array
-    trend: PlaceTrend | None = None
-
-    def subsample(self, size: int, rng: np.random.Generator) -> "SegmentSample":
-        kept = rng.permutation(len(self.owners))[:size]
-        return replace(self, vectors=self.vectors[kept], owners=self.owners[kept])
-
-
-def sample_segments(
-    features: FeatureSet, layer: int, n_words: int, rng: np.random.Generator, detrend: bool = False
-) -> SegmentSample:
-    """A bounded, uniform sample, so that memory does not grow with the collection."""
-    offsets = offsets_of(features.n_segments)
-    wanted = int(np.clip(SAMPLE_PER_WORD * n_words, MIN_SAMPLE, max(MAX_SAMPLE, n_words)))
-    chosen = np.sort(rng.choice(offsets[-1], min(wanted, offsets[-1]), replace=False))
-    images, owners = np.unique(np.searchsorted(offsets, chosen, "right") - 1, return_inverse=True)
-    ends = offsets_of(np.bincount(owners))
-    width = len(features[0].whole[layer])
-    vectors, places = np.empty((len(chosen), width), np.float16), np.empty((len(chosen), 2))
-    whole = np.empty((len(images), width), np.float16)
-    for row, image in enumerate(features.select(images).map("Sampling segments", lambda f: f)):
-        part = slice(ends[row], ends[row + 1])
-        segments = chosen[part] - offsets[images[row]]
-        vectors[part], whole[row] = image.vectors[layer][segments], image.whole[layer]
-        if detrend:
-            places[part] = image.places[segments]
-    if not detrend:
-        return SegmentSample(layer, vectors, whole, owners)
-    trend = PlaceTrend.fit(vectors, places)
-    return SegmentSample(layer, trend.remove(vectors, places), whole, owners, trend)
 
 
 @dataclass(frozen=True)
@@ -89,15 +45,24 @@ def learn_vocabulary(
 
 
 def assign_words(
-    features: FeatureSet, vocabulary: Vocabulary, rule: DocumentRule, with_salience: bool = False
+    features: FeatureSet,
+    vocabulary: Vocabulary,
+    rule: DocumentRule,
+    grouping_trend: PlaceTrend | None = None,
 ) -> tuple[Vision, TrainingData]:
-    """Turn every image into a document, and gather what the model keeps of its features."""
+    """Turn every image into a document, and gather what the model keeps of its features.
+
+    A consensus start needs each word's salience, and its vector without the `grouping_trend`.
+    """
     layer, width = vocabulary.layer, len(vocabulary.projection.mean)
 
     def read(image: ImageFeatures) -> tuple[Document, Array, Array, Array, float]:
-        segments, vectors = rule.segments(image), image.vectors[layer].astype(np.float32)
-        ones = np.ones(len(vectors), np.float32)
-        salience = segment_salience(vectors, image.places) if with_salience else ones
+        segments = rule.segments(image)
+        vectors = image.vectors[layer].astype(np.float32)
+        salience = ones = np.ones(len(vectors), np.float32)
+        if grouping_trend:
+            salience = segment_salience(vectors, image.places)
+            vectors = grouping_trend.remove(vectors, image.places)
         distinct = np.unique(segments.words)
         members = (distinct[:, None] == segments.words).astype(np.float32)
         by_word = np.column_stack([members @ vectors, members @ salience, members @ ones])
@@ -114,7 +79,7 @@ def assign_words(
         documents.append(document)
     means = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
     word_vectors = means[:, :width].astype(np.float32)
-    salience = means[:, width].clip(min=LEAST_SALIENCE) if with_salience else None
+    salience = means[:, width].clip(min=LEAST_SALIENCE) if grouping_trend else None
     digests = [record.digest for record in features.records]
     vision = Vision(features.spec, vocabulary, word_vectors, digests, whole, misfit, salience)
     return vision, rule.training_data(documents, len(vocabulary))
