@@ -29,6 +29,7 @@ def answers(model, probe):
             "regression": model.regress(["year"]),
             "by_example": model.search(probe, top=0),
             "shortcuts": findings.shortcuts,
+            "motifs": model.motifs_,
             "outliers": findings.outliers,
             "duplicates": findings.duplicates,
         }

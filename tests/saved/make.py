@@ -42,7 +42,13 @@ def counts(_table):
     return VisualTopicModel(3).fit_counts(words, tags, tag_names=["one", "two", "three"])
 
 
-MODELS = (plain, tagged, named, counts)
+def scenes(table):
+    model = VisualTopicModel(**SMALL, focus="scenes", trim=True).fit(table, tags=False)
+    return model.add_metadata(label_column="album").rename_motif(1, "Second")
+
+
+# Each model, with the first format that could hold it.
+MODELS = {plain: 1, tagged: 1, named: 1, counts: 1, scenes: 2}
 
 
 def main():

@@ -28,8 +28,14 @@ def assert_answers_as_recorded(model, folder, name):
         )
 
 
-@pytest.mark.parametrize("name", [make.__name__ for make in MODELS])
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [
+        (n, make.__name__)
+        for make, first in MODELS.items()
+        for n in range(first, FORMAT_VERSION + 1)
+    ],
+)
 def test_a_saved_model_answers_as_it_did_and_can_be_saved_again(version, name, tmp_path):
     folder = Path(__file__).parent / f"format-{version}"
     model = load(folder / name, verbose=False)

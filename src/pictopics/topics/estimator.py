@@ -4,12 +4,10 @@ import inspect
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from joblib import cpu_count
 from numpy.typing import ArrayLike
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -143,10 +141,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return hasattr(self, "fitted_")
 
     def _threads(self) -> Threads:
-        n_jobs = 1 if self.n_jobs is None else self.n_jobs
-        if isinstance(n_jobs, Integral) and n_jobs < 0:
-            n_jobs = max(cpu_count() + 1 + n_jobs, 1)
-        return Runtime(n_jobs=n_jobs).executor
+        return Runtime(n_jobs=1 if self.n_jobs is None else self.n_jobs).executor
 
     def _check_columns(self, X: Any, documents: Corpus | VectorCorpus, *, reset: bool) -> None:
         """Record the columns of `X`, or with `reset` false, require those that were recorded."""

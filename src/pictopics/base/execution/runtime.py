@@ -1,6 +1,9 @@
 """The runtime options of one job, with its threads and its progress display."""
 
 from dataclasses import dataclass, field
+from numbers import Integral
+
+from joblib import cpu_count
 
 from pictopics.base.execution.local import Threads
 from pictopics.base.progress import Progress, silent
@@ -12,7 +15,9 @@ class Runtime(RuntimeOptions):
     progress: Progress = field(default_factory=silent)
 
     def __post_init__(self) -> None:
-        self.n_jobs = None if self.n_jobs == -1 else self.n_jobs  # scikit-learn's "all cores".
+        if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:
+            # As in joblib, -1 is all cores and -2 is all but one.
+            self.n_jobs = None if self.n_jobs == -1 else max(cpu_count() + 1 + self.n_jobs, 1)
         check_settings(vars(self))
 
     @property
