@@ -82,7 +82,8 @@ class Settings(Generic[NotGiven]):
         rule="5 with the consensus start, else 0.3",
     )
     alpha: float | NotGiven = declare(
-        0.05, "The Dirichlet prior on an image's topics.", rule="5 with the consensus start, else 0.05"
+        0.05, "The Dirichlet prior on an image's topics.",
+        rule="5 with the consensus start, else 0.05",
     )
     beta: float | NotGiven = declare(0.005, "The Dirichlet prior on a topic's words.")
     eta: float | NotGiven = declare(0.01, "The Dirichlet prior on a topic's tags.")

@@ -64,8 +64,7 @@ def _write_documents(view: TopicView, form: str, path: Path, of_tags: bool) -> N
         corpus, names = tags.corpus, tags.names
     else:
         corpus, names = state.corpus, [f"word_{word}" for word in range(state.corpus.n_words)]
-    with writing(path) as temporary:
-        write_counts(Counts(corpus.to_counts(), state.ids, names), form, temporary)
+    write_counts(Counts(corpus.to_counts(), state.ids, names), form, path)
     if of_tags and form != "csv":
         write_text(path.with_name(f"{path.name}.vocab"), "".join(f"{name}\n" for name in names))
 

@@ -16,7 +16,7 @@ from scipy.io import mmread
 from pictopics.base import limits
 from pictopics.base.corpus import as_counts
 from pictopics.base.errors import PictopicsError, first_line
-from pictopics.base.files.atomic import replacing
+from pictopics.base.files.guard import writing
 from pictopics.base.plurals import count_of
 from pictopics.sources.delimited import split_rows
 from pictopics.sources.text_files import decode_text, lines_of, read_bytes
@@ -66,7 +66,7 @@ def write_counts(counts: Counts, form: str, path: Path) -> None:
     matrix = counts.matrix
     if form == "hvecs" and max(matrix.shape[1], matrix.max()) >= 2**16:
         raise PictopicsError("hvecs holds numbers up to 65,535 only; export as lda-c or uci.")
-    with replacing(path) as temporary:
+    with writing(path) as temporary:
         if form == "hvecs":
             with temporary.open("wb") as binary:
                 for row in range(matrix.shape[0]):
