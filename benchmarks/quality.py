@@ -21,6 +21,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from outside_measures import CaptionProbe, PixelTruth, recurrence
+from releases import RELEASE, unpack_release
 from scipy.stats import spearmanr
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
@@ -35,7 +36,6 @@ from pictopics.sources.collect import collect
 from pictopics.topics.matching import match_topics
 from pictopics.training.images import Prepared, fit_prepared, prepare
 
-RELEASE = "9d9f711"
 N_FITS, FRACTION, PEER_RUNS = 3, 0.8, 8
 FIT_AND_SAVE = """
 import json, sys
@@ -126,11 +126,6 @@ class Trial:
 
         shares, groups = zip(*self.prepared.features.map("", read), strict=True)
         return Grouping(np.stack(shares), np.concatenate(groups))
-
-
-def unpack_release(revision: str, folder: Path) -> None:
-    archive = subprocess.check_output(["git", "archive", revision], cwd=Path(__file__).parents[1])
-    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
 
 
 def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]:

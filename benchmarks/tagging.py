@@ -15,7 +15,10 @@ from pictopics import VisualTopicModel
 MODELS = ("corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 # One chain at the paper's sizes, so that the models and features meet on equal terms.
 ONE_CHAIN = {"n_topics": 120, "n_words": 1000, "n_chains": 0, "sampler": "exact"}
-FEATURES = {"DINOv2": {}, "SIFT": {"preset": "corr-lda-paper", "n_dimensions": 32}}
+FEATURES = {
+    "DINOv2": {"start": "context"},
+    "SIFT": {"preset": "corr-lda-paper", "n_dimensions": 32},
+}
 SEED_WORDS = {
     "coast": ["beach", "sand", "ocean", "waves"],
     "aircraft": ["plane", "jet", "runway"],

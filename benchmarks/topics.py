@@ -42,6 +42,7 @@ def main() -> None:
     parser.add_argument("--recipes", nargs="*", choices=RECIPES, default=list(RECIPES))
     parser.add_argument("--captions", type=int, default=0, help="images for the text baseline")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--runs", type=int, default=1, help="seeds to take the mean of")
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
     paths = [item.path for item in collect(options.folder).items]
@@ -51,7 +52,11 @@ def main() -> None:
     print("| Recipe | Coherence | NPMI | Diversity | Distinct | Mixed topics | Topics an image |")
     for name in options.recipes:
         model = VisualTopicModel(n_classes // 2, n_words=25 * n_classes, **RECIPES[name], **shared)
-        print_row(name, model.fit(options.folder, tags=False).evaluate(n_seeds=0).overall)
+        runs = []
+        for seed in range(options.seed, options.seed + options.runs):
+            model.set_params(random_state=seed).fit(options.folder, tags=False)
+            runs.append(model.evaluate(n_seeds=0).overall)
+        print_row(name, {key: np.mean([run[key] for run in runs]) for key in runs[0]})
     if options.captions:
         # Ten images a class, so that there are themes to find in so few.
         rng = np.random.default_rng(options.seed)
