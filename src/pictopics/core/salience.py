@@ -9,6 +9,8 @@ from pictopics.base.arrays import Array, unit_rows
 
 # At this rate, a segment with a cosine of 0.86 to another counts as half a repeat of it.
 LIKENESS_DECAY = 5.0
+# Any lower, and blank paper takes several topics; any higher, and topics recur less often.
+REPEATS_POWER = 2.5
 # Segments at the very edge, such as frames and fill, must keep some weight for the audit.
 EDGE_FLOOR = 0.03
 
@@ -21,5 +23,5 @@ def segment_salience(vectors: Array, places: Array) -> Array:
     directions = unit_rows(vectors.astype(np.float32))
     repeats = np.exp(LIKENESS_DECAY * (directions @ directions.T - 1)).sum(axis=1)
     from_edge = np.minimum(places, 1 - places).min(axis=1)
-    weights = (from_edge + EDGE_FLOOR) / np.square(repeats)
+    weights = (from_edge + EDGE_FLOOR) / repeats**REPEATS_POWER
     return weights / weights.sum()
