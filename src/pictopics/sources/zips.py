@@ -16,6 +16,8 @@ ENCRYPTED, UTF8_NAME = 0x1, 0x800
 # The fixed part of a member's header ends with the lengths of its two other parts.
 HEADER = struct.Struct("<26xHH")
 SMALLEST_INDEX_ENTRY = 46
+# Each of a member's extra fields starts with its kind and its length.
+FIELD, UNICODE_PATH = struct.Struct("<HH"), 0x7075
 
 
 class Zipped(NamedTuple):
@@ -42,15 +44,34 @@ def zip_entries(archive: Seekable) -> Iterator[Entry]:
         members = zipfile.ZipFile(bounded).infolist()
     check_member_count(archive, len(members))
     for member in members:
-        if not member.filename.endswith(("/", "\\")):
-            yield Entry(_name(member), member.file_size, _contents(member))
+        if not (name := _name(member)).endswith(("/", "\\")):
+            yield Entry(name, member.file_size, _contents(member))
 
 
 def _name(member: zipfile.ZipInfo) -> str:
     if not member.flag_bits & UTF8_NAME:
+        if name := _unicode_path(member):
+            return name
         with suppress(UnicodeError):  # macOS and Linux write UTF-8 without saying so.
             return member.filename.encode("cp437").decode()
     return member.filename
+
+
+def _unicode_path(member: zipfile.ZipInfo) -> str:
+    """The UTF-8 name that WinZip and WinRAR add to one in the system's code page, or else "".
+
+    The field starts with its version and a checksum of that other name, which shows whether a
+    later program renamed the member. zipfile reads it only from Python 3.12.
+    """
+    start = struct.pack("<BL", 1, zlib.crc32(member.orig_filename.encode("cp437")))
+    extra = member.extra
+    while len(extra) >= FIELD.size:
+        kind, length = FIELD.unpack_from(extra)
+        field, extra = extra[FIELD.size : FIELD.size + length], extra[FIELD.size + length :]
+        if kind == UNICODE_PATH and field.startswith(start):
+            with suppress(UnicodeError):
+                return field.removeprefix(start).decode()
+    return ""
 
 
 def _contents(member: zipfile.ZipInfo) -> Zipped | str:
