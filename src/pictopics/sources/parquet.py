@@ -21,6 +21,7 @@ from pictopics.sources.names import inner_name
 from pictopics.sources.parquet_files import read_columns
 
 BINARY_COLUMNS = ("image", "img", "jpg", "jpeg", "png", "webp", "bytes")
+LISTS = (pa.ListType, pa.LargeListType, pa.ListViewType, pa.LargeListViewType)
 CACHE_BYTES = 2**28
 
 # A row group larger than the cache counts as filling it, or it would be read once by each thread.
@@ -118,14 +119,14 @@ def is_only_a_table(source: Seekable) -> bool:
 
 def _is_metadata(kind: Any) -> bool:
     """Whether this is a plain value or a list of strings, unlike an embedding, sound or image."""
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return kind.value_type in (pa.string(), pa.large_string())
+    if isinstance(kind, LISTS):
+        return kind.value_type in (pa.string(), pa.large_string(), pa.string_view())
     is_extension = isinstance(kind, pa.BaseExtensionType)
     return not (pa.types.is_nested(kind) or _is_binary(kind) or is_extension)
 
 
 def _is_binary(kind: Any) -> bool:
-    return bool(pa.types.is_binary(kind) or pa.types.is_large_binary(kind))
+    return kind in (pa.binary(), pa.large_binary(), pa.binary_view())
 
 
 def _holds_images(field: Any) -> bool:
