@@ -4,20 +4,31 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from pictopics.base.errors import PictopicsError, explaining
+from pictopics.base.progress import LOGGER
+from pictopics.encoders.colour_scale import (
+    GUESSED,
+    IMAGENET,
+    PREPROCESSOR,
+    PROCESSOR,
+    mark_of,
+    usual_scale,
+)
 
 WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin")
-PREPROCESSOR = "preprocessor_config.json"
 TOKENIZER = ("tokenizer.json", "tokenizer_config.json")
 
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """A model's folder. `revision` is its commit on the hub, or a digest of a local folder."""
+    """A model's folder. `revision` is its commit on the hub, or a digest of a local folder.
+
+    After a `+`, the revision may have a mark for the scale of colours: see `colour_scale`.
+    """
 
     name: str
     folder: Path
@@ -29,6 +40,10 @@ class Checkpoint:
             return dict(json.loads(path.read_bytes())) if path.exists() else {}
         except (ValueError, TypeError) as error:
             raise PictopicsError(f"{path} is damaged; download {self.name} again.") from error
+
+    @property
+    def scale_mark(self) -> str:
+        return self.revision.partition("+")[2]
 
     @property
     def n_layers(self) -> int:
@@ -46,46 +61,105 @@ class Checkpoint:
 def find_checkpoint(
     name: str, revision: str = "", files: Sequence[str] = (PREPROCESSOR,)
 ) -> Checkpoint:
-    """`name` is a folder or a hub id. Fetch its weights, and those of `files` that it has."""
+    """`name` is a folder or a hub id. Fetch its weights, and those of `files` that it has.
+
+    Given the `revision` of an earlier call, this finds the same weights and scale of colours.
+    """
+    weights, _, mark = revision.partition("+")
     if Path(name).expanduser().is_dir():
-        return _local(name, revision)
+        checkpoint, scale_known = _local(name), True
+        if weights not in ("", checkpoint.revision):
+            raise _changed(name)
+    else:
+        checkpoint, scale_known = _from_hub(name, revision, files)
+    if not scale_known and mark != GUESSED:
+        if mark or (revision and usual_scale(checkpoint.settings) != IMAGENET):
+            raise PictopicsError(
+                f"The model {name} was downloaded without its {PREPROCESSOR} or {PROCESSOR}, "
+                "and the hub cannot be reached; run this once with a connection."
+            )
+        LOGGER.warning(
+            "The hub cannot be reached for the %s of %s, so colours are normalised as is usual "
+            "for its kind. To use that file, run this with a connection.",
+            PREPROCESSOR,
+            name,
+        )
+    if not revision:
+        mark = mark_of(checkpoint.settings) if scale_known else GUESSED
+    elif mark not in ("", GUESSED) and mark != mark_of(checkpoint.settings):
+        raise _changed(name)
+    return replace(checkpoint, revision=f"{checkpoint.revision}+{mark}".removesuffix("+"))
+
+
+def _from_hub(name: str, revision: str, files: Sequence[str]) -> tuple[Checkpoint, bool]:
+    """The checkpoint, and False if a file with its scale of colours could not be asked for."""
+    commit, _, mark = revision.partition("+")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     advice = "check its name and your connection, or name a folder that holds it"
     with explaining(f"Cannot download the model {name}", advice):
-        folder = _fetch(name, "config.json", revision or "main", required=True).parent
-        for file_name in files:
-            _fetch(name, file_name, folder.name)
+        folder = _Repository(name, commit or "main").require("config.json").parent
         cached = [file_name for file_name in WEIGHTS if (folder / file_name).exists()]
-        weights = (_fetch(name, file_name, folder.name) for file_name in cached or WEIGHTS)
-        found = next((path for path in weights if path.exists()), None)
+        repository = _Repository(name, folder.name, works_offline=bool(cached))
+        # A model that already has its scale on this disk does not wait for the network.
+        lacks_scale = PREPROCESSOR in files and not (folder / PREPROCESSOR).exists()
+        if mark not in ("", GUESSED) or (lacks_scale and not revision):
+            files = [*files, PROCESSOR]
+        for file_name in files:
+            repository.fetch(file_name)
+        found = next(filter(None, map(repository.fetch, cached or WEIGHTS)), None)
         if found is None:
             raise FileNotFoundError("it has no PyTorch weights")
         if found.suffix == ".json":
             for shard in set(json.loads(found.read_bytes())["weight_map"].values()):
-                _fetch(name, shard, folder.name, required=True)
-    return Checkpoint(name, folder, folder.name)
+                repository.require(shard)
+    checkpoint = Checkpoint(name, folder, folder.name)
+    stated = checkpoint.settings(PREPROCESSOR) or "image_processor" in checkpoint.settings(
+        PROCESSOR
+    )
+    return checkpoint, bool(stated) or not repository.unanswered & {PREPROCESSOR, PROCESSOR}
 
 
-def _fetch(name: str, file_name: str, revision: str, *, required: bool = False) -> Path:
-    """Use the network only if the hub's cache has no answer. An optional file may not exist."""
-    from huggingface_hub import _CACHED_NO_EXIST, hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+@dataclass
+class _Repository:
+    """One commit on the hub. The network is used only if the hub's cache has no answer.
 
-    cached = try_to_load_from_cache(name, file_name, revision=revision)
-    if isinstance(cached, str):
-        return Path(cached)
-    absent = Path(os.devnull, file_name)
-    if cached is _CACHED_NO_EXIST and not required:
-        return absent
-    try:
-        return Path(hf_hub_download(name, file_name, revision=revision))
-    except RemoteEntryNotFoundError:
-        if required:
-            raise
-        return absent
+    With `works_offline`, optional files that cannot be asked for are noted in `unanswered`.
+    """
+
+    name: str
+    revision: str
+    works_offline: bool = False
+    unanswered: set[str] = field(default_factory=set)
+
+    def require(self, file_name: str) -> Path:
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+        path = try_to_load_from_cache(self.name, file_name, revision=self.revision)
+        if not isinstance(path, str):
+            path = hf_hub_download(self.name, file_name, revision=self.revision)
+        return Path(path)
+
+    def fetch(self, file_name: str) -> Path | None:
+        """None if the model has no such file."""
+        from huggingface_hub import _CACHED_NO_EXIST, try_to_load_from_cache
+        from huggingface_hub.errors import RemoteEntryNotFoundError
+
+        cached = try_to_load_from_cache(self.name, file_name, revision=self.revision)
+        if cached is _CACHED_NO_EXIST:
+            return None
+        try:
+            if cached or not self.unanswered:
+                return self.require(file_name)
+        except RemoteEntryNotFoundError:
+            return None
+        except Exception:  # The hub's client has several errors for being offline.
+            if not self.works_offline:
+                raise
+        self.unanswered.add(file_name)
+        return None
 
 
-def _local(name: str, expected: str) -> Checkpoint:
+def _local(name: str) -> Checkpoint:
     folder = Path(name).expanduser().resolve()
     if not (folder / "config.json").is_file():
         raise PictopicsError(f"{name} has no config.json; name a folder made by save_pretrained.")
@@ -94,10 +168,11 @@ def _local(name: str, expected: str) -> Checkpoint:
         if path.suffix in (".safetensors", ".bin") or path.name in ("config.json", PREPROCESSOR):
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
-    revision = "sha256:" + digest.hexdigest()[:32]
-    if expected and expected != revision:
-        raise PictopicsError(
-            f"The files in {name} are not those that the model was fitted with; "
-            "restore them or fit again."
-        )
-    return Checkpoint(str(folder), folder, revision)
+    return Checkpoint(str(folder), folder, "sha256:" + digest.hexdigest()[:32])
+
+
+def _changed(name: str) -> PictopicsError:
+    return PictopicsError(
+        f"The files in {name} are not those that the model was fitted with; "
+        "restore them or fit again."
+    )

@@ -10,8 +10,9 @@ from PIL import Image
 
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
+from pictopics.encoders.colour_scale import PREPROCESSOR
 from pictopics.encoders.devices import torch_on_one_thread
-from pictopics.encoders.hub import PREPROCESSOR, TOKENIZER, Checkpoint, find_checkpoint
+from pictopics.encoders.hub import TOKENIZER, Checkpoint, find_checkpoint
 from pictopics.encoders.loading import load_companion, load_model
 
 NAMING_MODEL = "google/siglip-base-patch16-224"

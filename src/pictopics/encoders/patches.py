@@ -3,13 +3,11 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.encoders.hub import PREPROCESSOR, Checkpoint
-
-IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+from pictopics.encoders.colour_scale import scale_of
+from pictopics.encoders.hub import Checkpoint
 
 
 class Segmented(NamedTuple):
@@ -35,8 +33,5 @@ def colour_scale(checkpoint: Checkpoint) -> tuple[Array, Array]:
 
     The model's own processor is not used: its centre crop would misalign tokens and segments.
     """
-    preprocessor = checkpoint.settings(PREPROCESSOR)
-    return (
-        np.array(preprocessor.get("image_mean", IMAGENET_MEAN), np.float32),
-        np.array(preprocessor.get("image_std", IMAGENET_DEVIATION), np.float32),
-    )
+    mean, deviation = scale_of(checkpoint.settings, checkpoint.scale_mark)
+    return mean, deviation

@@ -10,8 +10,9 @@ from pictopics.analysis.quality import word_quality
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.view import TopicView
 from pictopics.descriptions.tags import terms_of
+from pictopics.encoders.colour_scale import PREPROCESSOR, PROCESSOR
 from pictopics.encoders.devices import torch_on_one_thread
-from pictopics.encoders.hub import PREPROCESSOR, TOKENIZER, find_checkpoint
+from pictopics.encoders.hub import TOKENIZER, find_checkpoint
 from pictopics.encoders.loading import load_companion, load_model
 from pictopics.encoders.text import embed_words
 from pictopics.features.feature_set import FeatureSet
@@ -24,7 +25,8 @@ from pictopics.topics.training_data import TrainingData
 from pictopics.training.refits import Refitter
 
 CAPTION_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
-PROCESSOR_FILES = (PREPROCESSOR, *TOKENIZER, "processor_config.json", "chat_template.json")
+CHAT_TEMPLATE = "chat_template.jinja"
+PROCESSOR_FILES = (PREPROCESSOR, PROCESSOR, *TOKENIZER, "chat_template.json", CHAT_TEMPLATE)
 INSTRUCTION = "Describe this image in one sentence."
 MAX_CAPTION_TOKENS = 28
 SIDE = 512
@@ -59,9 +61,11 @@ def compare_with_captions(
 def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[str]:
     """One sentence for each image, cached by its content."""
     checkpoint = find_checkpoint(captioner, files=PROCESSOR_FILES)
-    memo = Memo(
-        ["caption", checkpoint.revision, INSTRUCTION, str(MAX_CAPTION_TOKENS)], images.runtime
-    )
+    recipe = ["caption", checkpoint.revision, INSTRUCTION, str(MAX_CAPTION_TOKENS)]
+    if (checkpoint.folder / CHAT_TEMPLATE).exists():
+        # Captions that were made without the template had no prompt, and must not be reused.
+        recipe.append((checkpoint.folder / CHAT_TEMPLATE).read_text("utf-8"))
+    memo = Memo(recipe, images.runtime)
     device, lock = "cpu" if memo.device == "mps" else memo.device, Lock()
 
     @contextmanager
