@@ -4,9 +4,12 @@ import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib import metadata
+from typing import Any
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.progress import LOGGER, reworded
 
 
 def choose_device(device: str) -> str:
@@ -21,14 +24,68 @@ def choose_device(device: str) -> str:
         return "cpu"
     import torch
 
-    present = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
-    present = ["cuda", *present] if torch.cuda.is_available() else []
+    cards = _cuda_cards()
+    present = [name for name, problem in cards.items() if not problem]
     present += ["mps"] if torch.backends.mps.is_available() else []
     if device == "auto":
+        if cards and not present:
+            _say_once(f"{cards['cuda']} The CPU is used; `device` chooses.")
         return present[0] if present else "cpu"
+    if cards.get(device):
+        raise PictopicsError(f'{cards[device]} Otherwise use `device="cpu"`.')
     if device not in present:
         raise PictopicsError(f'The device {device} is not available here; use `device="auto"`.')
     return device
+
+
+def has_cuda() -> bool:
+    """Whether torch can use every card here. Ray may give a worker any of them."""
+    cards = _cuda_cards()
+    return bool(cards) and not any(cards.values())
+
+
+def _cuda_cards() -> dict[str, str]:
+    """The name of each CUDA device, with the reason that it cannot be used, or else ""."""
+    import torch
+
+    if not torch.cuda.is_available():
+        return {}
+    cards = {f"cuda:{index}": _problem_with(index) for index in range(torch.cuda.device_count())}
+    return {"cuda": cards["cuda:0"]} | cards
+
+
+def _problem_with(card: int) -> str:
+    """Torch calls a card available even if it has no kernels for it.
+
+    A kernel runs on later cards of its own generation, and PTX ("compute") on any later card.
+    AMD's builds list neither kind.
+    """
+    import torch
+
+    built = re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(torch.cuda.get_arch_list()))
+    major, minor = torch.cuda.get_device_capability(card)
+    if not built or any(
+        (int(first), int(second)) <= (major, minor) and (kind == "compute" or int(first) == major)
+        for kind, first, second in built
+    ):
+        return ""
+    return (
+        f"This build of torch does not support the {torch.cuda.get_device_name(card)} (CUDA "
+        f"capability {major}.{minor}); to use that card, install a build that does."
+    )
+
+
+@cache
+def _say_once(message: str) -> None:
+    LOGGER.warning("%s", reworded(message))
+
+
+def laid_out(tensor: Any) -> Any:
+    """A tensor in a layout that its device reads correctly.
+
+    On Apple's MPS, some versions of torch give wrong numbers for one that is not contiguous.
+    """
+    return tensor if tensor.device.type in ("cpu", "cuda") else tensor.contiguous()
 
 
 @contextmanager

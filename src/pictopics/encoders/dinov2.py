@@ -19,6 +19,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pictopics.base.arrays import Array
+from pictopics.encoders.devices import laid_out
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import Int8Linear
 from pictopics.encoders.patches import Segmented, colour_scale, most_patches
@@ -45,7 +46,8 @@ class Block:
     def __call__(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
         n, length, _ = tokens.shape
         stacked = self.queries_keys_values(self.before_attention(tokens))
-        queries, keys, values = stacked.view(n, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+        by_head = stacked.view(n, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
+        queries, keys, values = map(laid_out, by_head)
         attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
         tokens = self.after_attention(attended.transpose(1, 2).flatten(2)).add_(tokens)
         return self.narrow(functional.gelu(self.widen(self.before_mlp(tokens)))).add_(tokens)
@@ -205,7 +207,7 @@ class _Weights:
 
     def _product(self, weight: Tensor, bias: Tensor) -> Layer:
         # A CPU multiplies faster by weights that are stored with one row for each input.
-        stored = self._placed(weight.T.contiguous()).T
+        stored = laid_out(self._placed(weight.T.contiguous()).T)
         return partial(functional.linear, weight=stored, bias=self._placed(bias))
 
     def _placed(self, tensor: Tensor) -> Tensor:

@@ -18,8 +18,11 @@ def load_model(
     """
     import torch
 
+    options = {"dtype": getattr(torch, precision), "output_loading_info": True}
+    if device == "mps":  # Its fused attention has misread the permuted tensors that models pass.
+        options["attn_implementation"] = "eager"
     with _loading(checkpoint, auto) as from_pretrained:
-        model, loading = from_pretrained(dtype=getattr(torch, precision), output_loading_info=True)
+        model, loading = from_pretrained(**options)
         missing = sorted(key for key in loading["missing_keys"] if "pooler" not in key)
         if missing:
             raise ValueError(f"it has no weights for {missing[0]}")

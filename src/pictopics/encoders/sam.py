@@ -8,6 +8,7 @@ from PIL import Image
 
 from pictopics.base.arrays import Array
 from pictopics.base.sizes import scaled
+from pictopics.encoders.devices import laid_out
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.loading import load_model
 from pictopics.encoders.segmenters import MAP_SIDE, renumbered
@@ -38,8 +39,9 @@ class SamSegmenter:
         steps = (np.arange(POINTS_PER_SIDE) + 0.5) / POINTS_PER_SIDE
         points = torch.tensor([[[[x * width, y * height]] for y in steps for x in steps]])
         with self._lock, torch.inference_mode():
+            batch = torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self._device)
             output = self._model(
-                pixel_values=torch.from_numpy(pixels).permute(2, 0, 1)[None].to(self._device),
+                pixel_values=laid_out(batch),
                 input_points=points.float().to(self._device),
             )
             logits = output.pred_masks[0].flatten(0, 1)

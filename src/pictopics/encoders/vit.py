@@ -13,6 +13,7 @@ from PIL import Image
 
 from pictopics.base.arrays import Array
 from pictopics.base.errors import explaining
+from pictopics.encoders.devices import laid_out
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import quantise
 from pictopics.encoders.loading import load_model
@@ -70,7 +71,7 @@ class VisionTransformer:
         self._captured.states = {}
         with self._lock, torch.inference_mode():
             batch = torch.from_numpy(pixels).permute(0, 3, 1, 2).to(self._device, self._dtype)
-            self._model(pixel_values=batch, **self._options)
+            self._model(pixel_values=laid_out(batch), **self._options)
             states = {
                 layer: self._norm(state).float().cpu().numpy()
                 for layer, state in self._captured.states.items()

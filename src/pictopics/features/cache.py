@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import secrets
 import shutil
 import tempfile
 import weakref
@@ -18,7 +19,7 @@ import numpy as np
 import platformdirs
 
 from pictopics.base.errors import explaining
-from pictopics.base.files.atomic import write_file
+from pictopics.base.files.atomic import TEMPORARY_PREFIX, write_file
 from pictopics.base.files.digest import content_digest
 from pictopics.encoders.image_features import Box, ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
@@ -45,6 +46,16 @@ def cache_sections(root: Path) -> Iterator[Path]:
             yield path
 
 
+def try_writing(folder: Path) -> None:
+    """Raise `OSError` if no file can be made in `folder`.
+
+    On Windows, `tempfile` takes a refusal for a name in use, and tries other names for hours.
+    """
+    path = folder / (TEMPORARY_PREFIX + secrets.token_hex(8))
+    path.touch()
+    path.unlink()
+
+
 class FeatureCache:
     """Any number of threads and processes may share one: an entry appears whole or not at all."""
 
@@ -53,6 +64,9 @@ class FeatureCache:
         if not spec.trim:
             # Caches that were filled before this setting existed keep their names.
             del recipe["trim"]
+        if device == "mps":
+            # Entries that were made with other layouts may be wrong: see `devices.laid_out`.
+            recipe["layout"] = "contiguous"
         self._folders = [root / section_name("features", recipe)]
         self._spec = spec
 
@@ -67,7 +81,7 @@ class FeatureCache:
         """False if the folder is not writable, and new entries will last only for this run."""
         try:
             self._folders[0].mkdir(parents=True, exist_ok=True)
-            tempfile.TemporaryFile(dir=self._folders[0]).close()
+            try_writing(self._folders[0])
         except OSError:
             self._folders.insert(0, Path(tempfile.mkdtemp(prefix="pictopics-")))
             weakref.finalize(self, shutil.rmtree, self._folders[0], ignore_errors=True)

@@ -1,0 +1,84 @@
+"""The rules for devices that are not here, tested with stand-ins."""
+
+import pytest
+import torch
+from torch.overrides import TorchFunctionMode
+
+from pictopics import PictopicsError
+from pictopics.encoders import devices
+from pictopics.encoders.devices import choose_device, has_cuda
+from pictopics.encoders.dinov2 import Dinov2
+from pictopics.encoders.hub import find_checkpoint
+from pictopics.encoders.loading import load_model
+
+WHEEL = ["sm_75", "sm_80", "sm_86", "sm_90a", "sm_100"]
+
+
+@pytest.fixture
+def cards(monkeypatch):
+    def install(capabilities, built=WHEEL):
+        monkeypatch.setattr(devices.metadata, "version", lambda _: "2.13.0")
+        monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
+        monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(capabilities))
+        monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))
+        monkeypatch.setattr(torch.cuda, "get_device_capability", capabilities.__getitem__)
+        monkeypatch.setattr(torch.cuda, "get_device_name", lambda _: "GTX 1080")
+        monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: built)
+        devices._say_once.cache_clear()
+
+    return install
+
+
+@pytest.mark.parametrize(
+    ("capabilities", "built", "chosen", "all_usable"),
+    [
+        ([], WHEEL, "cpu", False),
+        ([(6, 1)], WHEEL, "cpu", False),
+        ([(7, 0)], WHEEL, "cpu", False),
+        ([(8, 9)], WHEEL, "cuda", True),
+        ([(6, 1), (9, 0)], WHEEL, "cuda:1", False),
+        ([(12, 0)], WHEEL, "cpu", False),
+        ([(12, 0)], [*WHEEL, "compute_100"], "cuda", True),
+        ([(9, 4)], ["gfx90a", "gfx942"], "cuda", True),
+    ],
+)
+def test_auto_takes_only_a_card_that_torch_has_kernels_for(
+    cards, capabilities, built, chosen, all_usable
+):
+    cards(capabilities, built)
+    assert (choose_device("auto"), has_cuda()) == (chosen, all_usable)
+
+
+def test_an_unsupported_card_is_named(cards, caplog):
+    cards([(6, 1)])
+    assert choose_device("auto") == choose_device("auto") == "cpu"
+    (said,) = caplog.messages
+    assert "does not support the GTX 1080 (CUDA capability 6.1)" in said
+    for name in ("cuda", "cuda:0"):
+        with pytest.raises(PictopicsError, match="does not support the GTX 1080"):
+            choose_device(name)
+
+
+def test_a_device_like_mps_gets_only_contiguous_tensors(tiny_encoder):
+    """Torch's meta device keeps the layout of tensors, without their values."""
+    layouts = {"linear": set(), "scaled_dot_product_attention": set()}
+
+    class Recording(TorchFunctionMode):
+        def __torch_function__(self, function, types, args=(), kwargs=None):
+            tensors = filter(torch.is_tensor, [*args, *(kwargs or {}).values()])
+            layouts.get(function.__name__, set()).update(t.is_contiguous() for t in tensors)
+            return function(*args, **kwargs or {})
+
+    encoder = Dinov2(find_checkpoint(str(tiny_encoder)), {2}, "meta", "float32", 56)
+    with Recording():
+        tokens = encoder._embed(torch.empty(1, 17, 3 * 14**2, device="meta"))
+        for block in encoder._blocks:
+            tokens = block(tokens, None)
+    assert list(layouts.values()) == [{True}, {True}]
+
+
+def test_other_models_avoid_fused_attention_on_mps(tiny_encoder, monkeypatch):
+    monkeypatch.setattr("transformers.PreTrainedModel.to", lambda model, _: model)
+    checkpoint = find_checkpoint(str(tiny_encoder))
+    kinds = [load_model(checkpoint, each).config._attn_implementation for each in ("mps", "cpu")]
+    assert kinds == ["eager", "sdpa"]
