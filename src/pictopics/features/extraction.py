@@ -4,13 +4,14 @@ import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import timedelta
+from functools import partial
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import reworded
-from pictopics.encoders.devices import choose_device
+from pictopics.encoders.devices import choose_device, has_cuda
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
 from pictopics.features.feature_set import FeatureSet, Record
@@ -34,7 +35,7 @@ def extract(
         cluster = None
         if runtime.ray is not None:
             cluster = stack.enter_context(connect(runtime.ray, runtime.n_jobs))
-        pick_device = cluster.device if cluster else choose_device
+        pick_device = partial(cluster.device, has_cuda=has_cuda) if cluster else choose_device
         device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
         job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
         if cluster:

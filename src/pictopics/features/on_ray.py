@@ -5,7 +5,6 @@ Workers write to the shared cache and send back only a summary, so a task is saf
 
 import secrets
 import shutil
-import tempfile
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,6 +19,7 @@ from pictopics.base.execution.local import Threads
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.base.version import __version__
+from pictopics.features.cache import try_writing
 from pictopics.features.worker import Failed, Job, Outcome
 from pictopics.sources.content import Content
 from pictopics.sources.items import Item
@@ -45,8 +45,8 @@ def encode_on_ray(
     tasks = [numbered[first : first + size] for first in range(0, len(items), size)]
     advice = "with Ray, `cache` must name a folder that every node can write to"
     with explaining(f"Cannot write to the cache in {job.cache.folder.parent}", advice, OSError):
-        job.cache.folder.mkdir(parents=True, exist_ok=True)
-        journal = CrashJournal(Path(tempfile.mkdtemp(prefix="running-", dir=job.cache.folder)))
+        journal = CrashJournal(job.cache.folder / f"running-{secrets.token_hex(8)}")
+        journal.folder.mkdir(parents=True)
     try:
         tried = items[:: -(-len(items) // IMAGES_TRIED)]
         samples = [(item, digest) for item in tried if (digest := _digest(item))]
@@ -131,7 +131,7 @@ def _check_node(
     if version != __version__:
         return f"has pictopics {__version__}, not {version}; install the same version on every node"
     try:
-        tempfile.TemporaryFile(dir=journal.folder).close()
+        try_writing(journal.folder)
     except OSError:
         return (
             f"cannot see or write to the cache in {job.cache.folder.parent}; give `cache` a folder "

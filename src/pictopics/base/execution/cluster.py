@@ -9,7 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
 
@@ -93,19 +93,31 @@ class Pool:
     gpus: int
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cluster:
+    """`without_cuda` has the ids of the nodes whose GPUs `device` has found to be of no use."""
+
     ray: Any
     most_workers: int | None
+    without_cuda: set[str] = field(default_factory=set)
 
-    def device(self, wanted: str) -> str:
-        """The workers' device, which need not be this machine's."""
+    def device(self, wanted: str, has_cuda: Callable[[], bool]) -> str:
+        """The workers' device, which need not be this machine's.
+
+        Ray also counts Apple's and Intel's GPUs as "GPU", so `has_cuda` is run on each such node.
+        """
         if wanted not in ("auto", "cpu", "cuda"):
             raise PictopicsError(f"With Ray, `device` must be auto, cpu or cuda, not {wanted!r}.")
+        if wanted == "cpu":
+            return wanted
+        answers = self._ask(has_cuda, self._nodes("GPU"))
+        self.without_cuda |= {node["NodeID"] for node, answer in answers if not answer}
         has_gpus = bool(self._nodes("GPU"))
         if wanted == "cuda" and not has_gpus:
-            raise PictopicsError('The Ray cluster has no GPU; use `device="cpu"`.')
-        return "cuda" if has_gpus and wanted != "cpu" else "cpu"
+            raise PictopicsError(
+                'The Ray cluster has no GPU that torch can use with CUDA; use `device="cpu"`.'
+            )
+        return "cuda" if has_gpus else "cpu"
 
     def pool(self, device: str, n_tasks: int) -> Pool:
         """One worker for each core, or on CUDA one for each GPU, with a share of the cores."""
@@ -119,22 +131,30 @@ class Cluster:
 
     def check_nodes(self, check: Callable[[], str | None], pool: Pool) -> None:
         """Run `check` on every node that may get a worker. It returns a problem, or None."""
+        for node, problem in self._ask(check, self._nodes("GPU" if pool.gpus else "CPU")):
+            if problem:
+                raise _node_error(node, problem)
+
+    def _ask(
+        self, question: Callable[[], T], nodes: list[dict[str, Any]]
+    ) -> Iterator[tuple[dict[str, Any], T]]:
+        """Each node with its answer. The question takes no resources, so busy nodes answer too."""
         from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-        ray, nodes = self.ray, self._nodes("GPU" if pool.gpus else "CPU")
+        ray = self.ray
         task = ray.remote(num_cpus=0, max_retries=0, max_calls=1)(_call)
         pins = [NodeAffinitySchedulingStrategy(node["NodeID"], soft=False) for node in nodes]
-        pickled = pickle.dumps(check)
+        pickled = pickle.dumps(question)
         answers = [task.options(scheduling_strategy=pin).remote(pickled) for pin in pins]
         for node, answer in zip(nodes, answers, strict=True):
             try:
-                problem = ray.get(answer, timeout=SECONDS_TO_CHECK)
-            except ray.exceptions.GetTimeoutError:
+                yield node, ray.get(answer, timeout=SECONDS_TO_CHECK)
+            except ray.exceptions.GetTimeoutError as error:
                 problem = f"has not loaded the encoder in {SECONDS_TO_CHECK} s; see its logs"
+                raise _node_error(node, problem) from error
             except ray.exceptions.RayError as error:
                 problem = f"cannot run pictopics ({_cause(error)}); install it on every node"
-            if problem:
-                raise PictopicsError(f"The Ray node {node['NodeManagerAddress']} {problem}.")
+                raise _node_error(node, problem) from error
 
     def map(
         self, open_worker: Callable[[], Callable[[T], Any]], tasks: Sequence[T], pool: Pool
@@ -148,10 +168,11 @@ class Cluster:
         import ray.data
 
         table = pa.table({"task": pa.array(map(pickle.dumps, tasks), pa.large_binary())})
+        avoided = ",".join(self.without_cuda) if pool.gpus else ""
         with _quiet(ray.data.DataContext.get_current()):
             dataset = ray.data.from_arrow(table, override_num_blocks=len(tasks)).map_batches(
                 _Actor,
-                batch_size=None,
+                batch_size=1,  # With GPUs, Ray refuses None.
                 batch_format="pyarrow",
                 fn_constructor_args=(pickle.dumps(open_worker),),
                 compute=ray.data.ActorPoolStrategy(
@@ -162,6 +183,7 @@ class Cluster:
                 ),
                 num_cpus=pool.threads,
                 num_gpus=pool.gpus,
+                label_selector={"ray.io/node-id": f"!in({avoided})"} if avoided else None,
             )
             try:
                 for batch in dataset.iter_batches(
@@ -177,7 +199,8 @@ class Cluster:
                 ) from error
 
     def _nodes(self, resource: str) -> list[dict[str, Any]]:
-        alive = (node for node in self.ray.nodes() if node["Alive"])
+        avoided = self.without_cuda if resource == "GPU" else ()
+        alive = (n for n in self.ray.nodes() if n["Alive"] and n["NodeID"] not in avoided)
         return [n for n in alive if all(n["Resources"].get(r, 0) >= 1 for r in ("CPU", resource))]
 
 
@@ -195,6 +218,10 @@ class _Actor:
             except PictopicsError as error:  # Ray would bury its message in a traceback.
                 results.append(error)
         return pa.table({"result": pa.array(map(pickle.dumps, results), pa.large_binary())})
+
+
+def _node_error(node: dict[str, Any], problem: str) -> PictopicsError:
+    return PictopicsError(f"The Ray node {node['NodeManagerAddress']} {problem}.")
 
 
 def _call(function: bytes) -> Any:
