@@ -2,21 +2,58 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Self
+
+from pictopics.base.redaction import without_secrets
 
 
 class PictopicsError(ValueError):
     """A wrong call or unusable input. The command prints the message and exits with 2."""
+
+    def __init__(self, *parts: object) -> None:
+        super().__init__(*(without_secrets(p) if isinstance(p, str) else p for p in parts))
 
 
 class UnreadableImageError(PictopicsError):
     """One image cannot be used. The message is the reason that `skipped.csv` gives."""
 
 
+class UnavailableError(UnreadableImageError):
+    """The file is not there, or its link is dead. Its content is unknown, and may be sound."""
+
+    @classmethod
+    def because(cls, cause: str) -> Self:
+        return cls(f"cannot be read: {cause}")
+
+    @property
+    def cause(self) -> str:
+        return str(self).removeprefix("cannot be read: ")
+
+
+class WithheldError(UnavailableError):
+    """A store refuses the file, or it has vanished since it was listed."""
+
+
+class OutageError(PictopicsError):
+    """A disk or store has dropped out. A result without its files would be partial."""
+
+    cause = ""
+
+    @classmethod
+    def at(cls, where: object, cause: str) -> Self:
+        error = cls(
+            f"Cannot read {where} ({cause}); check the disk or store, the connection and any "
+            "credentials. The same command then resumes, and encodes no image twice."
+        )
+        error.cause = cause
+        return error
+
+
 def first_line(error: BaseException) -> str:
     """The first line of a library's error, to quote inside one of ours."""
     if isinstance(error, OSError) and error.strerror:
-        return error.strerror
-    lines = str(error).strip().splitlines()
+        return without_secrets(str(error.strerror))
+    lines = without_secrets(str(error)).strip().splitlines()
     return lines[0].rstrip(".")[:200] if lines else type(error).__name__
 
 
