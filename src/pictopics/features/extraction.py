@@ -16,6 +16,7 @@ from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache, cache_root
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.features.on_ray import encode_on_ray
+from pictopics.features.watch import SourceWatch
 from pictopics.features.worker import Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
@@ -31,6 +32,7 @@ def extract(
         raise _strict_error(collection.skipped[0])
     items, root = collection.items, cache_root(runtime.cache).absolute()
     outcomes: dict[int, Outcome] = {}
+    watch = SourceWatch(items)
     with ExitStack() as stack:
         cluster = None
         if runtime.ray is not None:
@@ -43,9 +45,11 @@ def extract(
         else:
             arrivals = _on_threads(job, items, runtime)
         for position, outcome in stack.enter_context(closing(arrivals)):
+            watch.see(position, outcome)
             if runtime.strict and isinstance(outcome, Failed):
                 raise _strict_error(Skipped(items[position].id, outcome.reason))
             outcomes[position] = outcome
+    watch.finish(runtime.executor)
 
     records, skipped = [], list(collection.skipped)
     for position, item in enumerate(items):

@@ -1,7 +1,6 @@
 """A collection's features, streamed from the cache."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -9,12 +8,12 @@ import numpy as np
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import PictopicsError, UnreadableImageError
+from pictopics.base.errors import PictopicsError, UnavailableError, UnreadableImageError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
-from pictopics.sources.content import Content
+from pictopics.sources.content import Content, check_witnesses
 from pictopics.sources.items import Collection, Item, Skipped
 
 R = TypeVar("R")
@@ -65,12 +64,20 @@ class FeatureSet:
         return np.array([record.n_segments for record in self.records])
 
     def picture(self, index: int, longest_side: int) -> Image.Image | None:
-        """Decode the image again. None if its file has changed or gone since it was encoded."""
+        """Decode the image again. None if its file has changed or gone since it was encoded.
+
+        If its neighbours have gone too, that is an outage.
+        """
         record = self.records[index]
-        with suppress(UnreadableImageError):
+        try:
             content = Content.of(record.item)
             if content.digest == record.digest:
                 return content.picture(longest_side, self.runtime.max_pixels).image
+        except UnavailableError:
+            near = self.records[max(0, index - 2) : index + 3]
+            check_witnesses([each.item for each in near if each is not record])
+        except UnreadableImageError:
+            pass
         return None
 
     def require_picture(self, index: int, longest_side: int) -> Image.Image:

@@ -5,7 +5,6 @@ Workers write to the shared cache and send back only a summary, so a task is saf
 
 import secrets
 import shutil
-import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,7 +12,7 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from pictopics.base.errors import PictopicsError, UnreadableImageError, explaining
+from pictopics.base.errors import OutageError, PictopicsError, UnreadableImageError, explaining
 from pictopics.base.execution.cluster import Cluster, Pool
 from pictopics.base.execution.local import Threads
 from pictopics.base.plurals import count_of
@@ -29,7 +28,6 @@ MAX_CRASHES = 3
 IMAGES_PER_THREAD = {"cpu": 32, "cuda": 256}
 TASKS_PER_WORKER = 4
 IMAGES_TRIED = 8
-SECONDS_BEFORE_READING_AGAIN = 0.2
 
 Task = list[tuple[int, Item]]
 
@@ -114,14 +112,9 @@ class RayWorker:
         return results
 
     def _run(self, batch: Task, crashes: dict[int, int]) -> list[tuple[int, Outcome]]:
-        """A failed read is tried once more, since an object store may fail briefly."""
         positions, items = zip(*batch, strict=True)
         with self._journal.marking([f"{position}-{crashes[position]}" for position in positions]):
             outcomes = self._worker(items)
-            for index, outcome in enumerate(outcomes):
-                if isinstance(outcome, Failed) and outcome.read_failed:
-                    time.sleep(SECONDS_BEFORE_READING_AGAIN)
-                    (outcomes[index],) = self._worker(items[index : index + 1])
         return list(zip(positions, outcomes, strict=True))
 
 
@@ -138,8 +131,11 @@ def _check_node(
             "that every node shares under one path"
         )
     for item, digest in samples:
-        if _digest(item) != digest:
-            return _cannot_see(item)
+        try:
+            if _digest(item) != digest:
+                return _cannot_see(item)
+        except OutageError as error:
+            return f"{_cannot_see(item)}. It found: {error.cause}"
     try:
         with replace(job, device="cpu").open_worker():  # The node's GPUs may be busy.
             return None

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from pictopics.base.errors import UnreadableImageError
+from pictopics.base.errors import UnavailableError, UnreadableImageError
 from pictopics.encoders.assembly import Encoder, open_encoder
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
@@ -29,10 +29,14 @@ class Stored(NamedTuple):
 
 
 class Failed(NamedTuple):
-    """`read_failed` means that the worker never got the file's bytes."""
+    """`read_failed` means that the worker never got the file's bytes.
+
+    `unavailable` is the error if the file was missing or refused, and not damaged.
+    """
 
     reason: str
     read_failed: bool = False
+    unavailable: UnavailableError | None = None
 
 
 Outcome: TypeAlias = Stored | Failed
@@ -52,6 +56,8 @@ class Job:
         """The item's outcome if that is already known, and otherwise its content to encode."""
         try:
             content = Content.of(item)
+        except UnavailableError as error:  # A copy, since a traceback would keep its frames alive.
+            return Failed(str(error), read_failed=True, unavailable=type(error)(str(error)))
         except UnreadableImageError as error:
             return Failed(str(error), read_failed=True)
         features = self.cache.get(content.digest, self.layers)

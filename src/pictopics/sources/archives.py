@@ -2,13 +2,22 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TypeVar
 
-from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
+from pictopics.base.errors import (
+    OutageError,
+    PictopicsError,
+    UnavailableError,
+    UnreadableImageError,
+    WithheldError,
+    first_line,
+)
 from pictopics.base.files.ownership import MARKER
 from pictopics.sources import names
 from pictopics.sources.items import Collection, NamedItem, Seekable, Skipped
 from pictopics.sources.members import Entry, MemberItem
+from pictopics.sources.outages import patiently
 from pictopics.sources.parquet import add_parquet, is_only_a_table
 from pictopics.sources.tars import Compressed, tar_entries
 from pictopics.sources.zips import zip_entries
@@ -34,18 +43,26 @@ def add_images_or_archives(
 
 def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
     """If an archive is damaged, use the members before the damage and list it as skipped."""
-    suffix, entries = names.suffix_of(archive.path.name), []
-    try:
-        if suffix == ".parquet":
-            add_parquet(collection, archive, prefix)
-            return
+    suffix, entries = names.suffix_of(archive.path.name), list[Entry]()
+
+    def list_members() -> None:
+        entries.clear()
         for entry in zip_entries(archive) if suffix == ".zip" else tar_entries(archive):
             entries.append(entry)
+
+    try:
+        if suffix == ".parquet":
+            patiently(partial(add_parquet, collection, archive, prefix), archive.path)
+            return
+        patiently(list_members, archive.path)
+    except WithheldError as error:
+        raise OutageError.at(archive.path, error.cause) from None
     except Exception as error:  # Each format and store has errors of its own.
         if isinstance(error, PictopicsError) and not isinstance(error, UnreadableImageError):
             raise
         rest = f"after member {len(entries):,}, " if entries else ""
-        reason = f"{rest}the archive cannot be read: {first_line(error)}"
+        cause = error.cause if isinstance(error, UnavailableError) else first_line(error)
+        reason = f"{rest}the archive cannot be read: {cause}"
         collection.skipped.append(Skipped(prefix or archive.id, reason))
     members = _members(collection, archive, entries, prefix)
     images, archives, unread = classify_files(collection, members)

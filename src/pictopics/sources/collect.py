@@ -12,15 +12,18 @@ import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import OutageError, PictopicsError
 from pictopics.base.progress import Progress, silent
+from pictopics.base.redaction import without_user
 from pictopics.sources.archives import add_archive
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
 from pictopics.sources.in_memory import memory_item, split_array, take_parts
 from pictopics.sources.items import Collection, FileItem
 from pictopics.sources.names import id_of, is_archive, is_url
-from pictopics.sources.remote import RemoteItem, add_remote, expand_ranges, path_of
+from pictopics.sources.outages import patiently
+from pictopics.sources.remote import add_remote, expand_ranges, mark_strays, path_of
+from pictopics.sources.remote_files import RemoteItem
 
 ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
@@ -38,9 +41,9 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
     named = [part for part in parts if _is_path(part)]
     paths = [path_of(part) if is_url(part) else Path(part).expanduser() for part in named]
     on_disk = [path for part, path in zip(named, paths, strict=True) if not is_url(part)]
-    missing = [path for path in on_disk if not os.path.lexists(path)]
+    missing = dict.fromkeys(path for path in on_disk if _is_missing(path))
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
-        raise PictopicsError(f"{missing[0]} does not exist; check the path.")
+        raise PictopicsError(f"{next(iter(missing))} does not exist; check the path.")
     places = iter(zip(paths, _disambiguated(_names(paths), named), strict=True))
     collection = Collection(progress=progress or silent())
     shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
@@ -57,9 +60,9 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
                 add_folder(collection, path, prefix)
             elif is_archive(path.name):
                 collection.roots[prefix] = path
-                add_archive(collection, FileItem(name, path), prefix)
+                add_archive(collection, FileItem(name, path, path not in missing), prefix)
             else:
-                collection.items.append(FileItem(name, path))
+                collection.items.append(FileItem(name, path, path not in missing))
         else:
             collection.items.append(memory_item(position, part))
     if not collection.items:
@@ -73,8 +76,19 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
     if isinstance(source, pd.DataFrame):
         if collection.roots:
             raise PictopicsError("Each row of the DataFrame must be one image, not a folder.")
-        collection.table = source
+        collection.table, collection.items = source, mark_strays(collection.items)
     return collection
+
+
+def _is_missing(path: Path) -> bool:
+    """Unlike `os.path.lexists`, this does not take a failing disk for a wrong path."""
+    try:
+        patiently(path.lstat, path)
+    except OutageError:
+        raise
+    except (OSError, ValueError):
+        return True
+    return False
 
 
 def _is_path(part: object) -> bool:
@@ -122,6 +136,8 @@ def _disambiguated(names: list[str], parts: list[Any]) -> list[str]:
     """Add a checksum to URLs that differ only in their query. The query may be a secret."""
     repeats = Counter(names)
     return [
-        f"{name}~{zlib.crc32(part.encode()):08x}" if repeats[name] > 1 and is_url(part) else name
+        f"{name}~{zlib.crc32(without_user(part).encode()):08x}"
+        if repeats[name] > 1 and is_url(part)
+        else name
         for name, part in zip(names, parts, strict=True)
     ]

@@ -1,8 +1,10 @@
 """An item's content. Higher layers use only its digest and its picture, never its bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from pictopics.base.errors import OutageError, UnavailableError, UnreadableImageError
 from pictopics.base.files.digest import content_digest
 from pictopics.sources.decode import Picture, decode
 from pictopics.sources.items import Item
@@ -21,3 +23,21 @@ class Content:
 
     def picture(self, longest_side: int, max_pixels: int) -> Picture:
         return decode(self._data, longest_side, max_pixels)
+
+
+def why_unavailable(item: Item) -> str:
+    """The cause if the item's file cannot be had now, and otherwise ""."""
+    try:
+        item.read()
+    except UnreadableImageError as error:
+        return error.cause if isinstance(error, UnavailableError) else ""
+    return ""
+
+
+def check_witnesses(witnesses: Sequence[Item]) -> None:
+    """These were read earlier in the run. If none can be read now, their source is lost."""
+    for witness in witnesses:
+        if not (cause := why_unavailable(witness)):
+            return
+    if witnesses:
+        raise OutageError.at(f"{witness.id} any longer", cause)

@@ -3,16 +3,18 @@
 import os
 from collections import Counter, deque
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from PIL import Image
 
-from pictopics.base.errors import first_line
+from pictopics.base.errors import OutageError, UnreadableImageError, first_line
 from pictopics.base.files.ownership import is_our_output
 from pictopics.sources import names
 from pictopics.sources.archives import add_images_or_archives
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import Collection, FileItem, Skipped
+from pictopics.sources.outages import patiently
 
 
 def add_folder(collection: Collection, root: Path, prefix: str) -> None:
@@ -21,7 +23,7 @@ def add_folder(collection: Collection, root: Path, prefix: str) -> None:
     images, archives = [], []
     for path in _walk(root, prefix, collection.skipped):
         suffix = path.suffix.lower()
-        item = FileItem(prefix + names.id_of(path.relative_to(root).as_posix()), path)
+        item = FileItem(prefix + names.id_of(path.relative_to(root).as_posix()), path, listed=True)
         if suffix in names.UNSUPPORTED:
             unsupported[names.UNSUPPORTED[suffix]] += 1
         elif names.is_archive(path.name):
@@ -47,9 +49,10 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
             continue
         seen.add(real)
         try:
-            with os.scandir(folder) as listing:
-                entries = sorted(listing, key=lambda entry: entry.name)
+            entries = patiently(partial(_entries, folder), folder)
         except OSError as error:
+            if isinstance(error, FileNotFoundError):  # It was there a moment ago.
+                raise OutageError.at(folder, "it vanished while it was being listed") from error
             name = prefix + names.id_of(folder.relative_to(root).as_posix()) + "/"
             skipped.append(Skipped(name, f"the folder cannot be read: {first_line(error)}"))
             continue
@@ -57,20 +60,31 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
             if names.is_hidden(entry.name):
                 continue
             path = Path(entry.path)
-            if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a denied link)
+            if not _is_folder(entry):
                 yield path
             elif not is_our_output(path):
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(path)
 
 
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with os.scandir(folder) as listing:
+        return sorted(listing, key=lambda entry: entry.name)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return patiently(entry.is_dir, entry.path)
+    except OSError:  # A link that is denied, or that leads to itself.
+        return False
+
+
 def _starts_as_image(path: Path) -> bool:
     """Check the signature. BMP and PPM are left out, since text can start with theirs."""
+    if path.suffix.lower() in names.TEXT_SUFFIXES:
+        return False
     try:
-        if path.suffix.lower() in names.TEXT_SUFFIXES or not path.is_file():
-            return False
-        with path.open("rb") as file:
-            start = file.read(16)
-    except OSError:
+        start = patiently(partial(FileItem(path.name, path).read_range, 0, 16), path)
+    except (OSError, UnreadableImageError):
         return False
     accepts = (Image.OPEN[name][1] for name in readable_formats() if name not in ("BMP", "PPM"))
     return any(accept and accept(start) is True for accept in accepts)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, Protocol, runtime_checkable
 
@@ -13,11 +14,18 @@ import pandas as pd
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import UnreadableImageError, first_line
+from pictopics.base.errors import (
+    OutageError,
+    UnavailableError,
+    UnreadableImageError,
+    WithheldError,
+    first_line,
+)
 from pictopics.base.limits import MAX_FILE_BYTES
 from pictopics.base.progress import Progress, silent
 from pictopics.sources.colour import rescale_samples, to_srgb
 from pictopics.sources.decode import upright
+from pictopics.sources.outages import patiently
 
 
 class Item(Protocol):
@@ -25,7 +33,7 @@ class Item(Protocol):
     def id(self) -> str: ...
 
     def read(self) -> bytes:
-        """The encoded image, or `UnreadableImageError`."""
+        """The encoded image; `UnreadableImageError` for a bad file, or else `OutageError`."""
 
 
 @runtime_checkable
@@ -55,10 +63,10 @@ def check_size(size: int, limit: int) -> None:
 
 @contextmanager
 def reading() -> Iterator[None]:
-    """Report any error in the block as an unreadable image."""
+    """Report any error in the block, except an outage, as an unreadable image."""
     try:
         yield
-    except UnreadableImageError:
+    except (UnreadableImageError, OutageError):
         raise
     except Exception as error:  # Stores and decompressors each have errors of their own.
         raise UnreadableImageError(f"cannot be read: {first_line(error)}") from error
@@ -92,7 +100,7 @@ class Collection:
         files = self.companions.get(folder)
         if files is None:
             try:
-                names = os.listdir(folder)  # noqa: PTH208 (a Path for every image is slow)
+                names = patiently(partial(os.listdir, folder), folder)
             except OSError:
                 names = []
             paths = (folder / name for name in names if name.lower().endswith(suffixes))
@@ -102,18 +110,30 @@ class Collection:
 
 @dataclass(frozen=True, slots=True)
 class FileItem:
+    """A file on a disk. `listed` means that it was there when the collection was made."""
+
     id: str
     path: Path
+    listed: bool = field(default=False, compare=False)
 
     def read(self, limit: int = MAX_FILE_BYTES) -> bytes:
-        with reading(), self.open() as file:
-            check_size(os.fstat(file.fileno()).st_size, limit)
-            return file.read()
+        def whole() -> bytes:
+            with self.open() as file:
+                check_size(os.fstat(file.fileno()).st_size, limit)
+                return file.read()
+
+        with reading():
+            return patiently(whole, self.path)
 
     def open(self) -> BinaryIO:
         if self.path.exists() and not self.path.is_file():
             raise UnreadableImageError("not a regular file")
-        return self.path.open("rb")
+        try:
+            return self.path.open("rb")
+        except (FileNotFoundError, PermissionError) as error:
+            vanished = self.listed and not os.path.lexists(self.path)
+            kind = WithheldError if vanished else UnavailableError
+            raise kind.because(first_line(error)) from error
 
     def read_range(self, start: int, size: int) -> bytes:
         with self.open() as file:
@@ -123,9 +143,9 @@ class FileItem:
     def beside(self, name: str) -> "FileItem":
         return FileItem(name, self.path.parent / name)
 
-    def __reduce__(self) -> tuple[type, tuple[str, Path]]:
+    def __reduce__(self) -> tuple[type, tuple[str, Path, bool]]:
         """Pickle an absolute path, since a remote worker has a different working folder."""
-        return FileItem, (self.id, self.path.absolute())
+        return FileItem, (self.id, self.path.absolute(), self.listed)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

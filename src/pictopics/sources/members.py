@@ -1,6 +1,7 @@
 """What zip and tar files share: a member read in place, and limits on their indexes."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple, Protocol
 
@@ -8,6 +9,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import MAX_MEMBER_BYTES, MAX_MEMBERS
 from pictopics.sources.items import Seekable, check_size, reading
 from pictopics.sources.names import can_be_webdataset, sample_key
+from pictopics.sources.outages import from_archive
 
 
 class Contents(Protocol):
@@ -44,7 +46,8 @@ class MemberItem:
     def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
         check_size(self.size, min(limit, MAX_MEMBER_BYTES))
         with reading():
-            data = self.contents.read(self.archive, self.size)
+            read = partial(self.contents.read, self.archive, self.size)
+            data = from_archive(read, self.archive.path)
             if len(data) != self.size:
                 raise EOFError("the archive is cut short")
         return data

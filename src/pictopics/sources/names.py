@@ -46,7 +46,7 @@ def is_hidden(name: str) -> bool:
 
 
 def is_url(source: object) -> bool:
-    return isinstance(source, str) and bool(re.match(r"[A-Za-z][\w+.-]+://", source))
+    return isinstance(source, str) and bool(re.match(r"(\w+::)*[A-Za-z][\w+.-]+://", source))
 
 
 def series_of(names: set[str]) -> dict[str, str]:

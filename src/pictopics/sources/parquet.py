@@ -5,6 +5,7 @@ import secrets
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -18,6 +19,7 @@ from pictopics.base.limits import MAX_MEMBER_BYTES
 from pictopics.sources.items import Collection, Seekable, reading
 from pictopics.sources.members import check_member_count
 from pictopics.sources.names import inner_name
+from pictopics.sources.outages import from_archive
 from pictopics.sources.parquet_files import read_columns
 
 BINARY_COLUMNS = ("image", "img", "jpg", "jpeg", "png", "webp", "bytes")
@@ -67,7 +69,8 @@ class RowItem:
 
     def read(self, limit: int = MAX_MEMBER_BYTES) -> bytes:
         with reading():
-            cell = self.column.cell(self.group, self.row)
+            read = partial(self.column.cell, self.group, self.row)
+            cell = from_archive(read, self.column.file.path)
         data, path = (cell["bytes"], cell.get("path")) if isinstance(cell, dict) else (cell, None)
         if data is not None:
             return bytes(data)

@@ -1,58 +1,43 @@
 """Object stores and other URLs that fsspec reads. Each store finds its own credentials."""
 
+import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
 import bracex
 
-from pictopics.base.errors import PictopicsError, first_line
-from pictopics.base.extras import import_extra
-from pictopics.base.limits import MAX_FILE_BYTES, MAX_MEMBERS
+from pictopics.base.errors import (
+    OutageError,
+    PictopicsError,
+    UnavailableError,
+    WithheldError,
+    explaining,
+)
+from pictopics.base.limits import MAX_MEMBERS
+from pictopics.base.redaction import split_query
+from pictopics.sources.addresses import Address
 from pictopics.sources.archives import add_archive, add_images_or_archives, classify_files
-from pictopics.sources.items import Collection, Skipped, check_size, reading
+from pictopics.sources.items import Collection, Item, Skipped
 from pictopics.sources.names import inner_name, is_archive, unread_notices
+from pictopics.sources.remote_files import RemoteItem
+from pictopics.sources.stores import ask
 
-BLOCK_BYTES = 2**22
 RANGE = r"\{(\d{1,12})\.\.(\d{1,12})\}"
-
-
-@dataclass(frozen=True, slots=True)
-class RemoteItem:
-    id: str
-    url: str
-    size: int | None = None
-
-    @property
-    def path(self) -> Path:
-        return path_of(self.url)
-
-    def read(self, limit: int = MAX_FILE_BYTES) -> bytes:
-        with reading():
-            store, key = _open_store(self.url)
-            check_size((store.size(key) if self.size is None else self.size) or 0, limit)
-            return bytes(store.cat_file(key))
-
-    def open(self) -> BinaryIO:
-        store, key = _open_store(self.url)
-        return cast(BinaryIO, store.open(key, "rb", block_size=BLOCK_BYTES))
-
-    def read_range(self, start: int, size: int) -> bytes:
-        store, key = _open_store(self.url)
-        return bytes(store.cat_file(key, start=start, end=start + size)) if size else b""
-
-    def beside(self, name: str) -> "RemoteItem":
-        return RemoteItem(name, f"{self.url.rpartition('/')[0]}/{name}")
+# These list everything below a folder at once, and do not hide errors as fsspec's `walk` does.
+FLAT_STORES = ("s3", "s3a", "gs", "gcs", "az", "abfs", "hf")
+# A table's links to a host are strays if there is one, or if they are at most this share of all.
+STRAY_SHARE = 0.01
 
 
 def path_of(url: str) -> Path:
     """A path that stands for `url` in ids and messages, without any password or signature."""
-    scheme, rest = url.split("://", 1)
-    if scheme.startswith("http"):
-        rest = rest.partition("?")[0]
-    return Path(f"/{scheme}:", re.sub(r"^[^/]*@", "", rest).lstrip("/"))
+    return Address.of(url).path
 
 
 def expand_ranges(name: str) -> list[str]:
@@ -82,47 +67,97 @@ def _for_bracex(found: re.Match[str]) -> str:
 
 def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None:
     """`url` is an image called `name`, an archive, a folder, or a pattern with `*`."""
-    base = url[: url.index("*")].rpartition("/")[0] if "*" in url else url.rstrip("/")
-    try:
-        store, key = _open_store(url)
+    address = base = Address.of(url)
+    pattern = ""
+    if "*" in address.name:
+        base = replace(address, name=address.name.partition("*")[0]).parent
+        pattern = address.name.removeprefix(base.name).lstrip("/")
+
+    def look(store: Any, key: str) -> dict[str, Any]:
         store.invalidate_cache()  # fsspec would reuse listings from earlier calls.
-        if "*" not in url and (info := store.info(key))["type"] == "file" and url[-1] != "/":
-            listing = None
-        else:
-            listing = store.glob(key, detail=True) if "*" in url else store.find(key, detail=True)
-    except PictopicsError:
-        raise
-    except Exception as error:  # Each store has errors of its own.
-        cause = "it does not exist" if isinstance(error, FileNotFoundError) else first_line(error)
+        info = store.info(key) if base.name and not pattern else {"type": "directory"}
+        return {**info, "anonymous": getattr(store, "anon", False) is True}
+
+    try:
+        info = ask(base, look)
+        is_file = info["type"] == "file" and not address.name.endswith("/")
+        listing = {} if is_file else _list(base, pattern)
+    except UnavailableError as error:
         raise PictopicsError(
-            f"Cannot read {str(path_of(url))[1:]} ({cause}); check the address and credentials."
-        ) from error
-    if listing is None:
-        file = RemoteItem(name, url, info["size"])
+            f"Cannot read {address} ({error.cause}); check the address and credentials."
+        ) from None
+    notice = f"{base.host} is read as a public store, since no credentials were given."
+    if info["anonymous"] and base.scheme.startswith("s3") and notice not in collection.notices:
+        collection.notices.append(notice)
+    if is_file:
+        file = RemoteItem(name, url, info["size"], listed=True)
         if is_archive(file.path.name):
             collection.roots[prefix] = file.path
             add_archive(collection, file, prefix)
         else:
             collection.items.append(file)
         return
-    files, top = {}, _open_store(base)[1].rstrip("/")
-    for key, info in sorted(listing.items()):
-        if info["type"] == "file" and not key.endswith("/"):
-            relative = key.removeprefix(top).lstrip("/")
-            if inner := inner_name(relative):
-                files[inner] = RemoteItem(prefix + inner, f"{base}/{relative}", info["size"])
-            else:
-                reason = "its name leads out of the source"
-                collection.skipped.append(Skipped(prefix + relative, reason))
+    files = {}
+    for relative, size in sorted(listing.items()):
+        path, query = split_query(base.scheme, relative) if base.is_web else (relative, "")
+        if inner := inner_name(path):
+            child = replace(base.below(path), query=query or base.query)
+            files[inner] = RemoteItem(prefix + inner, child.url, size, listed=True)
+        elif path:
+            collection.skipped.append(Skipped(prefix + path, "its name leads out of the source"))
     images, archives, unread = classify_files(collection, files)
-    collection.roots[prefix] = path_of(base)
+    collection.roots[prefix] = base.path
     add_images_or_archives(collection, images, archives, unread)
-    collection.notices += unread_notices(path_of(base), unread)
+    collection.notices += unread_notices(base, unread)
 
 
-def _open_store(url: str) -> tuple[Any, str]:
-    from fsspec.core import url_to_fs
+def mark_strays(items: Sequence[Item]) -> list[Item]:
+    """In a table of links from all over the web, some hosts are always gone for good."""
+    hosts = [Address.of(item.url) if isinstance(item, RemoteItem) else None for item in items]
+    counts = Counter(address.host for address in hosts if address and address.is_web)
+    few = max(1, STRAY_SHARE * len(items)) if len(counts) > 1 else 0
+    return [
+        replace(item, stray=True)
+        if isinstance(item, RemoteItem) and address and 0 < counts[address.host] <= few
+        else item
+        for item, address in zip(items, hosts, strict=True)
+    ]
 
-    if url.startswith(("s3://", "s3a://")):
-        import_extra("s3fs", "s3")
-    return url_to_fs(url)
+
+def _list(base: Address, pattern: str) -> dict[str, int | None]:
+    """The sizes of the files below `base` that fit any `pattern`, by their relative names.
+
+    fsspec's `glob` and `walk` leave out a folder that fails to list, so they are not used.
+    """
+    from fsspec.utils import glob_translate
+
+    with explaining(f"Cannot use the pattern {pattern}", "correct it", ValueError):
+        fits = re.compile(glob_translate(pattern or "**")).match
+    depth = pattern.count("/") if pattern and "**" not in pattern else math.inf
+    at_once = base.scheme in FLAT_STORES and depth > 0 and not base.cache
+    files, waiting, seen = {}, [""], set[str | None]([None])
+    while waiting:
+        folder = waiting.pop()
+        try:
+            entries = ask(base.below(folder), partial(_entries, at_once=at_once))
+        except UnavailableError as error:
+            if not folder:
+                raise
+            if base.is_web and not isinstance(error, WithheldError):
+                continue  # A dead link on a page.
+            raise OutageError.at(base.below(folder), error.cause) from None
+        for name, info in entries.items():
+            relative, is_folder = folder + name, info["type"] == "directory"
+            if info["type"] == "file" and not name.endswith("/") and fits(relative):
+                files[relative] = info["size"]
+            # A web page may link to itself, or to its parent.
+            elif is_folder and folder.count("/") < depth and inner_name(relative) not in seen:
+                seen.add(inner_name(relative))
+                waiting.append(f"{relative.rstrip('/')}/")
+    return files
+
+
+def _entries(store: Any, key: str, at_once: bool) -> dict[str, dict[str, Any]]:
+    found = store.find(key, detail=True).values() if at_once else store.ls(key, detail=True)
+    top = key.rstrip("/")
+    return {name: info for info in found if (name := info["name"].removeprefix(top).lstrip("/"))}

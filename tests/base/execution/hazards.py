@@ -16,6 +16,17 @@ def node():
     return context.get_node_id() if context.get_actor_id() else None
 
 
+def is_on(node_id):
+    import ray
+
+    return ray.get_runtime_context().get_node_id() == node_id
+
+
+def open_locator():
+    """A worker that answers each task with the node that ran it."""
+    return lambda task: (task, node())
+
+
 @dataclass(frozen=True)
 class Lethal:
     """Kills its worker, as a decoder that crashes on it would."""

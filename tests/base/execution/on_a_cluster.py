@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +19,15 @@ import ray
 from ray.cluster_utils import Cluster
 
 from pictopics import PictopicsError, load
+from pictopics.base.errors import OutageError
+from pictopics.base.execution.cluster import connect
 from pictopics.inference.applying import observe_images
 from pictopics.sources.collect import collect
-from tests.base.execution.hazards import Lethal, Stalling
+from tests.base.execution.hazards import Lethal, Stalling, is_on, open_locator
+from tests.web import serving
 
-NODE = {"num_cpus": 1, "object_store_memory": 2**27}
+# The GPU is only declared, like one of Apple's or Intel's: torch finds no CUDA on it.
+NODE = {"num_cpus": 1, "num_gpus": 1, "object_store_memory": 2**27}
 
 
 def entries(cache):
@@ -65,8 +70,10 @@ def test_local_works_from_a_script_with_no_guard(model_folder, photos, tmp_path)
 
 @pytest.fixture(scope="class")
 def cluster():
-    cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False})
-    cluster.add_node(**NODE)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CUDA_VISIBLE_DEVICES", "99")
+        cluster = Cluster(initialize_head=True, head_node_args=NODE | {"include_dashboard": False})
+        cluster.add_node(**NODE)
     yield cluster
     ray.shutdown()
     cluster.shutdown()
@@ -91,7 +98,7 @@ class TestTwoNodes:
         options = {"ray": cluster.address, "cache": tmp_path, "verbose": True}
         model = new_model(n_chains=2, **options).fit(tagged_photos)
         log = capsys.readouterr().err
-        assert "Ray: 2 workers" in log
+        assert "Ray: 2 workers on cpu" in log
         assert "36 encoded" in log
         assert model.view_.state.fingerprint == tagged_model.view_.state.fingerprint
         assert model.image_topics_.equals(tagged_model.image_topics_)
@@ -114,6 +121,32 @@ class TestTwoNodes:
         assert cached >= before
         assert encoded == 360 - cached > 0
         assert resumed.out == run(*plain).out
+
+    def test_gpu_workers_run_only_where_there_is_cuda(self, cluster):
+        (chosen,) = (node.node_id for node in cluster.worker_nodes)
+        with connect(cluster.address, None) as joined:
+            assert joined.device("auto", partial(is_on, chosen)) == "cuda"
+            pool = joined.pool("cuda", 6)
+            assert (pool.size, pool.gpus) == (1, 1)
+            found = sorted(joined.map(open_locator, range(6), pool))
+            assert found == [(task, chosen) for task in range(6)]
+            with pytest.raises(PictopicsError, match="no GPU that torch can use"):
+                joined.device("cuda", partial(is_on, "nowhere"))
+
+    def test_an_outage_stops_the_job_and_it_resumes(self, on_ray, photos, tmp_path):
+        cache, state = tmp_path / "cache", on_ray.view_.state
+        with serving(photos) as server:
+            collection = collect(
+                pd.DataFrame({"image": [f"{server.url}/{id_}?sig=s3cr3t" for id_ in state.ids]})
+            )
+            server.fault = lambda request: 503 if len(entries(cache)) >= 10 else None
+            with pytest.raises(OutageError, match="503 Service Unavailable") as raised:
+                observe_images(state, collection, on_ray.runtime)
+            assert "s3cr3t" not in str(raised.value)
+            server.fault = lambda request: None
+            features = observe_images(state, collection, on_ray.runtime)
+        assert (features.ids, features.skipped) == (state.ids, [])
+        assert features.n_encoded <= 26
 
     def test_a_file_that_kills_its_worker_is_listed(self, on_ray, photos):
         collection = collect(photos)

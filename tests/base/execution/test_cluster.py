@@ -16,9 +16,10 @@ def test_a_real_cluster(tmp_path):
     """The tests of on_a_cluster.py, in a process of their own with no network and a new home."""
     command = [*without_network(), sys.executable, "-m", "pytest", "-q", "--durations=0"]
     command += ["--basetemp", tmp_path / "work", "tests/base/execution/on_a_cluster.py"]
+    paths = os.pathsep.join([str(ROOT), str(ROOT / "src")])
     # Ray's sockets need a short path.
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
-        private = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": str(ROOT)}
+        private = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": paths}
         loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
         result = subprocess.run(
             command,
