@@ -73,7 +73,7 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
     try:
-        return patiently(entry.is_dir, entry.path)
+        return not entry.is_file(follow_symlinks=False) and patiently(entry.is_dir, entry.path)
     except OSError:  # A link that is denied, or that leads to itself.
         return False
 

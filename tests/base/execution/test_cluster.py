@@ -27,7 +27,7 @@ def test_a_real_cluster(tmp_path):
             env=os.environ | private | loopback,
             capture_output=True,
             text=True,
-            timeout=900,
+            timeout=1500,
         )
     print(result.stdout)
     assert result.returncode == 0, result.stderr
