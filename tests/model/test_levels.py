@@ -106,6 +106,10 @@ def test_scenes_are_of_whole_pictures_and_answer_alike_after_saving(new_model, p
     assert shares.idxmax(axis=1).nunique() == 6
     model.save(tmp_path / "model")
     assert load(tmp_path / "model").transform(photos).equals(model.image_topics_)
+    model.export("masks", tmp_path / "masks", images=photos, min_share=0.01)
+    masks = [np.array(Image.open(path)).all() for path in (tmp_path / "masks").rglob("*.png")]
+    assert len(masks) > len(shares)
+    assert all(masks)
     on_two_threads = new_model(focus="scenes", n_topics=6, n_jobs=2).fit(photos)
     assert on_two_threads.topics_.equals(model.topics_)
 

@@ -121,6 +121,11 @@ class ModelState:
         state._results.update(self._results)
         return state
 
+    @property
+    def of_whole_pictures(self) -> bool:
+        """Whether the topics are scenes, which lie in no one part of an image."""
+        return self.recipe.focus == "scenes"
+
     def require_vision(self) -> Vision:
         if self.vision is None:
             raise PictopicsError(

@@ -136,6 +136,10 @@ class TopicView(Level):
             for row, best in zip(counts, top_indices(counts, 10), strict=True)
         ]
 
+    def segments_in(self, column: int, fitted_topics: Array) -> Array:
+        """Which of an image's segments show a topic, given the fitted topic of each."""
+        return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
+
     def topic_table(self) -> pd.DataFrame:
         return self._summary().assign(
             n_images=(self.coverage >= HELD_SHARE).sum(axis=0),

@@ -147,5 +147,5 @@ def visible_showcases(view: TopicView) -> list[Showcase]:
 def highlighted_thumbnail(view: TopicView, row: int, column: int) -> Image.Image:
     """The thumbnail of the image in `row`, dimmed outside the topic in `column`."""
     thumbnail = view.state.gallery[row]
-    chosen = view.column_of[thumbnail.topics] == column
+    chosen = view.segments_in(column, thumbnail.topics)
     return highlight(thumbnail.image, mask_of(thumbnail.segments, chosen))

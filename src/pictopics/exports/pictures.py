@@ -107,5 +107,5 @@ def _masks(
 ) -> tuple[Image.Image, list[Array]]:
     image, picture = features[index], features.require_picture(index, OUTLINE_SIDE)
     segments = np.stack([enlarge(labels, picture) for labels in image.segments])
-    topics = view.column_of[view.state.reader.segment_topics(image).argmax(axis=1)]
-    return picture, [mask_of(segments, topics == column) for column in columns]
+    topics = view.state.reader.segment_topics(image).argmax(axis=1)
+    return picture, [mask_of(segments, view.segments_in(column, topics)) for column in columns]

@@ -55,7 +55,10 @@ def name_topics(
     by_topic: list[list[str]] = []
     for topic, case in enumerate(showcases(state)):
         rows = dict.fromkeys([*case.exemplars[:EXEMPLARS], *case.members[:MEMBERS]])
-        views = [region_view(state.gallery[row], topic) for row in rows if row in state.gallery]
+        kept = [state.gallery[row] for row in rows if row in state.gallery]
+        views = [
+            each.image if state.of_whole_pictures else region_view(each, topic) for each in kept
+        ]
         keyed = {content_digest(view.tobytes()): view for view in views if view}
         regions |= keyed
         by_topic.append(list(keyed))

@@ -64,6 +64,7 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
             "fit": state.fingerprint,
             "constants": CONSTANTS,
             "nImages": len(state.ids),
+            "wholePictures": state.of_whole_pictures,
             "nWords": state.corpus.n_words,
             "settings": _settings(view),
             "topics": topics,

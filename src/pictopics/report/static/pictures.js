@@ -105,8 +105,9 @@ function canvasFor(image, side) {
 function framedImage(image, subject, side = 320) {
   const picture = image.picture;
   if (!picture) return el(".well", {}, el("span", {}, image.id));
+  const isLit = subject && !(data.wholePictures && subject.level === TOPICS); // A scene lies in no one part.
   return el(".well", { title: image.id }, paintSoon(canvasFor(image, side), picture, (canvas, bitmap, maps) =>
-    paintLayers(canvas, bitmap, subject && litLayer(picture, maps, segmentsOf(subject, picture)))));
+    paintLayers(canvas, bitmap, isLit && litLayer(picture, maps, segmentsOf(subject, picture)))));
 }
 
 function tile(image, subject, ...caption) {
