@@ -47,3 +47,15 @@ def test_a_regressions_interval_has_one_degree_of_freedom_less_than_its_clusters
     view = view_of(rng.random(20), {"x": range(20), "roll": np.arange(20) % 4}, cluster="roll")
     row = regression(view, ["x"]).iloc[0]
     assert (row["high"] - row["estimate"]) / row["std_error"] == pytest.approx(3.182, abs=1e-3)
+
+
+def test_nearly_collinear_terms_get_the_jackknifes_huge_error():
+    rng = np.random.default_rng(0)
+    x, shares, rolls = rng.normal(size=400), rng.random(400), np.arange(400) % 40
+    design = np.column_stack([np.ones(400), x, x + 1e-5 * rng.normal(size=400)])
+    view = view_of(shares, {"x": x, "x2": design[:, 2], "roll": rolls}, cluster="roll")
+    parts = [rolls != roll for roll in range(41)]  # The last is every image.
+    fits = np.array([np.linalg.lstsq(design[rows], shares[rows])[0][1] for rows in parts])
+    expected = np.sqrt(39 / 40 * ((fits - fits[-1]) ** 2).sum())
+    assert expected > 100
+    assert regression(view, ["x", "x2"])["std_error"][0] == pytest.approx(expected, rel=0.05)

@@ -58,24 +58,25 @@ def regress(
     """
     root = np.sqrt(weights / weights.mean())[:, None]
     x, y = design * root, shares * root
-    gram = x.T @ x
-    inverse = np.linalg.inv(gram)
-    estimate = inverse @ (x.T @ y)
-    residuals = y - x @ estimate
+    # Work in an orthonormal basis of the terms. There, a direction that is lost with one cluster
+    # cannot be confused with one in which the terms are nearly collinear.
+    basis, triangle = np.linalg.qr(x)
+    to_terms = np.linalg.inv(triangle)
+    coordinates = basis.T @ y
+    estimate, residuals = to_terms @ coordinates, y - basis @ coordinates
     members = _members(clusters)
     n_clusters = members.shape[0]
 
-    influence = x @ inverse
-    leverage = (influence * x).sum(axis=1)
+    influence, leverage = basis @ to_terms.T, (basis**2).sum(axis=1)
     alone = (members.T @ members.sum(axis=1) == 1) & (leverage < 1 - 1e-8)
     squares = (influence[alone] ** 2).T @ (residuals[alone] / (1 - leverage[alone, None])) ** 2
     for cluster in np.flatnonzero(members @ ~alone):
         rows = members.indices[members.indptr[cluster] : members.indptr[cluster + 1]]
-        values, axes = np.linalg.eigh(gram - x[rows].T @ x[rows])
-        lost = values < 1e-10 * values[-1]
-        squares[(axes[:, lost] ** 2).sum(axis=1) > 1e-10] = np.inf
-        rest = axes[:, ~lost] / values[~lost] @ axes[:, ~lost].T
-        squares += (rest @ (gram @ estimate - x[rows].T @ y[rows]) - estimate) ** 2
+        values, axes = np.linalg.eigh(np.eye(len(triangle)) - basis[rows].T @ basis[rows])
+        lost, moves = values < 1e-10, to_terms @ axes
+        squares[(moves[:, lost] ** 2).sum(axis=1) > 1e-10 * (moves**2).sum(axis=1)] = np.inf
+        scores = axes[:, ~lost].T @ (basis[rows].T @ residuals[rows])
+        squares += (moves[:, ~lost] / values[~lost] @ scores) ** 2
     pull = (influence * root) ** 2
     borrowed = np.outer((pull**2).sum(axis=0) / pull.sum(axis=0), overall_dispersion) / 2
     errors = np.sqrt(squares * (n_clusters - 1) / n_clusters + borrowed)
