@@ -42,7 +42,7 @@ def with_iptc(*keywords):
         ("007", 3),
         ("C:\\old\\disk\\a\\1.jpg", 0),
         ("1.jpg", AMBIGUOUS),
-        ("7", UNMATCHED),
+        ("7", 3),
         ("c/1.jpg", UNMATCHED),
         ("", UNMATCHED),
     ],
@@ -113,10 +113,11 @@ def test_a_label_is_a_tag_only_when_asked(tmp_path):
         described(tmp_path, {}, tags_column="colour")
 
 
-def test_a_table_that_matches_nothing_is_an_error(tmp_path):
+def test_a_table_that_matches_nothing_is_an_error_only_if_it_was_named(tmp_path, capsys):
+    assert described(tmp_path, {"1.png": None, "metadata.csv": "image,tags\n2.png,x"})[1] is None
+    assert "This table is not used" in capsys.readouterr().err
     with pytest.raises(PictopicsError, match="0 of 1 rows"):
-        described(tmp_path, {"1.png": None, "metadata.csv": "image,tags\n2.png,x"})
-    assert described(tmp_path, {}, tags=False)[1] is None
+        described(tmp_path, {}, metadata=tmp_path / "metadata.csv")
     given = pd.DataFrame({"path": ["1"], "tags": [["Sea"]]})
     assert described(tmp_path, {}, metadata=given)[1].documents == [["sea"]]
 
@@ -153,6 +154,7 @@ def test_xmp_entities_are_never_expanded():
         "```\nCoast: sea, sand\ncity: new york\n```",
         'words,note,topic\n"sea, sand",checked,Coast\nnew york,,city',
         "topic\tword\tnote\nCoast\tsea\tsure\nCoast\tsand\t\ncity\tnew york\tunsure",
+        'topic,words\nCoast,"sea\nsand"\ncity,new york',
         'Coast,"sea, sand"\r\ncity\tnew york',
         '{"Coast": ["sea", "sand"], "city": "new york"}',
     ],

@@ -2,15 +2,14 @@ import pytest
 
 from pictopics import PictopicsError
 from pictopics.base.progress import silent
-from pictopics.descriptions.joining import join_tables
+from pictopics.descriptions.joining import Joiner
 from pictopics.descriptions.matching import ImageIndex
 
 
 def captions(tmp_path, text):
     (tmp_path / "x.token.txt").write_text(text)
-    rows = join_tables(
-        [tmp_path / "x.token.txt"], ImageIndex(["a.jpg", "b.jpg"], [None] * 2), silent()
-    )
+    joiner = Joiner(ImageIndex(["a.jpg", "b.jpg"], [None] * 2), silent())
+    (rows,) = joiner.named([tmp_path / "x.token.txt"])
     return list(rows["caption"].items())
 
 

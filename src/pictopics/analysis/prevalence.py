@@ -1,22 +1,26 @@
 """How shares of topics or motifs differ by group, change over time, and vary with covariates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from pictopics.analysis.dates import look_like_dates, parse_dates, periods_of
+from pictopics.analysis.dates import parse_dates, periods_in
 from pictopics.analysis.intervals import dispersion, mean_share, regress
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
+from pictopics.base.progress import Progress, silent
 from pictopics.core.level import Level
+from pictopics.descriptions.dates import date_columns
 from pictopics.descriptions.metadata import Metadata
-from pictopics.sources.columns import column_key, require_column
+from pictopics.descriptions.numbers import read_numbers, without_missing
+from pictopics.sources.columns import require_column
 
-DATE_ENDINGS = ("date", "datetime", "timestamp", "year", "time", "taken", "published", "created")
 MAX_GROUPS = 5000
 MAX_TERMS = 500
+# Beyond this ratio of the design's singular values, rounding errors would decide the result.
+MAX_CONDITION = 1e9
 
 
 def survey_design(metadata: Metadata) -> tuple[Array, Array]:
@@ -24,7 +28,7 @@ def survey_design(metadata: Metadata) -> tuple[Array, Array]:
     table = metadata.table
     weights, clusters = np.ones(len(table)), np.arange(len(table))
     if metadata.weights:
-        numbers = _numbers(table[metadata.weights])
+        numbers = read_numbers(table[metadata.weights])
         if numbers is None or (numbers < 0).any():
             raise PictopicsError(
                 f"The column {metadata.weights!r} must hold plain numbers of 0 or more, with a "
@@ -32,38 +36,31 @@ def survey_design(metadata: Metadata) -> tuple[Array, Array]:
             )
         weights = np.nan_to_num(numbers)
     if metadata.cluster:
-        cells = table[metadata.cluster]
+        cells = without_missing(table[metadata.cluster])
         clusters = np.where(cells != "", len(table) + pd.factorize(cells)[0], clusters)
     return weights, clusters
 
 
-def date_columns(metadata: Metadata) -> list[str]:
-    """The columns that hold dates. The EXIF date is last, as it is often only that of a scan."""
-    named = [
-        name
-        for name, cells in metadata.table.items()
-        if (column_key(name).endswith(DATE_ENDINGS) or column_key(name).startswith("date"))
-        and look_like_dates(cells)
-    ]
-    return sorted(named, key=lambda name: name == "exif_date")
-
-
 def by_group(view: Level, column: str) -> pd.DataFrame:
     table = view.state.metadata.table
-    return _shares(view, table[require_column(table, column)], "group")
+    return _shares(view, without_missing(table[require_column(table, column)]), "group", _order)
 
 
-def over_time(view: Level, column: str | None, period: str | None) -> pd.DataFrame:
+def over_time(
+    view: Level, column: str | None, period: str | None, progress: Progress | None = None
+) -> pd.DataFrame:
     metadata = view.state.metadata
     column = column or next(iter(date_columns(metadata)), None)
     if column is None:
         raise PictopicsError("No image has a date; give a table with a date column as `metadata`.")
-    cells = metadata.table[require_column(metadata.table, column)]
-    dates = parse_dates(cells, metadata.date_format)
-    return _shares(view, periods_of(dates, period).rename(cells.name), "period")
+    cells = metadata.cells[require_column(metadata.cells, column)]
+    periods = periods_in(cells, metadata.date_format, period, progress or silent())
+    return _shares(view, periods.rename(cells.name), "period", _chronological)
 
 
-def regression(view: Level, covariates: Sequence[str]) -> pd.DataFrame:
+def regression(
+    view: Level, covariates: Sequence[str], progress: Progress | None = None
+) -> pd.DataFrame:
     """The change in a topic's share with each term, the others held fixed.
 
     A column of numbers is one term, and a column of dates is one term measured in years. Any other
@@ -74,7 +71,7 @@ def regression(view: Level, covariates: Sequence[str]) -> pd.DataFrame:
     if not covariates:
         raise PictopicsError("Name one or more columns in `covariates` to regress on.")
     weights, clusters = survey_design(metadata)
-    columns = [_covariate(metadata, name) for name in covariates]
+    columns = [_covariate(metadata, name, progress) for name in covariates]
     rows = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy() & (weights > 0)
     terms = pd.concat([_terms(column[rows]) for column in columns], axis=1)
     values = terms.to_numpy(np.float64)
@@ -83,7 +80,7 @@ def regression(view: Level, covariates: Sequence[str]) -> pd.DataFrame:
     # Standardised, so that terms on very different scales are solved equally accurately.
     spread = np.where(values.std(axis=0) > 0, values.std(axis=0), np.inf)
     design = np.column_stack([np.ones(len(values)), (values - values.mean(axis=0)) / spread])
-    if np.linalg.matrix_rank(design) < design.shape[1]:
+    if np.linalg.matrix_rank(design, rtol=1 / MAX_CONDITION) < design.shape[1]:
         raise PictopicsError(
             f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
         )
@@ -101,10 +98,12 @@ def regression(view: Level, covariates: Sequence[str]) -> pd.DataFrame:
     return _long(view, "term", list(terms), results).assign(n_images=int(rows.sum()))
 
 
-def _shares(view: Level, groups: pd.Series, heading: str) -> pd.DataFrame:
+def _shares(
+    view: Level, groups: pd.Series, heading: str, order: Callable[[str], tuple[float, str]]
+) -> pd.DataFrame:
     weights, clusters = survey_design(view.state.metadata)
     usable = groups[(groups != "").to_numpy() & (weights > 0)]
-    members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: _order(item[0])))
+    members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: order(item[0])))
     if not 0 < len(members) <= MAX_GROUPS:
         raise PictopicsError(
             f"The column {groups.name!r} has {len(members):,} different values; choose one with "
@@ -127,6 +126,11 @@ def _order(group: str) -> tuple[float, str]:
     return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
 
 
+def _chronological(period: str) -> tuple[float, str]:
+    year = int(period.split("-")[0].removesuffix(" BC"))
+    return (-year if "BC" in period else year), period
+
+
 def _long(view: Level, heading: str, keys: list[str], columns: dict[str, Array]) -> pd.DataFrame:
     """Turn arrays of keys x topics into a table with a row for each topic and key."""
     index = {
@@ -137,37 +141,18 @@ def _long(view: Level, heading: str, keys: list[str], columns: dict[str, Array])
     return pd.DataFrame(index | {name: values.T.ravel() for name, values in columns.items()})
 
 
-def _numbers(cells: pd.Series) -> Array | None:
-    """The cells as numbers, with NaN for empty ones, or None if the column is mostly text."""
-    filled = ~cells.str.casefold().isin(["", "na", "n/a", "nan"])
-    plain = cells.str.normalize("NFKC")
-    # A comma is a decimal mark only if some cell shows that it cannot separate thousands.
-    if plain.str.fullmatch(r"[-+]?(\d+,(\d{1,2}|\d{4,})|0,\d+)").any():
-        plain = plain.str.replace(".", "?", regex=False).str.replace(",", ".", regex=False)
-    numbers = pd.to_numeric(plain.where(filled), errors="coerce").to_numpy(np.float64)
-    wrong = cells[filled & ~np.isfinite(numbers)]
-    if 2 * wrong.nunique() >= cells[filled].nunique():
-        return None
-    if len(wrong):
-        raise PictopicsError(
-            f"{wrong.iloc[0][:40]!r} in the column {cells.name!r} is not a plain number like the "
-            f"others; correct it, or write C({cells.name}) to treat the values as categories."
-        )
-    return numbers
-
-
-def _covariate(metadata: Metadata, name: str) -> pd.Series:
+def _covariate(metadata: Metadata, name: str, progress: Progress | None) -> pd.Series:
     """A column as numbers or text, with NaN where unknown. `C(name)` makes it categories."""
     categorical = name.startswith("C(") and name.endswith(")")
     cells = metadata.table[require_column(metadata.table, name[2:-1] if categorical else name)]
     if not categorical:
         if cells.name in date_columns(metadata) and not cells.str.fullmatch(r"\d{0,4}").all():
-            dates = parse_dates(cells, metadata.date_format)
+            dates = parse_dates(metadata.cells[cells.name], metadata.date_format, progress)
             years = dates.dt.year + dates.dt.day_of_year / 365.25
             return years.rename(f"{cells.name} (per year)")
-        if (numbers := _numbers(cells)) is not None:
+        if (numbers := read_numbers(cells)) is not None:
             return pd.Series(numbers, name=cells.name)
-    return cells.where(cells != "")
+    return cells.where(without_missing(cells) != "")
 
 
 def _terms(column: pd.Series) -> pd.DataFrame:

@@ -23,8 +23,11 @@ METADATA_OPTIONS: dict[str, tuple[Any, str]] = {
     "metadata": (list[str], "A table of tags, captions or other facts; may be repeated."),
     "image_column": (str, "The column that names the images. Default: the one that matches."),
     "encoding": (str, "The encoding of text files, such as cp1250. Default: detected."),
-    "tags_column": (str, "The column of tags or captions."),
-    "tags_as": (str, "Read the text as tags or as sentences."),
+    "tags_column": (list[str], "The column of tags or captions; repeat it for one-hot columns."),
+    "tags_as": (
+        str,
+        "tags or sentences; or how tags are listed: commas, semicolons, spaces or hashtags.",
+    ),
     "min_count": (int, "Drop tags that are on fewer images."),
     "label_column": (str, "The column of classes. Default: label or folder."),
     "date_format": (str, "The format of dates, such as %d/%m/%Y."),

@@ -5,36 +5,51 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from pictopics.base.checks import check_choice, check_whole
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import OutageError, PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
-from pictopics.descriptions.joining import find_tables, join_tables, match_tables, paths_of, stacked
+from pictopics.descriptions.cells import as_text
+from pictopics.descriptions.file_facts import FileFacts
+from pictopics.descriptions.given_tags import cells_by_image
+from pictopics.descriptions.joining import Joiner, find_tables, paths_of, stacked
 from pictopics.descriptions.matching import ImageIndex
-from pictopics.descriptions.metadata import Metadata, from_folders, one_row_each
+from pictopics.descriptions.metadata import (
+    EXIF_DATE,
+    FOLDER_COLUMNS,
+    Metadata,
+    folder_columns,
+    from_folders,
+    is_named,
+    one_row_each,
+)
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.descriptions.shards import rows_in_shards
-from pictopics.descriptions.tables import as_text
-from pictopics.descriptions.tags import Terms, terms_in_sidecars, terms_in_table, terms_of
+from pictopics.descriptions.tag_lists import SPLITTINGS
+from pictopics.descriptions.tags import CLASS_COLUMNS, Tags, TermReader, Terms, is_flag
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column, require_column
 from pictopics.sources.items import Collection
+from pictopics.sources.text_files import check_encoding
 
 MetadataTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 MetadataSource: TypeAlias = MetadataTable | Sequence[MetadataTable]
 
-LABEL_COLUMNS = ("label", "class", "category", "labels", "folder", "source")
-FOLDER_COLUMNS = ("source", "top_folder", "folder")
+LABEL_COLUMNS = (*CLASS_COLUMNS, "folder", "source")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DescriptionOptions:
-    """`tags` is True to look for them, False to use none, or one entry for each image."""
+    """`tags` is True or None to look for them, False to use none, or the tags themselves.
+
+    `needs_tags` uses even a few stray keywords. `known_tags` are a model's, for its test images.
+    """
 
     metadata: MetadataSource | None = None
-    tags: bool | Sequence[Any] = True
-    tags_column: str | None = None
+    tags: Any = True
+    tags_column: str | Sequence[str] | None = None
     tags_as: str | None = None
     min_count: int | None = None
     label_column: str | None = None
@@ -42,14 +57,37 @@ class DescriptionOptions:
     seed_words: SeedWords | None = None
     image_column: str | None = None
     encoding: str | None = None
+    needs_tags: bool = False
+    known_tags: Tags | None = None
 
     def __post_init__(self) -> None:
+        if self.tags is None or isinstance(self.tags, np.bool_):
+            object.__setattr__(self, "tags", self.tags is None or bool(self.tags))
         if self.tags_as is not None:
-            check_choice("`tags_as`", self.tags_as, ("tags", "sentences"))
+            check_choice("`tags_as`", self.tags_as, ("tags", "sentences", *SPLITTINGS))
         if self.min_count is not None:
             check_whole("`min_count`", self.min_count, 1)
-        if self.tags is False and self.tags_column:
+        if self.encoding is not None:
+            check_encoding(self.encoding)
+        if self.tags is False and self.tags_columns:
             raise PictopicsError("Give either `tags_column` or `tags=False`, not both.")
+
+    @property
+    def tags_columns(self) -> list[str]:
+        named = self.tags_column
+        return (
+            []
+            if named is None
+            else list(filter(None, [named] if isinstance(named, str) else named))
+        )
+
+    @property
+    def gives_tags(self) -> bool:
+        """Whether the user gave tags or named their column."""
+        return not isinstance(self.tags, bool) or bool(self.tags_columns)
+
+    def joiner(self, index: ImageIndex, progress: Progress) -> Joiner:
+        return Joiner(index, progress, self.image_column, self.encoding)
 
     def listing(self, source: Any) -> Any:
         """The source, in which `image_column` lists the images if it is a DataFrame's column."""
@@ -70,55 +108,84 @@ class DescriptionOptions:
 
 
 def with_tables(
-    metadata: Metadata, ids: Sequence[str], tables: Sequence[Any], progress: Progress
+    metadata: Metadata, ids: Sequence[str], options: DescriptionOptions, progress: Progress
 ) -> Metadata:
-    """Add the columns of `tables` after the fit, when only the images' ids are known."""
-    if not tables:
+    """Add the columns of the options' tables after the fit, when only the images' ids are known."""
+    if not options.tables:
         return metadata
-    matched = match_tables(tables, ImageIndex(ids, [None] * len(ids)), progress)
+    matched = options.joiner(ImageIndex(ids, [None] * len(ids)), progress).named(options.tables)
+    new = one_row_each(stacked(matched), len(ids), progress)
+    ours = folder_columns(metadata, ids)
+    label_is_ours = not metadata.label or is_named(metadata.label, *FOLDER_COLUMNS)
+    metadata = metadata.making_room(ours, new, progress)
     for table in matched:  # An empty cell in a corrected table clears the old value.
         metadata = metadata.without(table)
-    extended = metadata.adding(one_row_each(stacked(matched), len(ids), progress))
-    new_columns = extended.table.columns.difference(metadata.table.columns)
-    new_label = find_column(new_columns, LABEL_COLUMNS)
-    if new_label and metadata.label in ("", *FOLDER_COLUMNS):
-        return extended.labelled(new_label)
-    return extended
+    extended = metadata.adding(new)
+    new_columns = extended.cells.columns.difference(metadata.cells.columns)
+    new_label = find_column(new_columns, CLASS_COLUMNS if metadata.label else LABEL_COLUMNS)
+    return extended.labelled(new_label) if label_is_ours else extended
+
+
+def with_exif_dates(metadata: Metadata, dates: Sequence[str], progress: Progress) -> Metadata:
+    """Add the images' own dates, apart from any column of that name in the user's tables."""
+    if not any(dates):
+        return metadata
+    ours = Metadata(pd.DataFrame({EXIF_DATE: dates}, dtype=object))
+    return metadata.adding(ours.making_room([EXIF_DATE], metadata.cells, progress).cells)
 
 
 def describe(
     collection: Collection, options: DescriptionOptions, runtime: Runtime
 ) -> tuple[Metadata, Terms | None]:
-    ids, paths = [item.id for item in collection.items], paths_of(collection)
-    index, progress = ImageIndex(ids, paths), runtime.progress
-    try:
-        tables = options.tables or find_tables(collection)
-        rows = join_tables(tables, index, progress, local=not options.tables)
-    except PictopicsError as error:
-        if options.tables or options.tags is not False:
-            raise
-        progress.notice(f"{error} It is not used.")
-        rows = pd.DataFrame()
-    if collection.table is not None:
-        own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
-        rows = stacked([as_text(own), rows])
-    if in_shards := rows_in_shards(collection, progress):
-        rows = stacked([*in_shards, rows])
+    ids, progress = [item.id for item in collection.items], runtime.progress
+    index = ImageIndex(ids, paths_of(collection))
+    rows = _rows_of_tables(collection, index, options, progress)
+    files = FileFacts(collection, options.encoding, runtime)
+    exported, theirs = files.exported(), one_row_each(rows, len(ids), progress)
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
-    metadata = metadata.adding(one_row_each(rows, len(ids), progress))
-    label = options.label_column or find_column(metadata.table.columns, LABEL_COLUMNS)
-    metadata = metadata.labelled(label)
+    metadata = metadata.labelled(find_column(folders, LABEL_COLUMNS))
+    metadata = metadata.making_room(list(folders), theirs, progress)
+    metadata = metadata.adding(exported).adding(theirs)
+    usual = find_column(metadata.cells, CLASS_COLUMNS if metadata.label else LABEL_COLUMNS)
+    metadata = metadata.labelled(options.label_column or usual)
 
-    sentences = None if options.tags_as is None else options.tags_as == "sentences"
     if options.tags is False:
         return metadata, None
+    reader = TermReader(options.tags_as, options.known_tags, progress)
     if options.tags is not True:
-        if len(options.tags) != len(ids):
-            raise PictopicsError(f"`tags` needs {len(ids):,} entries, not {len(options.tags):,}.")
-        cells = as_text(pd.DataFrame({"tags": list(options.tags)}, dtype=object))["tags"]
-        return metadata, terms_of([[cell] for cell in cells], sentences, "the tags given")
-    if options.tags_column:
-        rows = stacked([rows, folders[folders.columns.difference(rows.columns)]])
-    terms = terms_in_table(rows, len(ids), options.tags_column, sentences)
-    return metadata, terms or terms_in_sidecars(collection, sentences, runtime)
+        cells = cells_by_image(options.tags, index, collection.table, progress)
+        return metadata, reader.terms_of(cells, "the tags given")
+    if options.tags_columns:
+        others = metadata.cells.columns.difference(rows.columns)
+        rows = stacked([rows, metadata.cells[others]])
+    if terms := reader.in_table(rows, len(ids), options.tags_columns):
+        return metadata, terms
+    descriptions = list(exported.get("description", [""] * len(ids)))
+    terms = files.terms(reader, descriptions, options.needs_tags or bool(options.tags_as))
+    if (
+        terms is None
+        and len(flags := [name for name in metadata.cells if is_flag(metadata.cells[name])]) > 2
+    ):
+        progress.notice(
+            f"Columns of yes and no ({','.join(flags[:8])}) are tags if named in `tags_column`."
+        )
+    return metadata, terms
+
+
+def _rows_of_tables(
+    collection: Collection, index: ImageIndex, options: DescriptionOptions, progress: Progress
+) -> pd.DataFrame:
+    """The rows of all tables, indexed by their images' positions."""
+    joiner = options.joiner(index, progress)
+    try:
+        tables = joiner.named(options.tables) or joiner.found(find_tables(collection))
+    except PictopicsError as error:
+        if options.tables or options.tags is not False or isinstance(error, OutageError):
+            raise
+        progress.notice(f"{error} It is not used.")
+        tables = []
+    if collection.table is not None:
+        own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
+        tables.insert(0, as_text(own))
+    return stacked([*rows_in_shards(collection, progress), *tables])

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,17 +12,28 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.progress import Progress
-from pictopics.descriptions.matching import ImageIndex, Matches
-from pictopics.descriptions.tables import SUFFIXES, as_text, read_table
-from pictopics.sources.columns import IMAGE_COLUMNS, column_key
+from pictopics.descriptions.cells import as_text
+from pictopics.descriptions.image_column import choose_image_column
+from pictopics.descriptions.matching import ImageIndex
+from pictopics.descriptions.tables import OTHER_WORKBOOKS, SUFFIXES, TEXT_SUFFIXES, read_table
+from pictopics.sources.columns import (
+    IMAGE_COLUMNS,
+    column_key,
+    find_column,
+    require_column,
+    spelled_as,
+)
 from pictopics.sources.items import Collection, NamedItem
 from pictopics.sources.names import is_url
 from pictopics.sources.remote import RemoteItem
+from pictopics.sources.text_files import read_bytes
 
 CAPTION_FILE = re.compile(r"captions.*\.json|captions\.(txt|csv|tsv)|.*\.token(\.txt)?")
 TABLE_SUFFIXES = (*SUFFIXES, ".token")
-CAPTION_NUMBER = re.compile(r"(?:(?<=\.\w{3})|(?<=\.\w{4}))#\d+$")
-ROWS_TO_TRY = 500
+
+
+class UnrelatedTableError(PictopicsError):
+    """A table names none of the images."""
 
 
 def paths_of(collection: Collection) -> list[Path | None]:
@@ -38,7 +50,7 @@ def find_tables(collection: Collection) -> list[NamedItem]:
             below.get(folder, set()).update(chain[:depth])
     tables = []
     for root, folders in below.items():
-        found = [file for folder in sorted(folders) for file in _metadata_file(collection, folder)]
+        found = [file for folder in sorted(folders) for file in _metadata_files(collection, folder)]
         tops = [folder for folder in folders if folder.parent == root]
         # An archive of a folder has that one folder at its top.
         tops = [root, *tops] if len(tops) == 1 and tops[0] in collection.companions else [root]
@@ -47,76 +59,117 @@ def find_tables(collection: Collection) -> list[NamedItem]:
     return tables
 
 
-def join_tables(
-    tables: Sequence[Any], index: ImageIndex, progress: Progress, local: bool = False
-) -> pd.DataFrame:
-    """The matched rows of all `tables`, files or DataFrames, indexed by their images' positions.
-
-    An image may have several rows, or none. `local` tables match only below their own folders.
-    """
-    return stacked(match_tables(tables, index, progress, local))
-
-
 def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(tables).fillna("") if tables else pd.DataFrame()
+    """The rows of all the tables. Columns such as "Outlet" and "outlet" become one."""
+    spellings: dict[str, None] = {}
+    renamed = []
+    for table in tables:
+        renamed.append(table.set_axis(spelled_as(table, spellings), axis=1))
+        spellings |= dict.fromkeys(renamed[-1])
+    return pd.concat(renamed).fillna("") if tables else pd.DataFrame()
 
 
-def match_tables(
-    tables: Sequence[Any], index: ImageIndex, progress: Progress, local: bool = False
-) -> list[pd.DataFrame]:
-    """As `join_tables`, but returns the tables separately, with only its own columns."""
-    joined = []
-    spellings: dict[str, str] = {}
-    for given in tables:
-        given = RemoteItem("", given) if is_url(given) else given
-        if isinstance(given, NamedItem) and not isinstance(given, pd.DataFrame):
-            name, folder, table = str(given.path), given.path.parent, read_table(given)
-        elif isinstance(given, pd.DataFrame):
-            name, folder, table = "The table", None, as_text(given)
+@dataclass(frozen=True)
+class Joiner:
+    """Gives the matched rows of tables, indexed by their images' positions.
+
+    An image may have several rows, or none.
+    """
+
+    index: ImageIndex
+    progress: Progress
+    image_column: str | None = None
+    encoding: str | None = None
+
+    def named(self, tables: Sequence[Any]) -> list[pd.DataFrame]:
+        """Join the files or DataFrames that the user gave. Each must match some image."""
+        read = [self._read(table) for table in tables]
+        # Among several tables, `image_column` applies to those that have it.
+        keys = [column_key(self.image_column)]
+        insist = not any(find_column(table, keys) for _, _, table in read)
+        return [self._join(*each, local=False, insist=insist) for each in read]
+
+    def found(self, files: Sequence[NamedItem]) -> list[pd.DataFrame]:
+        """Join tables that lie among the images, each to the images below its own folder.
+
+        Other programs leave files of the same names, so one that matches nothing is passed over.
+        """
+        joined, unused, used = [], [], dict[Path, str]()
+        for file in files:
+            try:
+                joined.append(
+                    self._join(*self._read_found(file), local=True, insist=len(files) == 1)
+                )
+            except UnrelatedTableError as error:
+                unused.append(str(error))
+                continue
+            folder, name = file.path.parent, file.path.name
+            if file.path.stem.lower() == "metadata" and used.setdefault(folder, name) != name:
+                raise PictopicsError(
+                    f"{folder} has both {used[folder]} and {name}; choose one with `metadata`."
+                )
+        if unused:
+            others = f", and nor are {len(unused) - 1:,} more like it" if unused[1:] else ""
+            self.progress.notice(f"{unused[0]} This table is not used{others}.")
+        return joined
+
+    def _read(self, given: Any) -> tuple[str, Path | None, pd.DataFrame]:
+        """The table's name, its folder and its cells."""
+        if isinstance(given, pd.DataFrame):
+            # An index of file names is a column like any other.
+            has_names = any(given.index.names) or not pd.api.types.is_integer_dtype(given.index)
+            table = as_text(given.reset_index(allow_duplicates=True) if has_names else given)
+            if table.empty:
+                raise PictopicsError("The table in `metadata` is empty.")
+            return "The table", None, table
+        if is_url(given):
+            given = RemoteItem("", given)
         elif isinstance(given, str | os.PathLike):
-            path = Path(given).expanduser()
-            name, folder, table = str(path), path.parent, read_table(path)
-        else:
+            given = Path(given).expanduser()
+        elif not isinstance(given, NamedItem):
             raise PictopicsError("`metadata` must be a file's path or a DataFrame.")
-        column, matches = _match(table, partial(index.match, folder=folder, local=local))
+        path = given if isinstance(given, Path) else given.path
+        return str(path), path.parent, read_table(given, self.encoding, self.progress)
+
+    def _read_found(self, file: NamedItem) -> tuple[str, Path | None, pd.DataFrame]:
+        try:
+            return self._read(file)
+        except PictopicsError as error:
+            is_text = file.path.suffix.lower() in TEXT_SUFFIXES
+            if is_text and not self.index.is_mentioned_in(read_bytes(file)):
+                raise UnrelatedTableError(str(error)) from error
+            raise
+
+    def _join(
+        self, name: str, folder: Path | None, table: pd.DataFrame, local: bool, insist: bool
+    ) -> pd.DataFrame:
+        match = partial(self.index.match, folder=folder, local=local)
+        stated = self.image_column
+        if stated and (insist or find_column(table, [column_key(stated)])):
+            column, guess = require_column(table, stated), ""
+        else:
+            column = choose_image_column(table, match, name)
+            guess = "; `image_column` names another"
+            is_usual = column_key(column) in IMAGE_COLUMNS or column.isdecimal()
+            if not is_usual and match([column]).n_matched:
+                raise PictopicsError(
+                    f"{name} starts with {column!r} and has no header; add one, such as "
+                    "file_name,tags."
+                )
+        matches = match(list(table[column]))
         if not matches.n_matched:
-            raise PictopicsError(
-                f"{name}: {matches.summary()}. It needs a column such as file_name with the "
-                "images' paths."
+            raise UnrelatedTableError(
+                f"{name}: {matches.summary()}, by the column {column!r}. It needs a column with "
+                "the images' paths, which `image_column` can name."
             )
-        progress.notice(f"{name}: {matches.summary()}.")
-        table = table.drop(columns=column).set_axis(matches.images)
-        table.columns = [spellings.setdefault(each.casefold(), each) for each in table.columns]
-        joined.append(table.loc[table.index >= 0, ~table.columns.duplicated()])
-    return joined
+        self.progress.notice(f"{name}: {matches.summary()}, by the column {column!r}{guess}.")
+        pairs = [(row, image) for row, images in matches.by_row().items() for image in images]
+        rows, images = zip(*pairs, strict=True)
+        return table.drop(columns=column).iloc[list(rows)].set_axis(list(images))
 
 
-def _match(table: pd.DataFrame, find: Callable[[list[str]], Matches]) -> tuple[str, Matches]:
-    """Choose the column that matches most images. Names like file_name are preferred."""
-
-    def match(column: str, n_rows: int | None = None) -> Matches:
-        cells = table[column][:n_rows]
-        names = [CAPTION_NUMBER.sub("", cell) if isinstance(cell, str) else "" for cell in cells]
-        return find(names)
-
-    def n_found(column: str) -> int:
-        return len({image for image in match(column, ROWS_TO_TRY).images if image >= 0})
-
-    named = [column for key in IMAGE_COLUMNS for column in table if column_key(column) == key]
-    column = max(named or table.columns, key=n_found)
-    if not named and find([column]).n_matched:
-        raise PictopicsError(
-            f"The table starts with {column!r} and has no header; add one, such as file_name,tags."
-        )
-    return column, match(column)
-
-
-def _metadata_file(collection: Collection, folder: Path) -> list[NamedItem]:
-    names = [f"metadata{suffix}" for suffix in SUFFIXES]
-    files = collection.files_in(folder, SUFFIXES)
-    found = [name for name in files if name.lower() in names]
-    if len(found) > 1:
-        raise PictopicsError(
-            f"{folder} has both {found[0]} and {found[1]}; choose one with `metadata`."
-        )
-    return [files[name] for name in found]
+def _metadata_files(collection: Collection, folder: Path) -> list[NamedItem]:
+    """An ods or xls workbook is taken to be the original of any other table beside it."""
+    files = collection.files_in(folder, SUFFIXES).values()
+    found = [file for file in files if file.path.stem.lower() == "metadata"]
+    return [file for file in found if file.path.suffix.lower() not in OTHER_WORKBOOKS] or found

@@ -2,15 +2,24 @@
 
 import os
 import posixpath
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from urllib.parse import unquote
 
-from pictopics.sources.names import IMAGE_SUFFIXES, id_of
+from pictopics.base.redaction import without_secrets
+from pictopics.descriptions.words import printed_list
+from pictopics.sources.columns import looks_like_file
+from pictopics.sources.names import IMAGE_SUFFIXES, id_of, is_url
 
 UNMATCHED, AMBIGUOUS = -1, -2
+CAPTION_NUMBER = re.compile(r"(?:(?<=\.\w{3})|(?<=\.\w{4}))#\d+$")
+UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
+PADDED_NUMBER = re.compile(r"(?<![^/])0*(\d+)(?:\.0+$)?(?=(?:\.[a-z]\w*)?$)")
 
 
 def normal(name: str) -> str:
@@ -23,21 +32,32 @@ def location(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Matches:
-    """For each name in the table, the image's position, `UNMATCHED` or `AMBIGUOUS`."""
+    """For each name in the table, its row, and the image's position, `UNMATCHED` or `AMBIGUOUS`."""
 
-    names: Sequence[str]
+    names: list[str]
+    rows: list[int]
     images: list[int]
 
     @property
     def n_matched(self) -> int:
-        return sum(image >= 0 for image in self.images)
+        """The number of rows with an image."""
+        return len(self.by_row())
+
+    def by_row(self) -> dict[int, set[int]]:
+        """The images of each row that has some."""
+        found = defaultdict(set)
+        for row, image in zip(self.rows, self.images, strict=True):
+            if image >= 0:
+                found[row].add(image)
+        return found
 
     def summary(self) -> str:
-        text = f"{self.n_matched:,} of {len(self.images):,} rows matched an image"
+        text = f"{self.n_matched:,} of {len(set(self.rows)):,} rows matched an image"
         for code, what in ((UNMATCHED, "not found"), (AMBIGUOUS, "ambiguous, so add the folder")):
             rows = zip(self.names, self.images, strict=True)
             if names := [name for name, image in rows if image == code]:
-                examples = ", ".join(repr(name[:80]) for name in list(dict.fromkeys(names))[:3])
+                shown = map(without_secrets, names)
+                examples = ", ".join(repr(name[:80]) for name in list(dict.fromkeys(shown))[:3])
                 text += f"; {len(names):,} {what} ({examples})"
         return text
 
@@ -54,6 +74,7 @@ class ImageIndex:
         self._exact: dict[str, list[int]] = defaultdict(list)
         self._loose: dict[str, list[int]] = defaultdict(list)
         self._by_base: dict[str, list[int]] = defaultdict(list)
+        self._by_number: dict[str, list[int]] = defaultdict(list)
         for image, names in enumerate(zip(self._ids, self._places, strict=True)):
             for name in set(names):
                 self._exact[name].append(image)
@@ -61,36 +82,81 @@ class ImageIndex:
                     self._loose[form].append(image)
             for form in _loose_forms(posixpath.basename(names[0])):
                 self._by_base[form].append(image)
+                if PADDED_NUMBER.match(form):
+                    self._by_number[_unpadded(form)].append(image)
 
-    def match(self, names: Sequence[str], folder: Path | None, local: bool = False) -> Matches:
-        """`folder` is the table's: names are first taken as relative to it.
+    def __len__(self) -> int:
+        return len(self._ids)
+
+    def is_mentioned_in(self, data: bytes) -> bool:
+        """Whether a file that could not be parsed holds the name of some image."""
+        words = re.findall(r"[\w.-]+", data.replace(b"\0", b"").decode(errors="ignore").casefold())
+        return any(word in self._by_base for word in words if not word.isdecimal())
+
+    def match(
+        self, cells: Sequence[str | Sequence[str]], folder: Path | None, local: bool = False
+    ) -> Matches:
+        """A cell may name several images. Names are first taken as relative to `folder`.
 
         A `local` table matches only the images below its folder.
         """
         base = location(folder) if folder and self._on_disk else None
+        below = f"{base}/" if local and base else ""
 
         def reachable(images: list[int]) -> list[int]:
-            below = f"{base}/" if local and base else ""
             return [image for image in images if self._places[image].startswith(below)]
 
-        found = {name: reachable(self._find(normal(name), base)) for name in set(names) if name}
-        # A path from another machine may end in an id. Use that only if nothing else matches.
+        @cache
+        def find(name: str) -> list[int]:
+            return reachable(self._find(normal(name), base)) if name else []
+
+        def names_in(cell: str | Sequence[str]) -> list[str]:
+            if not isinstance(cell, str):
+                return list(cell) or [""]
+            cell = CAPTION_NUMBER.sub("", cell)
+            return [cell] if find(cell) else _listed_names(cell)
+
+        named = [(row, name) for row, cell in enumerate(cells) for name in names_in(cell)]
+        found = {name: find(name) for _, name in named}
+        # Other forms of a name are used only for images that nothing matches as it is written.
         taken = {images[0] for images in found.values() if len(images) == 1}
-        claims: dict[int, list[str]] = defaultdict(list)
+        claims: dict[int, set[str]] = defaultdict(set)
         for name, images in found.items():
-            if not images and not (base and os.path.lexists(posixpath.join(base, normal(name)))):
-                found[name] = sorted(set(reachable(self._by_tail(normal(name)))) - taken)
+            if name and not images:
+                images = self._by_other_form(name, base)
+                # A path from another machine may end in an id, unless it is another file here.
+                if images and base and os.path.lexists(posixpath.join(base, normal(name))):
+                    continue
+                found[name] = sorted(set(reachable(images)) - taken)
                 for image in found[name]:
-                    claims[image].append(name)
-        contested = {name for rivals in claims.values() if len(rivals) > 1 for name in rivals}
+                    claims[image].add(_path_in(name))
 
         def verdict(name: str) -> int:
-            images = found.get(name, [])
-            if len(images) > 1 or name in contested:
+            images = found[name]
+            if len(images) > 1 or (images and len(claims[images[0]]) > 1):
                 return AMBIGUOUS
             return images[0] if images else UNMATCHED
 
-        return Matches(names, [verdict(name) for name in names])
+        names = [name for _, name in named]
+        return Matches(names, [row for row, _ in named], [verdict(name) for name in names])
+
+    def _by_other_form(self, name: str, base: str | None) -> list[int]:
+        """As a URL, the end of a path, an upload to Label Studio, or a number without its zeros."""
+        path = _path_in(name)
+        folder, file = posixpath.split(path)
+        if images := (path != normal(name) and self._find(path, base)) or self._by_tail(path):
+            return images
+        if is_url(name) or UPLOAD_PREFIX.match(file):  # Its folders are a server's.
+            return self._find(file, None) or self._find(UPLOAD_PREFIX.sub("", file), None)
+        ending = "/" + _unpadded(path.casefold())
+        return [
+            image
+            for image in self._by_number.get(_unpadded(file.casefold()), [])
+            if not folder
+            or any(
+                f"/{_unpadded(form)}".endswith(ending) for form in _loose_forms(self._places[image])
+            )
+        ]
 
     def _find(self, name: str, base: str | None) -> list[int]:
         wholes = [posixpath.normpath(posixpath.join(base, name)), name] if base else [name]
@@ -109,6 +175,29 @@ class ImageIndex:
         parts = name.casefold().split("/")
         tails = ("/".join(parts[start:]) for start in range(1, len(parts)))
         return next((self._loose[tail] for tail in tails if tail in self._loose), [])
+
+
+def _listed_names(cell: str) -> list[str]:
+    """The names in a cell such as "a.jpg|b.jpg". "Smith, 1.jpg" is one name."""
+    if cell.startswith("[") and cell.endswith("]"):
+        return [name.strip() for name in printed_list(cell)] or [""]
+    for separator in (r"[|;\r\n]", r",\s+", ",", r"\s+"):
+        names = [name for part in re.split(separator, cell) if (name := part.strip())]
+        n_files = sum(map(looks_like_file, names))
+        are_ids = not n_files and separator != r"\s+" and not any(" " in name for name in names)
+        if names and names != [cell] and (n_files == len(names) or are_ids):
+            return names
+    return [cell]
+
+
+def _path_in(name: str) -> str:
+    """The decoded path of a URL. Label Studio gives that of a local file after `?d=`."""
+    path = name.partition("local-files/?d=")[2] or re.sub(r"\?.*", "", name)
+    return normal(unquote(path.partition("#")[0] if is_url(name) else path))
+
+
+def _unpadded(name: str) -> str:
+    return PADDED_NUMBER.sub(r"\1", name)
 
 
 def _loose_forms(name: str) -> set[str]:

@@ -1,25 +1,35 @@
 """One row of metadata for each image: from its folders, its EXIF date and the user's tables."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from pictopics.base.progress import Progress
-from pictopics.sources.columns import column_key, require_column
+from pictopics.base.redaction import CREDENTIAL, without_secrets
+from pictopics.descriptions.cells import Cell, values_of
+from pictopics.sources.columns import column_key, require_column, spelled_as
 from pictopics.sources.names import series_of
 
 # Model folders get shared, so GPS positions are never stored in them.
 POSITION_COLUMN = re.compile(
-    r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates"
+    r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates|geodata.*"
 )
+FOLDER_COLUMNS = ("source", "top_folder", "folder")
+EXIF_DATE = "exif_date"
+# Our column takes this prefix if the user's table has one of the same name.
+OUR_PREFIX = "file_"
 
 
 @dataclass(frozen=True)
 class Metadata:
-    """Every cell is text, and empty where nothing is known.
+    """Every cell of `table` is text, and empty where nothing is known.
+
+    A list in the user's table, or an image's repeated rows, give a cell several values. `table`
+    shows them joined, and `lists` keeps them by column and row; use `cells` to get them.
 
     `label` names the class column. Analyses weight the images by the column `weights` and let
     those that share a value of `cluster` be correlated. The report regresses on `covariates`.
@@ -31,33 +41,84 @@ class Metadata:
     weights: str = ""
     cluster: str = ""
     covariates: tuple[str, ...] = ()
+    lists: dict[str, dict[int, tuple[str, ...]]] = field(default_factory=dict)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """The table, with a tuple of texts in each cell that has several values."""
+        columns = self.table.to_dict("list")
+        for name in self.lists.keys() & columns.keys():
+            for row, values in self.lists[name].items():
+                if columns[name][row] == _shown(values):
+                    columns[name][row] = values
+        return pd.DataFrame(columns, self.table.index, dtype=object)
+
+    def with_cells(self, cells: pd.DataFrame) -> "Metadata":
+        """The same choices with other cells, which are texts or tuples of texts."""
+        columns = cells.to_dict("list")
+        texts = {name: list(map(_shown, column)) for name, column in columns.items()}
+        lists = {
+            name: {row: cell for row, cell in enumerate(column) if isinstance(cell, tuple)}
+            for name, column in columns.items()
+        }
+        return replace(
+            self, table=pd.DataFrame(texts, range(len(cells)), dtype=object), lists=lists
+        )
 
     def select(self, positions: Sequence[int]) -> "Metadata":
-        return replace(self, table=self.table.iloc[list(positions)].reset_index(drop=True))
+        return self.with_cells(self.cells.iloc[list(positions)])
 
-    def adding(self, columns: pd.DataFrame) -> "Metadata":
+    def adding(self, new: pd.DataFrame) -> "Metadata":
         """New values replace old ones of the same column, and empty cells change nothing."""
-        table = self.table.copy()
-        for name in (name for name in columns if any(columns[name])):
-            new = pd.Series(columns[name].to_numpy(), dtype=object)
-            table[name] = new.where(new != "", table.get(name, ""))
-        return replace(self, table=table)
+        columns = self.cells.to_dict("list")
+        for name, cells in zip(spelled_as(new, columns), new.to_dict("list").values(), strict=True):
+            if any(cells):
+                old = columns.get(name, [""] * len(cells))
+                columns[name] = [cell or before for cell, before in zip(cells, old, strict=True)]
+        return self.with_cells(pd.DataFrame(columns, self.cells.index, dtype=object))
 
-    def without(self, cells: pd.DataFrame) -> "Metadata":
-        """Empty the cells in the rows and columns of `cells`."""
-        table = self.table.copy()
-        table.loc[cells.index.unique(), table.columns.intersection(cells.columns)] = ""
-        return replace(self, table=table)
+    def without(self, rows: pd.DataFrame) -> "Metadata":
+        """Empty the cells in the rows and columns of `rows`."""
+        cells = self.cells.copy()
+        cells.loc[rows.index.unique(), cells.columns.intersection(spelled_as(rows, cells))] = ""
+        return self.with_cells(cells)
+
+    def making_room(
+        self, ours: Iterable[str], theirs: pd.DataFrame, progress: Progress
+    ) -> "Metadata":
+        """Rename those of the columns `ours` whose names `theirs` uses for other values.
+
+        A column that mostly agrees with ours is ours, perhaps corrected. `theirs` has a row for
+        each image.
+        """
+        names = {}
+        for name, their_name in zip(spelled_as(theirs, ours), theirs, strict=True):
+            filled = theirs[their_name][theirs[their_name] != ""]
+            if name in ours and 2 * (filled == self.cells[name][filled.index]).sum() < len(filled):
+                names[name] = OUR_PREFIX + name
+                while names[name] in self.cells or names[name] in theirs:
+                    names[name] += "_2"
+                progress.notice(
+                    f"The table has a column {their_name!r}, so the one made from the files is "
+                    f"named {names[name]!r}."
+                )
+        return replace(
+            self.with_cells(self.cells.rename(columns=names)),
+            covariates=tuple(names.get(name, name) for name in self.covariates),
+            label=names.get(self.label, self.label),
+            weights=names.get(self.weights, self.weights),
+            cluster=names.get(self.cluster, self.cluster),
+        )
 
     def labelled(self, named: str | None) -> "Metadata":
         """Use the column `named` as the label. None keeps the current one."""
-        return replace(self, label=require_column(self.table, named)) if named else self
+        return replace(self, label=require_column(self.cells, named)) if named else self
 
     def surveyed(self, weights: str | None, cluster: str | None) -> "Metadata":
         """Set the weight and cluster columns. None keeps the current one, and "" removes it."""
         named = {"weights": weights, "cluster": cluster}
         columns: dict[str, Any] = {
-            role: name and require_column(self.table, name)
+            role: name and require_column(self.cells, name)
             for role, name in named.items()
             if name is not None
         }
@@ -69,6 +130,11 @@ class Metadata:
         if not self.label or self.table[self.label].replace("", None).nunique() < 2:
             return None
         return self.table[self.label]
+
+
+def is_named(column: str, *ours: str) -> bool:
+    """Whether `column` has the name of one of our columns, with or without our prefix."""
+    return column.removeprefix(OUR_PREFIX) in ours
 
 
 def from_folders(ids: Sequence[str], several_sources: bool) -> pd.DataFrame:
@@ -86,15 +152,37 @@ def from_folders(ids: Sequence[str], several_sources: bool) -> pd.DataFrame:
     return pd.DataFrame(varying, index=range(len(ids)), dtype=object)
 
 
+def folder_columns(metadata: Metadata, ids: Sequence[str]) -> list[str]:
+    """The columns that were made from the images' folders, and did not come from a table."""
+    made = [from_folders(ids, several_sources) for several_sources in (False, True)]
+    columns = (each for table in made for each in table.items() if each[0] in metadata.cells)
+    return [name for name, cells in columns if list(cells) == list(metadata.cells[name])]
+
+
 def one_row_each(rows: pd.DataFrame, n_images: int, progress: Progress) -> pd.DataFrame:
-    """Where an image has several rows, its distinct values are joined with semicolons."""
+    """Gather each image's distinct values, in a way that the order of its rows does not change."""
     columns = {}
     for name in rows:
-        if POSITION_COLUMN.fullmatch(column_key(name)):
+        if any(POSITION_COLUMN.fullmatch(column_key(part)) for part in [name, *name.split(".")]):
             progress.notice(f"The column {name!r} is left out: a model holds no GPS data.")
             continue
-        values: list[dict[str, None]] = [{} for _ in range(n_images)]
+        given: list[list[tuple[str, ...]]] = [[] for _ in range(n_images)]
         for position, cell in rows[name].items():
-            values[position] |= dict.fromkeys([cell] if isinstance(cell, str) else cell)
-        columns[name] = ["; ".join(filter(None, each)) for each in values]
+            given[position].append(values_of(cell))
+        columns[name] = [_gathered(each) for each in given]
     return pd.DataFrame(columns, index=range(n_images), dtype=object)
+
+
+def _shown(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else "; ".join(cell)
+
+
+def _unsigned(text: str) -> str:
+    """A signed URL is a secret, and model folders get shared. Other queries carry meaning."""
+    return without_secrets(text) if "://" in text and re.search(CREDENTIAL, text) else text
+
+
+def _gathered(cells: list[tuple[str, ...]]) -> Cell:
+    given = (value for cell in sorted(cells) for value in cell)
+    values = tuple(dict.fromkeys(map(_unsigned, given)))
+    return values if len(values) > 1 else "".join(values)

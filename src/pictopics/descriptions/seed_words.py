@@ -23,10 +23,10 @@ HEADER_NAMES = frozenset(["topic", "name", "theme", "topicname", "category"])
 HEADER_WORDS = frozenset(["word", "words", "tag", "tags", "seed", "seeds", "seedword", "seedwords"])
 
 
-def read_seed_words(given: Any) -> dict[str, list[str]]:
+def read_seed_words(given: Any, progress: Progress | None = None) -> dict[str, list[str]]:
     """From a file, or from a mapping of names to tags. A line may also be a row of a CSV file."""
     if isinstance(given, str | os.PathLike):
-        text = read_text(Path(given).expanduser(), 2**24)
+        text = read_text(Path(given).expanduser(), 2**24, progress)
         try:
             given = json.loads(text) if text.lstrip().startswith("{") else _parse(text, str(given))
         except (csv.Error, RecursionError) as error:
@@ -96,8 +96,10 @@ def _parse_table(header: list[str], lines: list[str], separator: str) -> dict[st
     words_at = next(index for index, key in enumerate(header) if key in HEADER_WORDS)
     others = {i for i, key in enumerate(header) if key and key.rstrip(digits) not in HEADER_WORDS}
     groups: dict[str, list[str]] = {}
-    for line in lines:
-        (cells,) = csv.reader([line.replace("\0", "")], delimiter=separator, skipinitialspace=True)
+    ended = (line.replace("\0", "") + "\n" for line in lines)
+    for cells in csv.reader(ended, delimiter=separator, skipinitialspace=True):
+        if cells and cells[-1].endswith("\n"):
+            raise csv.Error(f"a quote in the row of {cells[0][:40]!r} is not closed")
         if len(cells) > topic_at and list(map(column_key, cells)) != header:
             words = [cell for i, cell in enumerate(cells) if i >= words_at and i not in others]
             groups.setdefault(cells[topic_at].strip(), []).extend(split_tags(", ".join(words)))

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import pandas as pd
 
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import OutageError
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
-from pictopics.descriptions.tables import as_text, read_table
+from pictopics.descriptions.cells import as_text
+from pictopics.descriptions.tables import read_table
 from pictopics.sources.items import Collection, Seekable
 from pictopics.sources.members import MemberItem
 from pictopics.sources.names import can_be_webdataset, sample_key
@@ -53,6 +53,8 @@ def _sidecar_records(
         if file := files.get(f"{key}.json"):
             try:
                 record |= json.loads(read_text(file, LARGEST_SIDECAR))
+            except OutageError:
+                raise
             except (ValueError, TypeError, RecursionError):
                 damaged.append(file.id)
         if record:
@@ -61,9 +63,12 @@ def _sidecar_records(
 
 def _records_beside(archive: Seekable, members: dict[int, MemberItem]) -> dict[int, dict[str, Any]]:
     """From the Parquet file that img2dataset writes beside a shard."""
-    with suppress(PictopicsError, KeyError, ValueError):
+    try:
         table = read_table(archive.beside(f"{sample_key(archive.path.name)}.parquet"))
         by_key = table.set_index("key").to_dict("index")
         keys = {position: member.key for position, member in members.items()}
         return {position: by_key[key] for position, key in keys.items() if key in by_key}
-    return {}
+    except OutageError:
+        raise
+    except (KeyError, ValueError):
+        return {}

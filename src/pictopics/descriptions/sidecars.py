@@ -1,34 +1,25 @@
-"""Reading an image's sidecar files, and the keywords embedded in it."""
+"""Finding and reading the files that lie beside an image and describe it."""
 
-import io
+import json
+import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from PIL import Image, IptcImagePlugin
-
 from pictopics.base.limits import MAX_CAPTION_CHARACTERS
-from pictopics.descriptions.xmp import is_untouched, read_keywords
-from pictopics.sources.decode import readable_formats
-from pictopics.sources.items import Collection, FileItem, NamedItem
+from pictopics.sources.items import Collection, Item, NamedItem
 from pictopics.sources.members import MemberItem
-from pictopics.sources.text_files import decode_text, read_bytes, read_text
+from pictopics.sources.text_files import read_bytes
 
-SIDECARS = (".txt", ".caption", ".xmp")
-IPTC_KEYWORDS = (2, 25)
-LARGEST_XMP = 2**24
-
-
-@dataclass
-class Sidecars:
-    """`broken` lists damaged XMP files. `predicted` marks our own, unedited predictions."""
-
-    text: str = ""
-    keywords: list[str] = field(default_factory=list)
-    broken: list[Path] = field(default_factory=list)
-    predicted: bool = False
+SIDECARS = (".txt", ".caption", ".xmp", ".json")
+LARGEST_SIDECAR = 2**24
+# Instaloader numbers the pictures of a post from 1, and writes one text for them all.
+PICTURE_OF_POST = re.compile(r"(.+)_[1-9]\d?")
+MOST_IN_POST = 20
+# Google Takeout cuts this ending short in long names, and numbers copies after it.
+TAKEOUT_NAME = re.compile(r"(.+?)(\.\w{3,4})(?:\.s[a-z-]*|\.)?(\(\d+\))?\.json")
 
 
 class SidecarReader:
@@ -36,51 +27,56 @@ class SidecarReader:
 
     def __init__(self, collection: Collection) -> None:
         self._listing = lru_cache(maxsize=64)(partial(_sidecar_files, collection))
+        paths = (getattr(item, "path", None) for item in collection.items)
+        self._stems = {(path.parent, path.stem) for path in paths if path}
 
-    def __call__(self, item: Any) -> Sidecars | None:
-        if not hasattr(item, "path"):
+    def texts(self, item: Item) -> list[bytes]:
+        """The text files, not yet decoded."""
+        files = [*self._beside(item, ".txt"), *self._beside(item, ".caption")]
+        if not files and (path := getattr(item, "path", None)) and (post := self._post_of(path)):
+            files = list(self._named(path.parent, [post + ".txt"]))
+        return [read_bytes(file, 4 * MAX_CAPTION_CHARACTERS) for file in files]
+
+    def xmp_packets(self, item: Item) -> dict[Path, bytes]:
+        return {file.path: read_bytes(file, LARGEST_SIDECAR) for file in self._beside(item, ".xmp")}
+
+    def takeout(self, item: Item) -> dict[str, Any]:
+        """The description and the time in the JSON file that Google Takeout writes."""
+        path = getattr(item, "path", None)
+        names = [path.name.replace("-edited.", ".") + ".json"] if path else []
+        for file in self._named(path.parent, names) if path else ():
+            data = read_bytes(file, LARGEST_SIDECAR)
+            with suppress(ValueError, LookupError, TypeError, RecursionError):
+                record = json.loads(data)
+                taken = record["photoTakenTime"]["timestamp"]
+                return {"description": record.get("description"), "photo_taken_time": taken}
+        return {}
+
+    def _beside(self, item: Item, suffix: str) -> list[NamedItem]:
+        if not (path := getattr(item, "path", None)):
+            return []
+        names = [path.stem, path.name] + ([item.key] if isinstance(item, MemberItem) else [])
+        return list(self._named(path.parent, [name + suffix for name in names]))
+
+    def _named(self, folder: Path, names: list[str]) -> Iterator[NamedItem]:
+        files = self._listing(folder)
+        found = (files.get(name) or files.get(name.casefold()) for name in dict.fromkeys(names))
+        return filter(None, found)
+
+    def _post_of(self, image: Path) -> str | None:
+        """The name of the post that the image is part of. cat_1 to cat_500 are no post."""
+        found = PICTURE_OF_POST.fullmatch(image.stem)
+        if not found:
             return None
-        found, image = Sidecars(keywords=embedded_keywords(item)), item.path
-        files = self._listing(image.parent)
-        names = [image.stem, image.name] + ([item.key] if isinstance(item, MemberItem) else [])
-        for suffix in SIDECARS:
-            for name in dict.fromkeys(names):
-                file = files.get(name + suffix) or files.get((name + suffix).casefold())
-                if file and suffix == ".xmp":
-                    packet = read_bytes(file, LARGEST_XMP)
-                    keywords = read_keywords(packet)
-                    found.predicted |= is_untouched(packet)
-                    found.keywords += keywords or []
-                    found.broken += [file.path] * (keywords is None)
-                elif file:
-                    text = read_text(file, 4 * MAX_CAPTION_CHARACTERS).strip()
-                    # Skip the label files of object detectors, which hold only numbers.
-                    if any(letter.isalpha() for letter in text.replace("e-", "")):
-                        found.text = f"{found.text}\n{text}".strip()
-        return found
-
-
-def embedded_keywords(item: NamedItem) -> list[str]:
-    """The XMP and IPTC keywords. An unreadable image is reported when it is decoded.
-
-    Remote images are not searched, since each would have to be downloaded twice.
-    """
-    keywords: list[str] = []
-    if not isinstance(item.archive if isinstance(item, MemberItem) else item, FileItem):
-        return keywords
-    with (
-        suppress(Exception),
-        item.open() if isinstance(item, FileItem) else io.BytesIO(item.read()) as file,
-        Image.open(file, formats=readable_formats()) as image,
-    ):
-        packet = image.info.get("xmp") or image.info.get("XML:com.adobe.xmp")
-        keywords += (read_keywords(packet) or []) if packet else []
-        iptc = (IptcImagePlugin.getiptcinfo(image) or {}).get(IPTC_KEYWORDS) or []
-        keywords += [decode_text(word) for word in ([iptc] if isinstance(iptc, bytes) else iptc)]
-    return keywords
+        others = (found[1], f"{found[1]}_0", f"{found[1]}_{MOST_IN_POST + 1}")
+        return None if any((image.parent, stem) in self._stems for stem in others) else found[1]
 
 
 def _sidecar_files(collection: Collection, folder: Path) -> dict[str, NamedItem]:
-    files = collection.files_in(folder, SIDECARS).values()
-    by_name = {file.path.stem + file.path.suffix.lower(): file for file in files}
+    by_name = {}
+    for file in collection.files_in(folder, SIDECARS).values():
+        name = file.path.stem + file.path.suffix.lower()
+        if found := TAKEOUT_NAME.fullmatch(name):
+            name = f"{found[1]}{found[3] or ''}{found[2]}.json"
+        by_name[name] = file
     return {name.casefold(): file for name, file in by_name.items()} | by_name

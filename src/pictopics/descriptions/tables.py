@@ -1,76 +1,57 @@
 """Any table of metadata, tags or captions, as a DataFrame whose cells are text or lists of text."""
 
-import datetime
 import io
-import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError, explaining
 from pictopics.base.limits import MAX_TABLE_BYTES, check_unpacked_size
+from pictopics.base.progress import Progress
+from pictopics.descriptions.cells import as_text, text_of
 from pictopics.descriptions.flickr import read_flickr
+from pictopics.descriptions.json_tables import json_records
 from pictopics.sources.delimited import Row, find_header, split_rows
 from pictopics.sources.items import NamedItem
 from pictopics.sources.parquet_files import read_columns
 from pictopics.sources.text_files import decode_text, read_bytes
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".jsonl", ".ndjson", ".json", ".parquet")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json")
+OTHER_WORKBOOKS = (".ods", ".xls")
+SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".parquet", *OTHER_WORKBOOKS)
+ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# Excel writes a carriage return as _x000D_. Other codes are left alone: openpyxl has already
+# removed the mark that tells them from a name such as tile_x1024_y512.png.
+ESCAPED_CONTROL = re.compile(r"_x000([A-Da-d])_")
 
 
-def read_table(file: Path | NamedItem) -> pd.DataFrame:
+def read_table(
+    file: Path | NamedItem, encoding: str | None = None, progress: Progress | None = None
+) -> pd.DataFrame:
     """Detect the format from the content. No cell is converted to a number or a missing value."""
     data, path = read_bytes(file), file if isinstance(file, Path) else file.path
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise PictopicsError(f"{path} is an old or encrypted Excel file; save it as xlsx or CSV.")
-    with explaining(f"Cannot read {path} as a table", "save it again as CSV"):
+    with explaining(f"Cannot read {path} as a table", "save it again as CSV, without a password"):
         if data.startswith(b"PAR1"):
             table = _from_parquet(data)
-        elif data.startswith(b"PK\x03\x04"):
-            table = _from_rows(_workbook_rows(data), str(path))
+        elif data.startswith((ZIP, OLD_OFFICE)):
+            table = _from_rows(max(map(_filled_rows, _sheets(data)), key=len), str(path))
         else:
-            table = _from_text(decode_text(data), path)
-    if table.empty:
-        raise PictopicsError(f"{path} has no rows below its header; add some or remove the file.")
-    return as_text(table)
-
-
-def as_text(table: pd.DataFrame) -> pd.DataFrame:
-    columns: dict[str, list[Any]] = {}
-    for position, name in enumerate(table.columns):
-        name = str(name).strip() or f"column_{position + 1}"
-        while name in columns:
-            name += "_2"
-        columns[name] = [_cell(value) for value in table.iloc[:, position]]
-    return pd.DataFrame(columns, range(len(table)), dtype=object)
-
-
-def _cell(value: Any) -> str | list[str]:
-    if isinstance(value, str):
-        # JSON can hold half of a surrogate pair, which cannot be written as UTF-8.
-        return value.strip().encode("utf-8", "replace").decode()
-    if isinstance(value, list | tuple | set | np.ndarray):
-        return [text for item in value if isinstance(text := _cell(item), str) and text]
-    if isinstance(value, Mapping):
-        return _cell(value.get("path") or value.get("name"))
-    if isinstance(value, bytes) or pd.isna(value):
-        return ""
-    if isinstance(value, datetime.datetime):
-        return value.isoformat(" ").removesuffix(" 00:00:00")
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return str(value)
+            table = _from_text(decode_text(data, str(path), encoding, progress), path)
+        if table.empty:
+            raise PictopicsError(
+                f"{path} has no rows below its header; add some or remove the file."
+            )
+        return as_text(table)
 
 
 def _from_text(text: str, path: Path) -> pd.DataFrame:
     suffix = path.suffix.lower()
     looks_like_json = text.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
-        return _from_json(text, path)
+        return pd.DataFrame(json_records(text, path), dtype=object)
     captions = read_flickr(text, str(path))
     return _from_rows(split_rows(text, str(path)), str(path)) if captions is None else captions
 
@@ -81,6 +62,9 @@ def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
     first = find_header(rows)
     header = rows[first][1]
     body = [(line, cells) for line, cells in rows[first + 1 :] if cells != header]
+    numbered = (c[0] == str(n) and len(c) == len(header) + 1 for n, (_, c) in enumerate(body, 1))
+    if len(body) > 1 and header[0] and all(numbered) and any(cells[-1] for _, cells in body):
+        header = ["", *header]  # R writes no heading over its row numbers.
     for line, cells in body:
         if any(cell != "" for cell in cells[len(header) :]):
             raise PictopicsError(
@@ -92,17 +76,33 @@ def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
     return table.loc[:, (table.columns != "") | (table != "").any()]
 
 
-def _workbook_rows(data: bytes) -> list[Row]:
-    """The rows of the longest sheet."""
-    from openpyxl import load_workbook
+def _sheets(data: bytes) -> Iterator[Iterable[Iterable[Any]]]:
+    """The rows of each sheet of an xlsx, xls or ods workbook."""
+    if data.startswith(ZIP):
+        check_unpacked_size(data, MAX_TABLE_BYTES)
+    if data.startswith(ZIP) and b"xl/workbook.xml" in data:
+        # openpyxl streams the rows, so that one stray cell in a far corner costs no memory.
+        from openpyxl import load_workbook
 
-    check_unpacked_size(data, MAX_TABLE_BYTES)
-    sheets = []
-    for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        sheet.reset_dimensions()  # Some programs store wrong dimensions.
-        rows = ([_cell(value) for value in row] for row in sheet.iter_rows(values_only=True))
-        sheets.append([(line, cells) for line, cells in enumerate(rows, 1) if any(cells)])
-    return max(sheets, key=len)
+        for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+            sheet.reset_dimensions()  # Some programs store wrong dimensions.
+            yield (map(_unescaped, row) for row in sheet.iter_rows(values_only=True))
+    else:
+        from python_calamine import CalamineWorkbook
+
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        yield from (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+
+
+def _unescaped(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    return ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
+
+
+def _filled_rows(sheet: Iterable[Iterable[Any]]) -> list[Row]:
+    rows = ([text_of(value) for value in row] for row in sheet)
+    return [(line, cells) for line, cells in enumerate(rows, 1) if any(cells)]
 
 
 def _from_parquet(data: bytes) -> pd.DataFrame:
@@ -110,42 +110,3 @@ def _from_parquet(data: bytes) -> pd.DataFrame:
 
     file = parquet.ParquetFile(io.BytesIO(data))
     return pd.DataFrame(read_columns(file, file.schema_arrow.names), dtype=object)
-
-
-def _from_json(text: str, path: Path) -> pd.DataFrame:
-    """JSON Lines, a list of records, COCO, or a mapping from file names."""
-    values, place, decoder = [], 0, json.JSONDecoder()
-    gap = re.compile(r"[\s,]*")
-    while (found := gap.match(text, place)) and found.end() < len(text):
-        try:
-            value, place = decoder.raw_decode(text, found.end())
-        except json.JSONDecodeError as error:
-            raise PictopicsError(f"{path}, line {error.lineno}: {error.msg}; fix it.") from error
-        values.append(value)
-    only = values[0] if len(values) == 1 else None
-    if isinstance(only, dict) and "images" in only and "annotations" in only:
-        values = list(_coco_records(only))
-    elif isinstance(only, list):
-        values = only
-    elif isinstance(only, dict) and path.suffix.lower() == ".json":
-        values = [
-            {"file_name": name} | (value if isinstance(value, dict) else {"annotation": value})
-            for name, value in only.items()
-        ]
-    if not all(isinstance(value, dict) for value in values):
-        raise PictopicsError(f"{path} must hold one JSON object for each image.")
-    return pd.DataFrame(values, dtype=object)
-
-
-def _coco_records(document: dict[str, Any]) -> Iterable[dict[str, Any]]:
-    records = {str(image["id"]): {"file_name": image["file_name"]} for image in document["images"]}
-    categories = {str(each["id"]): each["name"] for each in document.get("categories") or ()}
-    for annotation in document["annotations"]:
-        key = str(annotation["image_id"])
-        # An annotation of an unlisted image stays, to be reported as a row that did not match.
-        record = records.setdefault(key, {"file_name": f"image_id {key}"})
-        if "caption" in annotation:
-            record.setdefault("caption", []).append(annotation["caption"])
-        elif str(annotation.get("category_id")) in categories:
-            record.setdefault("tags", []).append(categories[str(annotation["category_id"])])
-    return records.values()

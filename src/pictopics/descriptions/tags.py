@@ -1,30 +1,39 @@
-"""A collection's tags, from a table, sidecar files or embedded keywords."""
+"""A collection's tags as terms and as numbers, and reading them from a table's columns."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import pandas as pd
 
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
-from pictopics.base.execution.runtime import Runtime
 from pictopics.base.limits import MAX_TAGS
-from pictopics.base.plurals import count_of
+from pictopics.base.progress import Progress, silent
 from pictopics.descriptions import words
-from pictopics.descriptions.sidecars import SidecarReader
+from pictopics.descriptions.tag_lists import SPLITTINGS, guess_splitting
 from pictopics.sources.columns import column_key, find_column, require_column
-from pictopics.sources.decode import decoding
-from pictopics.sources.items import Collection
 
-TAG_COLUMNS = ("tags", "keywords", "tag", "keyword", "annotation")
+CellsByImage: TypeAlias = Sequence[Sequence[str | Sequence[str]]]
+
+TAG_COLUMNS = ("tags", "keywords", "tag", "keyword")
 SENTENCE_COLUMNS = ("caption", "captions", "text", "description")
+CLASS_COLUMNS = ("label", "class", "category", "labels")
+USUAL_COLUMNS = (*TAG_COLUMNS, "annotation", *SENTENCE_COLUMNS, "hashtags")
+# The fields of a nested object that hold its text, as in caption.text.
+TEXT_FIELDS = ("text", "value", "label", "title")
+YES = frozenset(["1", "1.0", "true", "t", "yes", "y", "x"])
+NO = frozenset(["", "0", "0.0", "-1", "false", "f", "no", "n", "na"])
 MANY_CAPTIONS = 2000
 
 
 @dataclass(frozen=True)
 class Tags:
-    """Each image's tags, as ids of `names`. `column` is the metadata column they came from."""
+    """Each image's tags, as ids of `names`.
+
+    `column` is the metadata column that they came from, or several with commas between them.
+    """
 
     names: list[str]
     corpus: Corpus
@@ -44,9 +53,18 @@ class Terms:
     def select(self, positions: Sequence[int]) -> "Terms":
         return replace(self, documents=[self.documents[position] for position in positions])
 
+    def plus(self, documents: Sequence[Sequence[str]]) -> "Terms":
+        pairs = zip(self.documents, documents, strict=True)
+        return replace(self, documents=[sorted({*own, *more}) for own, more in pairs])
+
     def numbered(self, min_count: int | None = None) -> Tags:
         """Keep the commonest terms that are on `min_count` images or more."""
         counts = Counter(term for document in self.documents for term in document)
+        if not counts:
+            raise PictopicsError(
+                f"No readable image has a tag in {self.origin}; name another `tags_column`, or "
+                "fit with `tags=False`."
+            )
         if min_count is None:
             many = sum(map(bool, self.documents)) >= MANY_CAPTIONS
             min_count = (5 if many else 2) if self.sentences else 1
@@ -65,64 +83,117 @@ class Terms:
         return Corpus.from_documents(known, len(names))
 
 
-def terms_of(
-    cells: Sequence[Sequence[str | list[str]]],
-    sentences: bool | None,
-    origin: str,
-    column: str = "",
-) -> Terms:
-    """`cells` has a list for each image. If `sentences` is None, it is guessed from the text."""
-    if sentences is None:
-        sentences = words.look_like_sentences([cell for each in cells[:5000] for cell in each])
-    if sentences:
-        pieces = ([piece for cell in each for piece in words.pieces_of(cell)] for each in cells)
-        documents = [words.tokenise(" ".join(each)) for each in pieces]
-        stop = words.stop_words_for(documents)
-        documents = [[token for token in tokens if token not in stop] for tokens in documents]
-    else:
-        documents = [[tag for cell in each for tag in words.split_tags(cell)] for each in cells]
-    return Terms([sorted(set(terms)) for terms in documents], sentences, origin, column)
+@dataclass(frozen=True)
+class TermReader:
+    """Turns text into terms, and says what it guessed.
 
+    `tags_as` is "sentences", "tags", one of `SPLITTINGS`, or None to guess. Test images are read
+    in the way that agrees with the model's `known` tags.
+    """
 
-def terms_in_table(
-    rows: pd.DataFrame, n_images: int, named: str | None, sentences: bool | None
-) -> Terms | None:
-    """From the column `named`, or else the first filled one named like tags or captions."""
-    filled = [column for column in rows if any(rows[column])]
-    usual = TAG_COLUMNS + SENTENCE_COLUMNS
-    column = require_column(rows, named) if named else find_column(filled, usual)
-    if column is None:
-        return None
-    if sentences is None and column_key(column) in TAG_COLUMNS[:-1] + SENTENCE_COLUMNS:
-        sentences = column_key(column) in SENTENCE_COLUMNS
-    cells: list[list[str | list[str]]] = [[] for _ in range(n_images)]
-    for position, cell in rows[column].items():
-        cells[position].append(cell)
-    return terms_of(cells, sentences, f"the column {column!r}", column)
+    tags_as: str | None = None
+    known: Tags | None = None
+    progress: Progress = field(default_factory=silent)
 
-
-def terms_in_sidecars(
-    collection: Collection, sentences: bool | None, runtime: Runtime
-) -> Terms | None:
-    """From sidecar files and embedded keywords."""
-    read, notice = SidecarReader(collection), runtime.progress.notice
-    with decoding(runtime.max_pixels):
-        looked = runtime.executor.map(read, collection.items)
-        found = list(runtime.progress.track("Looking for tags", looked, len(collection.items)))
-    broken = [path for each in found if each for path in each.broken]
-    if broken:
-        notice(f"Ignored {count_of(len(broken), 'damaged XMP file')}, such as {broken[0]}.")
-    if predicted := sum(each.predicted for each in found if each):
-        notice(
-            f"Warning: the tags in {count_of(predicted, 'XMP sidecar')} were predicted by "
-            "pictopics and never edited. They are taken as true; move them away if they are not."
+    def terms_of(self, cells: CellsByImage, origin: str, column: str = "") -> Terms:
+        """`cells` has a list for each image."""
+        texts = sorted({cell for each in cells for cell in each if words.is_plain_text(cell)})
+        texts, form = texts[:: len(texts) // 50_000 + 1], self.tags_as
+        if form in (None, "tags"):
+            guess = guess_splitting(texts, set(self.known.names) if self.known else ())
+            is_labels = guess == "hashtags" or (guess == "spaces" and words.lack_grammar(texts))
+            sample = [cell for each in cells[:: len(cells) // 5000 + 1] for cell in each]
+            if form is None and not is_labels and words.look_like_sentences(sample):
+                form = "sentences"
+                self.progress.notice(f"Read {origin} as sentences; `tags_as` overrides this.")
+            else:
+                form = guess
+                self._announce(form, texts, origin)
+        if form == "sentences":
+            return replace(terms_of(cells, True, origin), column=column)
+        splitting = str(form)
+        tags = (
+            {tag for cell in each for tag in words.split_tags(cell, splitting)} for each in cells
         )
-    texts = [[each.text] if each and each.text else [] for each in found]
-    keywords = [words.split_tags(each.keywords) if each else [] for each in found]
-    kinds = [("sidecar text files", texts), ("XMP and IPTC keywords", keywords)]
-    origin = " and ".join(name for name, values in kinds if any(values))
-    if not origin:
-        return None
-    terms = terms_of(texts, sentences if any(texts) else False, origin)
-    merged = [sorted({*a, *b}) for a, b in zip(terms.documents, keywords, strict=True)]
-    return replace(terms, documents=merged)
+        return Terms([sorted(each) for each in tags], False, origin, column)
+
+    def in_table(self, rows: pd.DataFrame, n_images: int, named: Sequence[str]) -> Terms | None:
+        """From the columns `named`, or else the first filled one named like tags or captions."""
+        columns = _named_columns(rows, named) or self._usual_columns(rows)
+        if not columns:
+            return None
+        origin = f"the column{'s' * (len(columns) > 1)} {', '.join(map(repr, columns[:5]))}"
+        origin += f" and {len(columns) - 5:,} more" if columns[5:] else ""
+        # One column of classes 0 and 1 names two classes, and is no flag.
+        is_class = len(columns) == 1 and column_key(columns[0]) in CLASS_COLUMNS + USUAL_COLUMNS
+        flags = [name for name in columns if not is_class and is_flag(rows[name])]
+        terms = Terms([[] for _ in range(n_images)], False, origin, ",".join(columns))
+        for name in (name for name in columns if name not in flags):
+            more = self._in_column(rows[name], n_images)
+            terms = replace(terms.plus(more.documents), sentences=terms.sentences or more.sentences)
+        flagged: list[list[str]] = [[] for _ in range(n_images)]
+        for name in flags:
+            for position in rows.index[rows[name].str.casefold().isin(YES)]:
+                flagged[position].append(words.fold(name))
+        return terms.plus(flagged)
+
+    def _in_column(self, column: pd.Series, n_images: int) -> Terms:
+        reader, key = self, column_key(column.name.split(".")[0])
+        if self.tags_as is None and key in TAG_COLUMNS + SENTENCE_COLUMNS:
+            reader = replace(self, tags_as="tags" if key in TAG_COLUMNS else "sentences")
+        cells: list[list[str | list[str]]] = [[] for _ in range(n_images)]
+        for position, cell in column.items():
+            cells[position].append(cell)
+        return reader.terms_of(cells, f"the column {column.name!r}")
+
+    def _usual_columns(self, rows: pd.DataFrame) -> list[str]:
+        if self.known and set(trained := self.known.column.split(",")) <= set(rows):
+            return trained
+        filled = [column for column in rows if any(rows[column])]
+        nested = [name + inner for name in USUAL_COLUMNS for inner in TEXT_FIELDS]
+        column = find_column(filled, USUAL_COLUMNS)
+        column = column or find_column([name for name in filled if "." in name], nested)
+        return [column] if column else []
+
+    def _announce(self, splitting: str, texts: list[str], origin: str) -> None:
+        """Say how the tags are split, unless every way gives the same."""
+        telling = (text for text in texts if len(words.split_tags(text, "spaces")) > 1)
+        example = max(telling, key=lambda text: "," in text, default=None)
+        if example is None:
+            return
+        tags = words.split_tags(example, splitting)
+        is_split = any(words.split_tags(text, splitting) != [words.fold(text)] for text in texts)
+        how = SPLITTINGS[splitting] if is_split else "not split"
+        others = " or ".join(name for name in SPLITTINGS if name != splitting)
+        self.progress.notice(
+            f"Tags in {origin} are {how}, giving {', '.join(repr(tag[:40]) for tag in tags[:3])}; "
+            f"to change this, set `tags_as` to {others}."
+        )
+
+
+def terms_of(cells: CellsByImage, sentences: bool, origin: str) -> Terms:
+    """`cells` has a list for each image."""
+    if not sentences:
+        return TermReader("tags").terms_of(cells, origin)
+    pieces = ([piece for cell in each for piece in words.pieces_of(cell)] for each in cells)
+    documents = [words.tokenise(" ".join(each)) for each in pieces]
+    stop = words.stop_words_for(documents)
+    return Terms([sorted(set(tokens) - stop) for tokens in documents], True, origin)
+
+
+def is_flag(cells: pd.Series) -> bool:
+    """Whether a column holds only yes and no, as one of a set of one-hot columns does."""
+    return all(isinstance(cell, str) and _is_yes_or_no(cell.casefold()) for cell in cells)
+
+
+def _is_yes_or_no(text: str) -> bool:
+    return text in YES or text in NO
+
+
+def _named_columns(rows: pd.DataFrame, named: Sequence[str]) -> list[str]:
+    """A name with commas that no column has is a list of names."""
+    names = []
+    for name in named:
+        is_one = name in rows or find_column(rows, [column_key(name)])
+        names += [name] if is_one else [part.strip() for part in name.split(",") if part.strip()]
+    return list(dict.fromkeys(require_column(rows, name) for name in names))

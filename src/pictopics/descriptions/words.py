@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from typing import TypeGuard
 
 import regex
 import stop_words
@@ -20,8 +21,17 @@ TOKEN = regex.compile(
     rf"(?V1)(?P<unspaced>[[{UNSPACED}]&&[\p{{L}}\p{{M}}]]+)"
     rf"|[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]+"
 )
+# As Python prints a list, a tuple or a set.
+PRINTED_LIST = regex.compile(r"""(?s)\[.*\]|\(['"].*['"],?\)|\{['"][^:]*['"]\}""")
+ENTITY = regex.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#x?\d\w*|\w(?:acute|grave|uml|tilde));")
 MARKUP = regex.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 TAG_SEPARATOR = regex.compile(r"[,;|\r\n\t\uff0c\uff1b\u3001]")
+HASHTAG = regex.compile(r"[#\uff03]([^\s#\uff03,;|.!?]+)")
+SEPARATORS = {
+    "commas": TAG_SEPARATOR,
+    "semicolons": regex.compile(r"[;|\uff1b\r\n\t]"),
+    "spaces": regex.compile(r"[\s,;|\uff0c\uff1b\u3001]"),
+}
 # These are in scikit-learn's stop words, but a picture can show them.
 VISIBLE = frozenset("bill empty fire front mill system thick thin".split())
 LONGEST_TAG_IN_WORDS = 3
@@ -31,7 +41,12 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.casefold().replace("\0", " ")).split())
 
 
-def pieces_of(cell: str | list[str]) -> list[str]:
+def is_plain_text(cell: object) -> TypeGuard[str]:
+    """Whether a cell is filled, and is neither a list nor one saved as text."""
+    return isinstance(cell, str) and bool(cell) and pieces_of(cell) == [cell]
+
+
+def pieces_of(cell: str | Sequence[str]) -> list[str]:
     """A cell as a list. A list that pandas saved as text, like "['sky', 'sea']", is parsed."""
     if isinstance(cell, str):
         if len(cell) > MAX_CAPTION_CHARACTERS:
@@ -39,16 +54,22 @@ def pieces_of(cell: str | list[str]) -> list[str]:
                 f"The text that starts {cell[:40]!r} is over the limit of "
                 f"{MAX_CAPTION_CHARACTERS:,} characters; shorten it."
             )
-        return _printed_list(cell) if cell.startswith("[") and cell.endswith("]") else [cell]
-    return cell
+        return printed_list(cell) if PRINTED_LIST.fullmatch(cell) else [cell]
+    return list(cell)
 
 
-def split_tags(cell: str | list[str]) -> list[str]:
+def split_tags(cell: str | Sequence[str], splitting: str = "commas") -> list[str]:
     """An item of a list is one tag, whatever it holds; plain text is split."""
     pieces = pieces_of(cell)
     if pieces == [cell]:
-        pieces = TAG_SEPARATOR.split(pieces[0])
+        split = HASHTAG.findall if splitting == "hashtags" else SEPARATORS[splitting].split
+        pieces = split(without_entities(pieces[0]))
     return [tag for piece in pieces if (tag := fold(piece))]
+
+
+def without_entities(text: str) -> str:
+    """Replace the likes of &amp;, whose semicolon would be taken for a separator."""
+    return ENTITY.sub(lambda found: html.unescape(found[0]), text)
 
 
 def tokenise(text: str) -> list[str]:
@@ -62,9 +83,18 @@ def tokenise(text: str) -> list[str]:
     return [token for token in tokens if not token.isnumeric()]
 
 
-def look_like_sentences(cells: Iterable[str | list[str]]) -> bool:
+def look_like_sentences(cells: Iterable[str | Sequence[str]]) -> bool:
     lengths = [len(tokenise(tag)) for cell in cells for tag in split_tags(cell)]
     return 3 * sum(length > LONGEST_TAG_IN_WORDS for length in lengths) > len(lengths)
+
+
+def lack_grammar(texts: Iterable[str]) -> bool:
+    """Whether the texts are bare labels: some are joined like tree_line, and few are stop words."""
+    tokens = [token for text in texts for token in fold(text).split()]
+    stop = stop_words_for([tokens])
+    return any("_" in each for each in tokens) and 10 * sum(each in stop for each in tokens) < len(
+        tokens
+    )
 
 
 def stop_words_for(documents: Sequence[Sequence[str]]) -> frozenset[str]:
@@ -85,7 +115,7 @@ def _stop_lists() -> list[frozenset[str]]:
     return [ENGLISH_STOP_WORDS - VISIBLE, *lists]
 
 
-def _printed_list(cell: str) -> list[str]:
+def printed_list(cell: str) -> list[str]:
     try:
         # NumPy prints its arrays without commas.
         items = ast.literal_eval(regex.sub(r"(?<=\S')\s+(?='\S)", ", ", cell))

@@ -1,25 +1,64 @@
-"""Keywords in XMP's `dc:subject`, read and written."""
+"""XMP: reading its keywords and dates, and writing keywords."""
 
 import zlib
 from collections.abc import Sequence
+from typing import Any
 from xml.sax.saxutils import escape
 
 import regex
 from defusedxml import DefusedXmlException, ElementTree
 
+from pictopics.sources.names import IMAGE_SUFFIXES, UNSUPPORTED
+
 DC = "http://purl.org/dc/elements/1.1/"
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+HIERARCHY = "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject"
+DATES = (
+    "{http://ns.adobe.com/exif/1.0/}DateTimeOriginal",
+    "{http://ns.adobe.com/photoshop/1.0/}DateCreated",
+)
+DARKTABLE = frozenset(["darktable", "format", "changed", "exported", "printed"])
 NOT_IN_XML = regex.compile(r"[\x00-\x1f\ufffe\uffff]")
 
 
 def read_keywords(packet: bytes | str) -> list[str] | None:
-    """None if the packet is not well-formed XML."""
+    """The keywords, without darktable's own. None if the packet is not well-formed XML."""
+    root = _parsed(packet)
+    if root is None:
+        return None
+    keywords = _texts(root, f"{{{DC}}}subject")
+    # darktable writes its tag darktable|format|jpg as three keywords.
+    paths = [path.split("|") for path in _texts(root, HIERARCHY)]
+    internal = {part for path in paths if path[0] == "darktable" for part in path}
+    if "darktable" in keywords and not internal:
+        internal = {word for word in keywords if _is_darktables(word)}
+    internal -= {part for path in paths if path[0] != "darktable" for part in path}
+    return [word for word in keywords if word not in internal and not word.startswith("darktable|")]
+
+
+def read_dates(packet: bytes) -> list[str]:
+    """When the picture was taken, by each property that says so."""
+    root = _parsed(packet)
+    return [] if root is None else [text for name in DATES for text in _texts(root, name)]
+
+
+def _parsed(packet: bytes | str) -> Any:
     try:
-        root = ElementTree.fromstring(packet.rstrip(b"\0") if isinstance(packet, bytes) else packet)
+        return ElementTree.fromstring(packet.rstrip(b"\0") if isinstance(packet, bytes) else packet)
     except (ElementTree.ParseError, DefusedXmlException, ValueError, LookupError):
         return None
-    items = (item for subject in root.iter(f"{{{DC}}}subject") for item in subject.iter())
-    return [item.text.strip() for item in items if item.text and item.text.strip()]
+
+
+def _texts(root: Any, name: str) -> list[str]:
+    """The values of a property, which XMP writes as an attribute, an element or a list."""
+    texts = [each.get(name) for each in root.iter()]
+    texts += [item.text for each in root.iter(name) for item in each.iter()]
+    return [text.strip() for text in texts if text and text.strip()]
+
+
+def _is_darktables(word: str) -> bool:
+    suffix = f".{word.lower()}"
+    return word in DARKTABLE or suffix in IMAGE_SUFFIXES or suffix in UNSUPPORTED
 
 
 def is_untouched(packet: bytes) -> bool:

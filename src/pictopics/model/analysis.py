@@ -11,6 +11,7 @@ from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
 from pictopics.core.level import Level, LevelName
 from pictopics.core.view import TopicView
+from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
 from pictopics.model.base import ModelBase
 
@@ -63,10 +64,11 @@ class AnalysisMethods(ModelBase):
         self
         """
         state = self.view_.state
-        tables = DescriptionOptions(
+        options = DescriptionOptions(
             metadata=metadata, image_column=image_column, encoding=encoding
-        ).tables
-        joined = with_tables(state.metadata, state.ids, tables, self.runtime.progress)
+        )
+        progress = self.runtime.progress
+        joined = with_tables(state.metadata, state.ids, options, progress)
         joined = joined.labelled(label_column).surveyed(weights, cluster)
         if date_format is not None:
             joined = replace(joined, date_format=date_format)
@@ -77,6 +79,10 @@ class AnalysisMethods(ModelBase):
         if joined.covariates:
             trial = TopicView(replace(state, metadata=joined), self.view_.edits)
             prevalence.regression(trial, joined.covariates)
+        old = {} if date_format else state.metadata.cells
+        changed = [name for name, cells in joined.cells.items() if not cells.equals(old.get(name))]
+        for notice in date_notices(joined, changed) if changed else ():
+            progress.notice(notice)
         self._update(metadata=joined)
         return self
 
@@ -139,7 +145,8 @@ class AnalysisMethods(ModelBase):
             The columns topic, name, period, share, low, high and n_images. `low` and `high` bound a
             95% interval.
         """
-        return prevalence.over_time(self._surveyed(weights, cluster, of), column, period)
+        view = self._surveyed(weights, cluster, of)
+        return prevalence.over_time(view, column, period, self.runtime.progress)
 
     def regress(
         self,
@@ -169,7 +176,8 @@ class AnalysisMethods(ModelBase):
             The columns topic, name, term, estimate, std_error, low, high and n_images. `low` and
             `high` bound a 95% interval.
         """
-        return prevalence.regression(self._surveyed(weights, cluster, of), _as_tuple(covariates))
+        view = self._surveyed(weights, cluster, of)
+        return prevalence.regression(view, _as_tuple(covariates), self.runtime.progress)
 
     def audit(self, column: str | None = None) -> Audit:
         """Look for problems in the collection and its labels.

@@ -1,5 +1,7 @@
 """Measures of a model, and comparisons with other methods."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from pictopics.base.checks import check_whole
@@ -24,7 +26,7 @@ class EvaluationMethods(ModelBase):
         masks: PathLike | None = None,
         classes: PathLike | None = None,
         metadata: MetadataSource | None = None,
-        tags_column: str | None = None,
+        tags_column: str | Sequence[str] | None = None,
         tag_counts: CountsSource | None = None,
         n_seeds: int | None = None,
         image_column: str | None = None,
@@ -46,8 +48,8 @@ class EvaluationMethods(ModelBase):
         metadata : path, DataFrame or list of these, default=None
             Tables with the tags of the test images. By default, they are looked for beside the
             images.
-        tags_column : str, default=None
-            The column that holds those tags.
+        tags_column : str or list of str, default=None
+            The column or columns that hold those tags.
         tag_counts : matrix, DataFrame or path, default=None
             The tags of test counts, as documents x tags counts.
         n_seeds : int, default=None
@@ -73,6 +75,7 @@ class EvaluationMethods(ModelBase):
                 tags_column=tags_column,
                 image_column=image_column,
                 encoding=encoding,
+                known_tags=self.view_.state.tags,
             )
             folder, listing = (as_path(path) if path else None for path in (masks, classes))
             test = TestSet(options.listing(on), options, tag_counts, folder, listing)

@@ -1,11 +1,13 @@
 """Finding a table's columns by name, whatever their case and spacing."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
+from pictopics.sources.names import IMAGE_SUFFIXES
 
 # In order of preference, and compared without regard to case, spaces or underscores.
 IMAGE_COLUMNS = (
@@ -23,8 +25,28 @@ def find_column(columns: Iterable[Any], keys: Iterable[str]) -> Any | None:
     return next((by_key[key] for key in keys if key in by_key), None)
 
 
+def spelled_as(names: Iterable[str], known: Iterable[str]) -> list[str]:
+    """Each name, or the one in `known` that differs from it only in case and spacing."""
+
+    def key(name: str) -> str:
+        return re.sub(r"[\s_]", "", name.casefold())
+
+    spelled, known = list(names), list(known)
+    free = {key(name): name for name in reversed(known) if name not in spelled}
+    return [name if name in known else free.pop(key(name), name) for name in spelled]
+
+
+def looks_like_file(cell: object) -> bool:
+    """Whether a cell ends in an image's extension, before any query of a URL."""
+    name = cell.partition("?")[0] if isinstance(cell, str) else ""
+    return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
+
+
 def require_column(table: pd.DataFrame, name: str) -> str:
     column = name if name in table else find_column(table.columns, [column_key(name)])
+    if column is None:  # The name of a nested object stands for its only field, or its text.
+        fields = [each for each in table if str(each).casefold().startswith(f"{name}.".casefold())]
+        column = fields[0] if len(fields) == 1 else find_column(fields, [column_key(name) + "text"])
     if column is None:
         known = ", ".join(map(str, table.columns[:20]))
         advice = f"choose one of {known}" if known else "give a table with `metadata`"

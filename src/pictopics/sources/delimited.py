@@ -10,10 +10,11 @@ from itertools import islice
 from typing import Any
 
 from pictopics.base.errors import PictopicsError
-from pictopics.sources.columns import IMAGE_COLUMNS, column_key
+from pictopics.sources.columns import IMAGE_COLUMNS, column_key, looks_like_file
 
 DELIMITERS = (",", "\t", ";", "|")
 ROWS_TO_INSPECT = 100
+OTHER_HEADINGS = ("id", "identifier", "name", "url", "imageurl")
 
 # A row's line number in its file, and its cells.
 Row = tuple[int, list[Any]]
@@ -42,12 +43,30 @@ def split_rows(text: str, name: str) -> list[Row]:
 def find_header(rows: Sequence[Row]) -> int:
     """The index of the header, below any title."""
     start = [cells for _, cells in rows[:ROWS_TO_INSPECT]]
-    filled = [sum(cell != "" for cell in cells) for cells in start]
-    named = [index for index, cells in enumerate(start) if _names_images(cells)]
-    if named:
-        return max(named, key=lambda index: filled[index])
+    # pandas leaves the cell above its row numbers blank.
+    filled = [sum(cell != "" for cell in cells) + (cells[0] == "") for cells in start]
     usual = Counter(filled).most_common(1)[0][0]
+    files = (index for index, cells in enumerate(start) if any(map(looks_like_file, cells)))
+    first_file = next((index for index in files if filled[index] > 1 or usual == 1), None)
+    if first_file == 0 and not any(map(_names_images, start)):
+        return 0
+    above = range(first_file or len(start))
+    if named := [index for index in above if _heads_names(start[index], start[index + 1 :])]:
+        return max(named, key=filled.__getitem__)
+    if first_file:
+        return max(above, key=filled.__getitem__)
     return next(index for index, n in enumerate(filled) if n >= max(usual, min(2, max(filled))))
+
+
+def _heads_names(cells: list[Any], below: list[list[Any]]) -> bool:
+    """Whether a cell like "Image" stands above names of files, and is not a value like them."""
+    for column, cell in enumerate(cells):
+        if column_key(cell) in IMAGE_COLUMNS + OTHER_HEADINGS:
+            values = [row[column] for row in below if column < len(row) and row[column]]
+            is_name = [bool(re.search(r"[\d./]", value)) for value in values]
+            if any(is_name[:1]) and 2 * sum(is_name) > len(is_name):
+                return True
+    return False
 
 
 def _names_images(cells: list[Any]) -> bool:

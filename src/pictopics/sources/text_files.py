@@ -2,19 +2,24 @@
 
 import codecs
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from pictopics.base.errors import PictopicsError, UnreadableImageError
+from charset_normalizer import from_bytes
+
+from pictopics.base.errors import PictopicsError, UnreadableImageError, explaining
 from pictopics.base.limits import MAX_TABLE_BYTES
+from pictopics.base.progress import Progress
 from pictopics.sources.items import FileItem, NamedItem
 
-# UTF-32's little-endian mark starts with UTF-16's, so it comes first.
-BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Given every encoding, the detector takes much French and Spanish text for cp1250.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+# Almost any short text is valid in these, so they are tried only on text with zero bytes.
+WITHOUT_MARK = ["utf_16_le", "utf_16_be"]
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+FOREIGN_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
+ADVICE = "save it as UTF-8, or for a table or caption set `encoding`, such as mac_roman or cp1250"
 
 
 def read_bytes(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> bytes:
@@ -28,28 +33,45 @@ def read_bytes(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> bytes:
         ) from error
 
 
-def decode_text(data: bytes) -> str:
-    """Follow a byte-order mark. Otherwise try UTF-16 if many bytes are zero, or else UTF-8.
-
-    Lines that are not valid UTF-8 are read as Windows-1252.
-    """
-    encoding = next((name for mark, name in BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8")
-    start = data[:2000]
-    if encoding == "utf-8" and start.count(0) > len(start) // 4:
-        encoding = "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if encoding != "utf-8":
-            text = data.decode(encoding, "replace")
-        else:  # Line by line, since files get stitched together from several programs.
-            lines = data.removeprefix(codecs.BOM_UTF8).split(b"\n")
-            text = "\n".join(_decode_line(line) for line in lines)
-    return text.replace("\ufeff", "").rstrip("\x1a\0")
+def check_encoding(encoding: str) -> None:
+    with explaining("`encoding` is not known", "give one such as utf-8, cp1250 or mac_roman"):
+        "a".encode(encoding)
 
 
-def read_text(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> str:
-    return decode_text(read_bytes(file, limit))
+def decode_text(
+    data: bytes,
+    name: str = "the file",
+    encoding: str | None = None,
+    progress: Progress | None = None,
+) -> str:
+    """Without `encoding`, detect it. One that is not Unicode always gets a notice."""
+    if encoding:
+        with explaining(f"Cannot read {name} as {encoding}", "choose another `encoding`"):
+            return _cleaned(data.decode(encoding))
+    return _detect(data, name, progress)[0]
+
+
+def decode_texts(
+    pieces: Sequence[bytes], name: str, encoding: str | None, progress: Progress
+) -> list[str]:
+    """Decode many short texts. Those that are not Unicode are taken to share one encoding."""
+    is_legacy = [
+        not (_is_utf8(each) or each.startswith(WIDE_MARKS) or 0 in each) for each in pieces
+    ]
+    if any(is_legacy) and not encoding:
+        legacy = {each for each, wanted in zip(pieces, is_legacy, strict=True) if wanted}
+        encoding = _detect(b"\n".join(sorted(legacy)), name, progress)[1]
+    return [
+        decode_text(each, name, encoding if wanted else None)
+        for each, wanted in zip(pieces, is_legacy, strict=True)
+    ]
+
+
+def read_text(
+    file: Path | NamedItem, limit: int = MAX_TABLE_BYTES, progress: Progress | None = None
+) -> str:
+    name = str(file if isinstance(file, Path) else file.path)
+    return decode_text(read_bytes(file, limit), name, None, progress)
 
 
 def lines_of(text: str) -> list[str]:
@@ -57,8 +79,28 @@ def lines_of(text: str) -> list[str]:
     return re.split(r"\r*\n|\r", text)
 
 
-def _decode_line(line: bytes) -> str:
-    try:
-        return line.decode("utf-8")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+def _detect(data: bytes, name: str, progress: Progress | None) -> tuple[str, str]:
+    """The text and its encoding."""
+    if _is_utf8(data):  # The detector would take a UTF-8 caption with many emoji for gb18030.
+        return _cleaned(data.decode()), "utf_8"
+    candidates = ENCODINGS + WITHOUT_MARK * (0 in data)
+    found = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
+    if found is None:
+        raise PictopicsError(f"Cannot tell the encoding of {name}; {ADVICE}.")
+    text = _cleaned(str(found))
+    if not found.encoding.startswith("utf") and (word := FOREIGN_WORD.search(text)):
+        (progress or Progress()).notice(
+            f"Read {name} as {found.encoding}, which gives {word[0]!r}; if that is wrong, {ADVICE}."
+        )
+    return text, found.encoding
+
+
+def _is_utf8(data: bytes) -> bool:
+    with suppress(UnicodeDecodeError):
+        return "\0" not in data.decode().rstrip("\0")
+    return False
+
+
+def _cleaned(text: str) -> str:
+    """Without byte-order marks, which joined files have inside, or an end-of-file mark."""
+    return text.replace("\ufeff", "").rstrip("\x1a\0")

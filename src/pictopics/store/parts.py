@@ -12,6 +12,7 @@ from pictopics.base.limits import MAX_WORDS, check_table_size
 from pictopics.core.scenes import Scenes
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
+from pictopics.descriptions.cells import Cell
 from pictopics.descriptions.metadata import Metadata
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.topics.fitted import FittedTopics
@@ -166,12 +167,29 @@ def pack_metadata(out: Packer, metadata: Metadata) -> None:
     out.json("columns", list(metadata.table))
     for number, name in enumerate(metadata.table):
         out.json(f"cells.{number}", list(metadata.table[name]))
+        lists = [
+            [row, *cell] for row, cell in enumerate(metadata.cells[name]) if isinstance(cell, tuple)
+        ]
+        if lists:
+            out.json(f"lists.{number}", lists)
+
+
+def _unpack_cells(source: Unpacker, number: int, n_images: int) -> list[Cell]:
+    """A column's texts. Each entry of its optional lists is a row, then that row's values."""
+    cells: list[Cell] = list(source.texts(f"cells.{number}", n_images))
+    name = f"lists.{number}"
+    for row, *values in source.json(name) if source.has(name) else ():
+        fits = row in range(n_images) and "; ".join(values) == cells[row]
+        source.require(name, fits, "does not fit the cells")
+        cells[row] = tuple(values)
+    return cells
 
 
 def unpack_metadata(source: Unpacker, n_images: int) -> Metadata:
     facts, names = source.json("facts"), source.texts("columns")
-    columns = {name: source.texts(f"cells.{number}", n_images) for number, name in enumerate(names)}
+    columns = {name: _unpack_cells(source, number, n_images) for number, name in enumerate(names)}
     source.require("facts", all(facts[role] in ("", *names) for role in ROLES), "names no column")
     table = pd.DataFrame(columns, index=range(n_images), dtype=object)
     roles, covariates = {role: facts[role] for role in ROLES}, tuple(source.texts("covariates"))
-    return Metadata(table, date_format=str(facts["date_format"]), covariates=covariates, **roles)
+    choices = Metadata(table, date_format=str(facts["date_format"]), covariates=covariates, **roles)
+    return choices.with_cells(table)

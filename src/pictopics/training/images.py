@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-import pandas as pd
+import numpy as np
 
+from pictopics.base.arrays import Array
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import silent
@@ -11,7 +12,9 @@ from pictopics.core.kmeans import ROUNDS
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.vocabulary import PlaceTrend
-from pictopics.descriptions.describe import DescriptionOptions, describe
+from pictopics.descriptions.dates import date_notices
+from pictopics.descriptions.describe import DescriptionOptions, describe, with_exif_dates
+from pictopics.descriptions.file_facts import FileFacts
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.seed_words import read_seed_words, seed_ids
 from pictopics.descriptions.tags import Tags
@@ -26,6 +29,7 @@ from pictopics.training.auto import pick_topics
 from pictopics.training.motifs import with_motifs
 from pictopics.training.recurrence import estimate_recurrence
 from pictopics.training.refits import Refitter
+from pictopics.training.row_order import fitting_order, with_rows
 from pictopics.training.scenes import SceneStart, place_images
 from pictopics.training.segment_sample import sample_segments
 from pictopics.training.sizes import choose_sizes
@@ -43,18 +47,30 @@ class Prepared:
     tags: Tags | None
     seeds: dict[str, list[int]]
 
+    def select(self, rows: Array) -> "Prepared":
+        tags = self.tags and replace(self.tags, corpus=self.tags.corpus.select(rows))
+        features, metadata = self.features.select(rows), self.metadata.select(rows.tolist())
+        return replace(self, features=features, metadata=metadata, tags=tags)
+
 
 def prepare(
     collection: Collection, recipe: Recipe, options: DescriptionOptions, runtime: Runtime
 ) -> Prepared:
     """Check everything that can be checked, and only then encode the images."""
     notice = runtime.progress.notice
-    groups = {} if options.seed_words is None else read_seed_words(options.seed_words)
+    seed_words = options.seed_words
+    groups = {} if seed_words is None else read_seed_words(seed_words, runtime.progress)
     if recipe.model == "lda":
+        if options.gives_tags:
+            notice('The tags are not used, as the model is lda; `model="corr-lda"` uses them.')
         options = replace(options, tags=False, tags_column=None)
+    elif recipe.model or groups:
+        options = replace(options, needs_tags=True)
     if runtime.ray is None:
         choose_device(runtime.device)
     metadata, terms = describe(collection, options, runtime)
+    for line in date_notices(metadata, list(metadata.cells)):
+        notice(line)
     n_images = len(collection.items)
     recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(n_images)
     spec = recipe.feature_spec()
@@ -67,14 +83,23 @@ def prepare(
     features = extract(collection, spec, layers, runtime)
 
     positions = features.positions_in(collection)
-    dates = pd.DataFrame({"exif_date": [record.taken for record in features.records]})
-    metadata = metadata.select(positions).adding(dates)
+    taken = [record.taken for record in features.records]
+    dates = FileFacts(collection, options.encoding, runtime).corrected_dates(positions, taken)
+    metadata = with_exif_dates(metadata.select(positions), dates, runtime.progress)
     tags = terms.select(positions).numbered(options.min_count) if terms else None
     seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
     return Prepared(features, recipe, metadata, tags, seeds)
 
 
 def fit_prepared(prepared: Prepared) -> ModelState:
+    """Fit a model whose rows are in the order given, though that order affects nothing else."""
+    order = fitting_order(prepared.features, prepared.tags)
+    if np.array_equal(order, np.arange(len(order))):
+        return _fit(prepared)
+    return with_rows(_fit(prepared.select(order)), np.argsort(order))
+
+
+def _fit(prepared: Prepared) -> ModelState:
     """Choose the sizes, learn the vocabulary, and fit the topics and any tagger."""
     features, recipe, tags = prepared.features, prepared.recipe, prepared.tags
     labels, notice = prepared.metadata.labels, features.runtime.progress.notice

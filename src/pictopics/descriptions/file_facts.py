@@ -1,0 +1,139 @@
+"""The tags, captions and dates that come with the image files themselves, and not in a table."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import pandas as pd
+
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
+from pictopics.descriptions import xmp
+from pictopics.descriptions.cells import as_text
+from pictopics.descriptions.embedded import embedded_keywords
+from pictopics.descriptions.sidecars import SidecarReader
+from pictopics.descriptions.tags import TermReader, Terms
+from pictopics.descriptions.words import split_tags
+from pictopics.sources.decode import decoding
+from pictopics.sources.items import Collection, Item
+from pictopics.sources.text_files import decode_texts
+
+T = TypeVar("T")
+
+# Keywords in fewer of the files than this came with a few downloads, and describe no collection.
+LEAST_SHARE = 0.1
+POST_TIME = re.compile(r"(\d{4}-\d\d-\d\d)_(\d\d)-(\d\d)-(\d\d)_UTC(?:_\d+)?\.\w+$")
+
+
+class FileFacts:
+    """`encoding` is that of the text that is not Unicode, or None to detect it."""
+
+    def __init__(self, collection: Collection, encoding: str | None, runtime: Runtime) -> None:
+        self._items, self._sidecars = collection.items, SidecarReader(collection)
+        self._encoding, self._runtime = encoding, runtime
+        self._notice = runtime.progress.notice
+
+    def exported(self) -> pd.DataFrame:
+        """Each image's row from Google Takeout's JSON files, or from Instaloader's file names."""
+        records = self._each("Reading sidecars", self._sidecars.takeout)
+        if n_read := sum(map(bool, records)):
+            self._notice(f"Read Google Takeout's JSON files for {count_of(n_read, 'image')}.")
+        for record, item in zip(records, self._items, strict=True):
+            if found := POST_TIME.search(item.id):
+                record["post_date"] = "{} {}:{}:{}".format(*found.groups())
+        return as_text(pd.DataFrame(records, range(len(records)), dtype=object))
+
+    def corrected_dates(self, positions: Sequence[int], taken: Sequence[str]) -> list[str]:
+        """The EXIF dates `taken` of the images at `positions`, or those in their XMP sidecars."""
+
+        def corrected(pair: tuple[int, str]) -> str:
+            packets = self._sidecars.xmp_packets(self._items[pair[0]]).values()
+            dates = (date for packet in packets for date in xmp.read_dates(packet))
+            return next((date for date in dates if _day(date) != _day(pair[1])), pair[1])
+
+        dates = list(
+            self._runtime.executor.map(corrected, list(zip(positions, taken, strict=True)))
+        )
+        if n_changed := sum(new != old for new, old in zip(dates, taken, strict=True)):
+            self._notice(
+                f"For {count_of(n_changed, 'image')}, the date in an XMP sidecar is used as the "
+                "EXIF date."
+            )
+        return dates
+
+    def terms(self, reader: TermReader, descriptions: Sequence[str], insist: bool) -> Terms | None:
+        """From sidecars, embedded keywords and the `descriptions` that a photo service exported.
+
+        Unless the user `insist`s on tags, the last two count only if enough images have them.
+        """
+        texts = self._decoded(self._each("Reading sidecars", self._sidecars.texts), "the captions")
+        # Skip the label files of object detectors, which hold only numbers.
+        texts = [[text for text in each if _has_letters(text)] for each in texts]
+        with decoding(self._runtime.max_pixels):
+            embedded = self._each("Looking for tags", embedded_keywords)
+        keywords = self._sidecar_keywords()
+        if self._are_enough(embedded, "embedded keywords", insist):
+            for own, more in zip(keywords, self._decoded(embedded, "the keywords"), strict=True):
+                own += more
+        is_described = self._are_enough(descriptions, "an exported description", insist)
+        kinds = {
+            "sidecar text files": any(texts),
+            "exported descriptions": is_described,
+            "XMP and IPTC keywords": any(keywords),
+        }
+        origin = " and ".join(name for name, present in kinds.items() if present)
+        if not origin:
+            return None
+        if is_described:
+            texts = [[*each, more] for each, more in zip(texts, descriptions, strict=True)]
+            reader = replace(reader, tags_as=reader.tags_as or "sentences")
+        terms = (reader if any(texts) else TermReader("tags")).terms_of(texts, origin)
+        return terms.plus([split_tags(each) for each in keywords])
+
+    def _sidecar_keywords(self) -> list[list[str]]:
+        def read(item: Item) -> list[tuple[object, list[str] | None, bool]]:
+            packets = self._sidecars.xmp_packets(item).items()
+            return [
+                (path, xmp.read_keywords(each), xmp.is_untouched(each)) for path, each in packets
+            ]
+
+        found = self._each("Reading sidecars", read)
+        if broken := [path for each in found for path, words, _ in each if words is None]:
+            self._notice(
+                f"Ignored {count_of(len(broken), 'damaged XMP file')}, such as {broken[0]}."
+            )
+        if predicted := sum(is_ours for each in found for _, _, is_ours in each):
+            self._notice(
+                f"Warning: the tags in {count_of(predicted, 'XMP sidecar')} were predicted by "
+                "pictopics and never edited. They are taken as true; move them away if they are "
+                "not."
+            )
+        return [[word for _, words, _ in each for word in words or ()] for each in found]
+
+    def _are_enough(self, values: Sequence[object], what: str, insist: bool) -> bool:
+        n_filled = sum(map(bool, values))
+        if not n_filled or insist or n_filled >= LEAST_SHARE * len(values):
+            return n_filled > 0
+        self._notice(
+            f"Found {what} in only {n_filled:,} of {len(values):,} images, too few to be used as "
+            'tags; `tags_as="tags"` uses them all the same.'
+        )
+        return False
+
+    def _decoded(self, lists: list[list[bytes]], name: str) -> list[list[str]]:
+        pieces = [piece for each in lists for piece in each]
+        texts = iter(decode_texts(pieces, name, self._encoding, self._runtime.progress))
+        return [[next(texts).strip() for _ in each] for each in lists]
+
+    def _each(self, title: str, read: Callable[[Item], T]) -> list[T]:
+        results = self._runtime.executor.map(read, self._items)
+        return list(self._runtime.progress.track(title, results, len(self._items)))
+
+
+def _has_letters(text: str) -> bool:
+    return any(letter.isalpha() for letter in text.replace("e-", ""))
+
+
+def _day(date: str) -> str:
+    return re.sub(r"\D", "", date)[:8]
