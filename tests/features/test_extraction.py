@@ -7,6 +7,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
 
 from pictopics import PictopicsError
@@ -38,6 +39,20 @@ def test_only_what_is_new_is_encoded(features_of, tmp_path):
     write_halves(tmp_path / "moved", range(16))
     assert features_of(tmp_path / "moved").n_encoded == 10
     assert features_of(tmp_path / "moved", n_segments=5).n_encoded == 16
+
+
+def test_only_files_that_were_misread_are_encoded_again(features_of, tmp_path, monkeypatch):
+    folder = tmp_path / "scans"
+    write_halves(folder, range(3))
+    planes = np.moveaxis(np.asarray(halves(0)[0], np.uint16) * 257, -1, 0)
+    tifffile.imwrite(folder / "planar.tif", planes, photometric="rgb", planarconfig="separate")
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("pictopics.sources.content.decoder_revision", lambda data: 0)
+        digests = [record.digest for record in features_of(folder).records]
+    again = features_of(folder)
+    assert (again.n_encoded, [record.digest for record in again.records]) == (1, digests)
+    assert all(len(again[index]) for index in range(4))
+    assert features_of(folder).n_encoded == 0
 
 
 def test_a_damaged_entry_is_encoded_again(features_of, photos, tmp_path):

@@ -100,6 +100,6 @@ def caption_images(images: FeatureSet, captioner: str = CAPTION_MODEL) -> list[s
         with torch_on_one_thread(), decoding(images.runtime.max_pixels):
             yield caption
 
-    digests = [record.digest for record in images.records]
-    captions = memo.results("Captioning", {d: i for i, d in enumerate(digests)}, open_captioner)
-    return [captions[digest] for digest in digests]
+    keys = [record.cache_key for record in images.records]
+    captions = memo.results("Captioning", {key: i for i, key in enumerate(keys)}, open_captioner)
+    return [captions[key] for key in keys]

@@ -57,7 +57,7 @@ def extract(
         if isinstance(outcome, Failed):
             skipped.append(Skipped(item.id, reworded(outcome.reason)))
         else:
-            records.append(Record(item, *outcome[:4]))
+            records.append(Record(item, *outcome[:5]))
     if not records:
         raise PictopicsError(
             f"Found no readable image in {count_of(len(items), 'file')} "

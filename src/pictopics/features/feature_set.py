@@ -26,6 +26,7 @@ class Record(NamedTuple):
 
     item: Item
     digest: str
+    cache_key: str
     n_segments: int
     multipage: bool
     taken: str
@@ -48,7 +49,7 @@ class FeatureSet:
 
     def __getitem__(self, index: int) -> ImageFeatures:
         record = self.records[index]
-        features = self.cache.get(record.digest, self.layers)
+        features = self.cache.get(record.cache_key, self.layers)
         if features is None:
             raise PictopicsError(
                 f"The features of {record.item.id} were removed from the cache; run this again."

@@ -22,6 +22,7 @@ class Stored(NamedTuple):
     """An image whose features are in the cache. `newly_encoded` if this run stored them."""
 
     digest: str
+    cache_key: str
     n_segments: int
     multipage: bool
     taken: str
@@ -60,12 +61,12 @@ class Job:
             return Failed(str(error), read_failed=True, unavailable=type(error)(str(error)))
         except UnreadableImageError as error:
             return Failed(str(error), read_failed=True)
-        features = self.cache.get(content.digest, self.layers)
+        features = self.cache.get(content.cache_key, self.layers)
         if features is None:
             return content
         if features.size[0] * features.size[1] > self.max_pixels:
             return Failed(str(too_large(self.max_pixels)))
-        return _stored(content.digest, features, newly_encoded=False)
+        return _stored(content.digest, content.cache_key, features, newly_encoded=False)
 
     @contextmanager
     def open_worker(self) -> Iterator["Worker"]:
@@ -98,19 +99,19 @@ class Worker:
                     outcomes[position] = Failed(str(error))
                     continue
                 header = {name: getattr(picture, name) for name in ("size", "multipage", "taken")}
-                decoded.append((position, found.digest, header))
+                decoded.append((position, found.digest, found.cache_key, header))
                 yield picture.image
 
         encoded = self.encoder(pictures())
-        for (position, digest, header), features in zip(decoded, encoded, strict=True):
+        for (position, digest, key, header), features in zip(decoded, encoded, strict=True):
             if all(np.isfinite(vectors).all() for vectors in features.vectors.values()):
                 features = replace(features, **header)
-                job.cache.put(digest, features)
-                outcomes[position] = _stored(digest, features, newly_encoded=True)
+                job.cache.put(key, features)
+                outcomes[position] = _stored(digest, key, features, newly_encoded=True)
             else:
                 outcomes[position] = Failed('the encoder returned NaN; try `precision="float32"`')
         return [outcomes[position] for position in range(len(items))]
 
 
-def _stored(digest: str, features: ImageFeatures, *, newly_encoded: bool) -> Stored:
-    return Stored(digest, len(features), features.multipage, features.taken, newly_encoded)
+def _stored(digest: str, key: str, features: ImageFeatures, *, newly_encoded: bool) -> Stored:
+    return Stored(digest, key, len(features), features.multipage, features.taken, newly_encoded)

@@ -6,20 +6,24 @@ from typing import Self
 
 from pictopics.base.errors import OutageError, UnavailableError, UnreadableImageError
 from pictopics.base.files.digest import content_digest
-from pictopics.sources.decode import Picture, decode
+from pictopics.sources.decode import Picture, decode, decoder_revision
 from pictopics.sources.items import Item
 
 
 @dataclass(frozen=True)
 class Content:
+    """`digest` identifies the file, and models save it. `cache_key` identifies its pixels."""
+
     digest: str
+    cache_key: str
     _data: bytes
 
     @classmethod
     def of(cls, item: Item) -> Self:
         """Read the item, or raise `UnreadableImageError`."""
         data = item.read()
-        return cls(content_digest(data), data)
+        digest, revision = content_digest(data), decoder_revision(data)
+        return cls(digest, f"{digest}r{revision}" if revision else digest, data)
 
     def picture(self, longest_side: int, max_pixels: int) -> Picture:
         return decode(self._data, longest_side, max_pixels)
