@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from pictopics.base.files.cache_root import cache_root
 from pictopics.cli.declared import chosen_settings, takes
 from pictopics.cli.printing import say
 
@@ -14,7 +15,7 @@ def cache(
     context: Context, clear: Annotated[bool, Option("--clear", help="Delete its contents.")] = False
 ) -> None:
     """Show where the feature cache is and how large, or clear it. Models are not affected."""
-    from pictopics.features.cache import cache_root, cache_sections
+    from pictopics.features.cache import cache_sections
 
     root = cache_root(chosen_settings(context).get("cache"))
     sections = list(cache_sections(root))

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 import secrets
 import shutil
@@ -16,7 +15,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
-import platformdirs
 
 from pictopics.base.errors import explaining
 from pictopics.base.files.atomic import TEMPORARY_PREFIX, write_file
@@ -28,11 +26,6 @@ from pictopics.encoders.spec import FeatureSpec
 RECIPE_VERSION = 1
 LARGEST_HALF = float(np.finfo(np.float16).max)
 DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-
-
-def cache_root(chosen: str | os.PathLike[str] | None = None) -> Path:
-    default = os.environ.get("PICTOPICS_CACHE") or platformdirs.user_cache_dir("pictopics")
-    return Path(chosen or default).expanduser()
 
 
 def section_name(kind: str, recipe: object) -> str:

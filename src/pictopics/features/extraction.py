@@ -9,11 +9,12 @@ from functools import partial
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.cache_root import cache_root
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import reworded
 from pictopics.encoders.devices import choose_device, has_cuda
 from pictopics.encoders.spec import FeatureSpec
-from pictopics.features.cache import FeatureCache, cache_root
+from pictopics.features.cache import FeatureCache
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.features.on_ray import encode_on_ray
 from pictopics.features.watch import SourceWatch

@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.atomic import write_file
+from pictopics.base.files.cache_root import cache_root
 from pictopics.base.files.digest import content_digest
 from pictopics.encoders.devices import choose_device
-from pictopics.features.cache import cache_root, section_name
+from pictopics.features.cache import section_name
 
 T = TypeVar("T")
 
