@@ -70,6 +70,9 @@ def test_command_lines_keep_working(release):
     present = command_interface()
     for command, then in recorded(release, "commands", present).items():
         now = present[command]
+        # An option may come to be repeatable, as a call that gives it once still works.
+        for flag in (flag for flag in then if now.get(flag, {}).get("repeats")):
+            then[flag]["repeats"] = True
         assert {flag: now.get(flag) for flag in then} == then, command
         assert not any(now[flag]["required"] for flag in now.keys() - then.keys()), command
 

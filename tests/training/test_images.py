@@ -68,3 +68,8 @@ def test_a_sidecar_corrects_the_exif_date(new_model, tmp_path):
     )
     dates = new_model(**QUICK).fit(tmp_path, tags=False).metadata_["exif_date"]
     assert [date[:4] for date in dates] == ["2023", "1950", "2023"]
+
+
+def test_a_loaded_model_takes_tags_in_a_new_fit(model, rows):
+    tags = dict(zip(rows["file_name"], rows["tags"], strict=True))
+    assert model.set_params(**QUICK).fit(list(tags), tags=tags).view_.state.tags.names

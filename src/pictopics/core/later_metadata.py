@@ -43,9 +43,9 @@ def with_later_changes(old: ModelState, new: ModelState) -> tuple[Metadata, list
     rows = _same_images(old, new)
     if not (rows >= 0).any():
         return new.metadata, []
-    carried = old.metadata.table[columns].reindex(rows).fillna("").reset_index(drop=True)
+    carried = old.metadata.cells[columns].reindex(rows).fillna("").reset_index(drop=True)
     order = new.metadata.table.columns.union(carried.columns, sort=False)
-    kept = new.metadata.table.drop(columns=columns, errors="ignore")
+    kept = new.metadata.cells.drop(columns=columns, errors="ignore")
     table = pd.concat([kept, carried], axis=1)[order]
     made = _choices(new.metadata)
     values: dict[str, Any] = {
@@ -56,7 +56,7 @@ def with_later_changes(old: ModelState, new: ModelState) -> tuple[Metadata, list
     # An image that lacks a value would drop out of every analysis that uses the column.
     if (rows < 0).any() or not set(old.metadata.table) <= set(table):
         values = {}
-    return replace(new.metadata, table=table, **values), columns
+    return replace(new.metadata.with_cells(table), **values), columns
 
 
 def _at_fit(old: ModelState, new: ModelState) -> dict[str, Any]:

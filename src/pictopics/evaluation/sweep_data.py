@@ -56,7 +56,8 @@ def split_images(
         tags = replace(tags, corpus=tags.corpus.select(kept))
         prepared = replace(prepared, features=features.select(kept), tags=tags)
     else:
-        options = replace(options, metadata=None, tags_as="sentences" if tags.sentences else "tags")
+        form = "sentences" if tags.sentences else "tags"
+        options = replace(options, metadata=None, tags_as=form, known_tags=tags)
         terms = describe(test_collection, options, runtime)[1]
         if terms is None:
             raise PictopicsError("The test images have no tags; put a metadata.csv beside them.")

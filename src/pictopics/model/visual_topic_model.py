@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, cast
@@ -42,7 +42,9 @@ from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 from pictopics.training.motifs import with_motifs
 
-TagsByImage: TypeAlias = Sequence[str | Sequence[str] | None]
+ImageTags: TypeAlias = str | Iterable[str] | None
+TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
+TagForm: TypeAlias = Literal["tags", "sentences", "commas", "semicolons", "spaces", "hashtags"]
 FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
 DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
 ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
@@ -108,9 +110,9 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         y: None = None,
         *,
         metadata: MetadataSource | None = None,
-        tags: bool | TagsByImage = True,
-        tags_column: str | None = None,
-        tags_as: Literal["tags", "sentences"] | None = None,
+        tags: bool | TagsByImage | None = True,
+        tags_column: str | Sequence[str] | None = None,
+        tags_as: TagForm | None = None,
         min_count: int | None = None,
         label_column: str | None = None,
         date_format: str | None = None,
@@ -130,14 +132,16 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         metadata : path, DataFrame or list of these, default=None
             Tables of tags, captions or other facts about the images. By default, they are looked
             for beside the images.
-        tags : bool or sequence, default=True
+        tags : bool, iterable, mapping, Series or DataFrame, default=True
             True uses any tags or captions in the metadata or beside the images, and False uses
-            none. A sequence gives each image's tags or caption, in order.
-        tags_column : str, default=None
-            The column of tags or captions. By default, it is recognised by its name.
-        tags_as : {'tags', 'sentences'}, default=None
-            Whether the text is a list of tags, or sentences to split into words. By default, this
-            is inferred.
+            none. A sequence gives each image's tags or caption, in order, and a mapping or Series
+            gives them by file name. None is the same as True.
+        tags_column : str or list of str, default=None
+            The column of tags or captions, or several one-hot columns. By default, it is
+            recognised by its name.
+        tags_as : {'tags', 'sentences', 'commas', 'semicolons', 'spaces', 'hashtags'}, default=None
+            Whether the text is sentences to split into words, or tags and how those are listed. By
+            default, this is inferred.
         min_count : int, default=None
             Drop tags that are on fewer images. By default, 1 for tags and 2 for the words of
             captions, or 5 if there are at least 2,000 captions.
@@ -158,8 +162,6 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
         -------
         self
         """
-        # The firm tie of the consensus start would stop seed words from shaping their topics.
-        recipe = Recipe.of(self) if seed_words is None else Recipe.of(self, usual_start="context")
         runtime = self.runtime
         options = DescriptionOptions(
             metadata=metadata,
@@ -173,7 +175,16 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
             image_column=image_column,
             encoding=encoding,
         )
-        source = options.listing(source)
+        source, settings = options.listing(source), self
+        # A model that was loaded is lda because it had no tags, so new tags change that.
+        if self.model == vars(self).get("_loaded_as") == "lda" and options.gives_tags:
+            settings = replace(self, model=None)
+        # The firm tie of the consensus start would stop seed words from shaping their topics.
+        recipe = (
+            Recipe.of(settings)
+            if seed_words is None
+            else Recipe.of(settings, usual_start="context")
+        )
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
             self._set_new_fit(with_gallery(fit_prepared(prepared), prepared.features))
@@ -465,5 +476,6 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     """
     state = with_motifs(load_state(as_path(folder)))
     model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
+    model.__dict__["_loaded_as"] = state.recipe.model
     model._set_state(state, saved_edits(as_path(folder), state) or None)
     return model

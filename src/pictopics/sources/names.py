@@ -22,7 +22,15 @@ UNSUPPORTED = {
     for suffix in suffixes.split()
 }
 TEXT_SUFFIXES = frozenset(".caption .csv .json .jsonl .md .tsv .txt .xml .xmp".split())
-COMPANION_SUFFIXES = TEXT_SUFFIXES | {".cls", ".ndjson", ".parquet", ".token", ".xlsx"}
+COMPANION_SUFFIXES = TEXT_SUFFIXES | {
+    ".cls",
+    ".ndjson",
+    ".ods",
+    ".parquet",
+    ".token",
+    ".xls",
+    ".xlsx",
+}
 TAR_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 ARCHIVE_ENDINGS = (".zip", ".parquet", *TAR_ENDINGS)
 SYSTEM_NAMES = frozenset(["__macosx", "thumbs.db", "desktop.ini", "@eadir", "$recycle.bin"])
