@@ -15,11 +15,12 @@ import pytest
 from pictopics import PictopicsError
 from pictopics.base.errors import OutageError
 from pictopics.base.execution.runtime import Runtime
+from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.features.cache import FeatureCache
 from pictopics.features.extraction import extract
 from pictopics.sources import outages
 from pictopics.sources.collect import collect
-from tests.archives import write_parquet
+from tests.archives import write_parquet, write_tar
 from tests.web import CUT_SHORT, HANG_UP, NO_RANGES, serving
 
 SECRETS = "hunter2", "s3cr3t"
@@ -265,3 +266,31 @@ def test_a_failing_disk_is_waited_for(code, owner, call, source, site, monkeypat
         failures += [code] * 4
         with pytest.raises(OutageError, match=os.strerror(code)):
             read_all()
+
+
+@pytest.mark.parametrize("tags", [True, False])
+@pytest.mark.parametrize(
+    ("source", "lost"),
+    [("loose/", "metadata.csv"), ("shard.tar", "shard.parquet"), ("shard.tar", "shard.tar")],
+)
+def test_metadata_is_not_done_without(source, lost, tags, server, site):
+    large = {"a.json": b"{}" + b" " * 100_000} if lost == source else {}
+    write_tar(site / "shard.tar", {"a.png": b"1"} | large)
+    collection = collect(f"{server.url}/{source}")
+    fail(server, 503, lost)
+    with pytest.raises(OutageError, match=lost):
+        describe(collection, DescriptionOptions(tags=tags), Runtime())
+
+
+def test_embedded_keywords_are_not_done_without(site):
+    collection = collect(write_tar(site / "shard.tar", {"a.png": b"1"}))
+    (site / "shard.tar").unlink()
+    with pytest.raises(OutageError):
+        describe(collection, DescriptionOptions(), Runtime())
+
+
+def test_a_column_of_links_keeps_no_secret(photos):
+    link = "https://me:hunter2@127.0.0.1/a.png?sig=s3cr3t"
+    table = pd.DataFrame({"image": [photos / "red/000.png"], "link": [link]})
+    metadata, _ = describe(collect(table), DescriptionOptions(), Runtime())
+    assert list(metadata.table["link"]) == ["https://127.0.0.1/a.png"]

@@ -49,6 +49,16 @@ class OutageError(PictopicsError):
         return error
 
 
+@contextmanager
+def ignoring(*kinds: type[Exception]) -> Iterator[None]:
+    """Like `contextlib.suppress`, for a block that reads a source: an outage is never ignored."""
+    try:
+        yield
+    except kinds as error:
+        if isinstance(error, OutageError):
+            raise
+
+
 def first_line(error: BaseException) -> str:
     """The first line of a library's error, to quote inside one of ours."""
     if isinstance(error, OSError) and error.strerror:

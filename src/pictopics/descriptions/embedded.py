@@ -1,15 +1,17 @@
 """The XMP and IPTC keywords inside an image file."""
 
 import io
-from contextlib import suppress
+from functools import partial
 from typing import IO
 
 from PIL import Image, IptcImagePlugin, PngImagePlugin
 
+from pictopics.base.errors import ignoring
 from pictopics.descriptions.xmp import read_keywords
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import FileItem, Item
 from pictopics.sources.members import MemberItem
+from pictopics.sources.outages import patiently
 
 IPTC_KEYWORDS = (2, 25)
 PNG_XMP = "XML:com.adobe.xmp"
@@ -23,8 +25,15 @@ def embedded_keywords(item: Item) -> list[bytes]:
     keywords: list[bytes] = []
     if not isinstance(item.archive if isinstance(item, MemberItem) else item, FileItem):
         return keywords
+    with ignoring(Exception):
+        patiently(partial(_add_keywords, item, keywords), item.id)
+    return keywords
+
+
+def _add_keywords(item: Item, keywords: list[bytes]) -> None:
+    """Adds as it goes, so that damaged IPTC does not cost the XMP keywords."""
+    keywords.clear()
     with (
-        suppress(Exception),
         item.open() if isinstance(item, FileItem) else io.BytesIO(item.read()) as file,
         Image.open(file, formats=readable_formats()) as image,
     ):
@@ -34,7 +43,6 @@ def embedded_keywords(item: Item) -> list[bytes]:
         keywords += [word.encode() for word in (packet and read_keywords(packet)) or ()]
         iptc = (IptcImagePlugin.getiptcinfo(image) or {}).get(IPTC_KEYWORDS) or []
         keywords += [iptc] if isinstance(iptc, bytes) else iptc
-    return keywords
 
 
 def _xmp_after_pixels(file: IO[bytes]) -> str | None:

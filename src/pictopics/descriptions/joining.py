@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import OutageError, PictopicsError
 from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.image_column import choose_image_column
@@ -134,6 +134,8 @@ class Joiner:
     def _read_found(self, file: NamedItem) -> tuple[str, Path | None, pd.DataFrame]:
         try:
             return self._read(file)
+        except OutageError:
+            raise
         except PictopicsError as error:
             is_text = file.path.suffix.lower() in TEXT_SUFFIXES
             if is_text and not self.index.is_mentioned_in(read_bytes(file)):

@@ -58,7 +58,7 @@ def judge_study(
     view, own = model.view_, model.view_.state.require_vision().features
     questions = draw_questions(view, members, rounds, random_state)
     checkpoint = find_checkpoint(encoder or next(name for name in JUDGES if name != own.encoder))
-    if checkpoint.revision == own.revision:
+    if checkpoint.revision.partition("+")[0] == own.revision.partition("+")[0]:
         raise PictopicsError("The judge must not be the model's own encoder; name another.")
     memo = Memo(["judge", checkpoint.revision, str(IMAGE_SIZE)], model.runtime)
 
