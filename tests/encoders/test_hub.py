@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import huggingface_hub
 import numpy as np
 import pytest
-from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 
 from pictopics import PictopicsError, load
 from pictopics.encoders.colour_scale import IMAGENET, PREPROCESSOR, PROCESSOR
@@ -37,7 +37,9 @@ def encoder(tiny_encoder, tmp_path):
 def hub(encoder, tmp_path, monkeypatch):
     """A stand-in for the hub, which serves `encoder` as some/model into a real cache folder."""
     repository = tmp_path / "hub" / "models--some--model"
-    hub = SimpleNamespace(online=True, asked=[], snapshot=repository / "snapshots" / COMMIT)
+    hub = SimpleNamespace(
+        online=True, is_mirror=False, asked=[], snapshot=repository / "snapshots" / COMMIT
+    )
     hub.snapshot.mkdir(parents=True)
     (repository / "refs").mkdir()
     (repository / "refs" / "main").write_text(COMMIT)
@@ -48,7 +50,9 @@ def hub(encoder, tmp_path, monkeypatch):
         if not hub.online:
             raise LocalEntryNotFoundError("no connection")
         if not (encoder / file_name).exists():
-            response = SimpleNamespace(headers={}, request=None)
+            response = SimpleNamespace(headers={}, request=None, status_code=404)
+            if hub.is_mirror:
+                raise LocalEntryNotFoundError("") from HfHubHTTPError("404", response=response)
             raise RemoteEntryNotFoundError("no such file", response=response)
         return shutil.copy(encoder / file_name, hub.snapshot)
 
@@ -109,6 +113,12 @@ def test_a_captioner_gets_its_chat_template(encoder, hub):
     (encoder / "chat_template.jinja").write_text("{{ messages }}")
     folder = find_checkpoint("some/model", files=PROCESSOR_FILES).folder
     assert (folder / "chat_template.jinja").read_text() == "{{ messages }}"
+
+
+def test_a_mirror_may_answer_for_an_optional_file_with_a_plain_404(hub, caplog):
+    hub.is_mirror = True
+    assert find_checkpoint("some/model").revision == COMMIT
+    assert not caplog.text
 
 
 def test_offline_an_optional_file_is_done_without(encoder, hub):

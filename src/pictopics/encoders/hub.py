@@ -152,7 +152,10 @@ class _Repository:
                 return self.require(file_name)
         except RemoteEntryNotFoundError:
             return None
-        except Exception:  # The hub's client has several errors for being offline.
+        except Exception as error:  # The hub's client has several errors for being offline.
+            # It also takes the plain 404 of a mirror for being offline.
+            if getattr(getattr(error.__cause__, "response", None), "status_code", None) == 404:
+                return None
             if not self.works_offline:
                 raise
         self.unanswered.add(file_name)
