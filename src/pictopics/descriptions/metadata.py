@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from pictopics.base.progress import Progress
-from pictopics.base.redaction import CREDENTIAL, without_secrets
+from pictopics.base.redaction import CREDENTIAL, USER, without_secrets
 from pictopics.descriptions.cells import Cell, values_of
 from pictopics.sources.columns import column_key, require_column, spelled_as
 from pictopics.sources.names import series_of
@@ -179,7 +179,8 @@ def _shown(cell: Cell) -> str:
 
 def _unsigned(text: str) -> str:
     """A signed URL is a secret, and model folders get shared. Other queries carry meaning."""
-    return without_secrets(text) if "://" in text and re.search(CREDENTIAL, text) else text
+    is_secret = "://" in text and re.search(f"{CREDENTIAL}|://{USER}", text)
+    return without_secrets(text) if is_secret else text
 
 
 def _gathered(cells: list[tuple[str, ...]]) -> Cell:
