@@ -80,7 +80,7 @@ def test_odd_names_stay_unaltered_in_the_tables(run, small, tmp_path):
         ("transform MODEL PHOTOS -o EMPTY", "is a folder"),
         ("annotate MODEL PHOTOS -o NEW", "without tags"),
         ("search MODEL red", "without tags"),
-        ("regions MODEL PHOTOS -o NEW", "without tags"),
+        ("regions MODEL PHOTOS -o NEW --of tags", "without tags"),
         ("evaluate MODEL --on PHOTOS --masks EMPTY", "without tags"),
         ("export MODEL --to pdf -o NEW", "lda-c"),
         ("edit MODEL --merge 1,99", "does not exist"),

@@ -10,6 +10,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import check_table_size
 from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
 from pictopics.core.documents import DocumentRule
+from pictopics.core.salience import REPEATS_POWER, REPEATS_POWER_FOR_PARTS
 from pictopics.core.vocabulary import Vocabulary
 from pictopics.encoders.hub import find_checkpoint
 from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
@@ -93,6 +94,10 @@ class Recipe(Settings[Never]):
     def detrend(self) -> bool:
         """Whether the effect of a segment's position in the image is removed from its vector."""
         return self.features == "pooled" and self.focus in ("parts", "textures")
+
+    @property
+    def salience_power(self) -> float:
+        return REPEATS_POWER_FOR_PARTS if self.focus in ("parts", "textures") else REPEATS_POWER
 
     @property
     def context_weight(self) -> float:

@@ -11,11 +11,13 @@ from pictopics.base.arrays import Array, unit_rows
 LIKENESS_DECAY = 5.0
 # Any lower, and blank paper takes several topics; any higher, and topics recur less often.
 REPEATS_POWER = 2.5
+# Earlier layers already give a subject many different parts, which would crowd out its settings.
+REPEATS_POWER_FOR_PARTS = 1.0
 # Segments at the very edge, such as frames and fill, must keep some weight for the audit.
 EDGE_FLOOR = 0.03
 
 
-def segment_salience(vectors: Array, places: Array) -> Array:
+def segment_salience(vectors: Array, places: Array, power: float = REPEATS_POWER) -> Array:
     """Weights for one image's segments that sum to 1.
 
     A segment weighs more the further it is from the edge, and the fewer segments look like it.
@@ -23,5 +25,5 @@ def segment_salience(vectors: Array, places: Array) -> Array:
     directions = unit_rows(vectors.astype(np.float32))
     repeats = np.exp(LIKENESS_DECAY * (directions @ directions.T - 1)).sum(axis=1)
     from_edge = np.minimum(places, 1 - places).min(axis=1)
-    weights = (from_edge + EDGE_FLOOR) / repeats**REPEATS_POWER
+    weights = (from_edge + EDGE_FLOOR) / repeats**power
     return weights / weights.sum()

@@ -34,7 +34,7 @@ from pictopics.training.scenes import SceneStart, place_images
 from pictopics.training.segment_sample import sample_segments
 from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
-from pictopics.training.words import VocabularySpec, assign_words, learn_vocabulary
+from pictopics.training.words import Grouping, VocabularySpec, assign_words, learn_vocabulary
 
 
 @dataclass(frozen=True)
@@ -141,19 +141,19 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     features, recipe = prepared.features, prepared.recipe
     runtime, rng = features.runtime, recipe.rng(0)
     layer, consensus = recipe.layer(features.spec), recipe.start == "consensus"
-    sample = sample_segments(features, layer, n_words, rng, placed=recipe.detrend or consensus)
-    grouping_trend = None
+    power = recipe.salience_power if recipe.detrend or consensus else None
+    sample, grouping = sample_segments(features, layer, n_words, rng, power), None
     if recipe.detrend:
         sample = sample.detrended()
     if consensus:
-        grouping_trend = sample.trend or PlaceTrend.fit(sample.vectors, sample.places).sideways()
-        sample = sample.by_salience(rng)
+        trend = sample.trend or PlaceTrend.fit(sample.vectors, sample.places).sideways()
+        sample, grouping = sample.by_salience(rng), Grouping(trend, recipe.salience_power)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
         spec = VocabularySpec(n_words, recipe.n_dimensions, recipe.context_weight)
         vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
     vocabulary = replace(vocabulary, sharpness=recipe.sharpness)
     rule = recipe.document_rule(vocabulary)
-    vision, data = assign_words(features, vocabulary, rule, grouping_trend)
+    vision, data = assign_words(features, vocabulary, rule, grouping)
     if recipe.scene_priors:
         vision = replace(vision, scenes=place_images(features, vocabulary.layer, recipe.rng(17)))
     tags = prepared.tags.corpus if prepared.tags else None

@@ -50,11 +50,15 @@ class SegmentSample:
 
 
 def sample_segments(
-    features: FeatureSet, layer: int, n_words: int, rng: np.random.Generator, placed: bool = False
+    features: FeatureSet,
+    layer: int,
+    n_words: int,
+    rng: np.random.Generator,
+    salience_power: float | None = None,
 ) -> SegmentSample:
     """A bounded, uniform sample, so that memory does not grow with the collection.
 
-    `placed` asks for the segments' places and salience.
+    `salience_power` asks for the segments' places and salience.
     """
     offsets = offsets_of(features.n_segments)
     wanted = int(np.clip(SAMPLE_PER_WORD * n_words, MIN_SAMPLE, max(MAX_SAMPLE, n_words)))
@@ -66,7 +70,9 @@ def sample_segments(
     places, salience = np.zeros((len(chosen), 2)), np.zeros(len(chosen))
 
     def read(image: ImageFeatures) -> tuple[ImageFeatures, Array | None]:
-        return image, segment_salience(image.vectors[layer], image.places) if placed else None
+        if salience_power is None:
+            return image, None
+        return image, segment_salience(image.vectors[layer], image.places, salience_power)
 
     for row, (image, weights) in enumerate(features.select(images).map("Sampling segments", read)):
         part = slice(ends[row], ends[row + 1])

@@ -29,6 +29,14 @@ class VocabularySpec:
     rounds: int = ROUNDS
 
 
+@dataclass(frozen=True)
+class Grouping:
+    """A consensus start needs each word's salience, and its mean vector without the `trend`."""
+
+    trend: PlaceTrend
+    salience_power: float
+
+
 def learn_vocabulary(
     sample: SegmentSample,
     spec: VocabularySpec,
@@ -48,21 +56,18 @@ def assign_words(
     features: FeatureSet,
     vocabulary: Vocabulary,
     rule: DocumentRule,
-    grouping_trend: PlaceTrend | None = None,
+    grouping: Grouping | None = None,
 ) -> tuple[Vision, TrainingData]:
-    """Turn every image into a document, and gather what the model keeps of its features.
-
-    A consensus start needs each word's salience, and its vector without the `grouping_trend`.
-    """
+    """Turn every image into a document, and gather what the model keeps of its features."""
     layer, width = vocabulary.layer, len(vocabulary.projection.mean)
 
     def read(image: ImageFeatures) -> tuple[Document, Array, Array, Array, float]:
         segments = rule.segments(image)
         vectors = image.vectors[layer].astype(np.float32)
         salience = ones = np.ones(len(vectors), np.float32)
-        if grouping_trend:
-            salience = segment_salience(vectors, image.places)
-            vectors = grouping_trend.remove(vectors, image.places)
+        if grouping:
+            salience = segment_salience(vectors, image.places, grouping.salience_power)
+            vectors = grouping.trend.remove(vectors, image.places)
         distinct = np.unique(segments.words)
         members = (distinct[:, None] == segments.words).astype(np.float32)
         by_word = np.column_stack([members @ vectors, members @ salience, members @ ones])
@@ -79,7 +84,7 @@ def assign_words(
         documents.append(document)
     means = sums[:, :-1] / np.maximum(sums[:, -1:], 1)
     word_vectors = means[:, :width].astype(np.float32)
-    salience = means[:, width].clip(min=LEAST_SALIENCE) if grouping_trend else None
+    salience = means[:, width].clip(min=LEAST_SALIENCE) if grouping else None
     digests = [record.digest for record in features.records]
     vision = Vision(features.spec, vocabulary, word_vectors, digests, whole, misfit, salience)
     return vision, rule.training_data(documents, len(vocabulary))
