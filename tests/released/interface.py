@@ -130,6 +130,6 @@ def output_columns(run, folder):
         found[path.relative_to(folder).as_posix()] = list(pd.read_csv(path, encoding="utf-8-sig"))
     found["out/arrays.npz"] = list(np.load(folder / "out/arrays.npz"))
     found["out/shares.parquet"] = list(pd.read_parquet(folder / "out/shares.parquet"))
-    for sheet, table in pd.read_excel(folder / "out/book.xlsx", sheet_name=None).items():
+    for sheet, table in pd.read_excel(folder / "out/book.xlsx", None, engine="openpyxl").items():
         found[f"out/book.xlsx, {sheet}"] = list(table)
     return found

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -18,9 +19,10 @@ TOLERANCES = {"transform": 1e-3, "annotate": 1e-3, "by_example": 1e-3, "regions"
 def assert_answers_as_recorded(model, folder, name):
     present = answers(model, folder / "probe.png")
     for question, then in json.loads((folder / f"{name}-answers.json").read_bytes()).items():
+        rows = [[np.nan if cell is None else cell for cell in row] for row in then["data"]]
         pd.testing.assert_frame_equal(
             present[question][then["columns"]].reset_index(drop=True),
-            pd.DataFrame(then["data"], columns=then["columns"]),
+            pd.DataFrame(rows, columns=then["columns"]),
             check_dtype=False,
             check_index_type=False,
             atol=TOLERANCES.get(question, 1e-6),
