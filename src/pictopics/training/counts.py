@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
@@ -26,6 +27,7 @@ from pictopics.sources.text_files import lines_of, read_text
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
+from pictopics.training.row_order import order_of_documents, with_rows
 from pictopics.training.sizes import choose_topics
 
 
@@ -41,6 +43,11 @@ def fit_counts(
     if recipe.model != "lda":
         tags, columns = read_training_tags(tag_counts, tag_names, documents)
     seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
+    order = order_of_documents(documents.corpus, tags)
+    documents, tags = (
+        documents.select(order),
+        tags and replace(tags, corpus=tags.corpus.select(order)),
+    )
     n_topics = recipe.n_topics
     if not isinstance(n_topics, int):
         n_topics = max(min(choose_topics(len(documents)), n_words), len(seeds))
@@ -57,7 +64,7 @@ def fit_counts(
     metadata = Metadata(pd.DataFrame(index=range(len(documents))))
     with threadpool_limits(1):
         state = assemble(documents, data, None, recipe, metadata, tags, list(seeds))
-    return replace(state, findings=findings, columns=columns)
+    return with_rows(replace(state, findings=findings, columns=columns), np.argsort(order))
 
 
 def read_training_tags(
