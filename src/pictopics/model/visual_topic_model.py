@@ -4,7 +4,6 @@ import inspect
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
-from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias, cast
 
 import pandas as pd
@@ -13,27 +12,22 @@ from threadpoolctl import threadpool_limits
 from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.guard import check_result_file
 from pictopics.base.files.ownership import claim_folder
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.level import LevelName
-from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
-from pictopics.exports.forms import ExportOptions, export
 from pictopics.exports.model_folder import save_model
 from pictopics.exports.refitting import succeed
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
-from pictopics.inference.originals import refresh_gallery
 from pictopics.model.analysis import AnalysisMethods
 from pictopics.model.base import CHANGING, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
+from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
-from pictopics.report.explorer import write_report
-from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.store.edits import saved_edits
@@ -46,12 +40,12 @@ ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
 TagForm: TypeAlias = Literal["tags", "sentences", "commas", "semicolons", "spaces", "hashtags"]
 FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
-DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
-ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, EvaluationMethods):
+class VisualTopicModel(
+    TaggingMethods, AnalysisMethods, CurationMethods, EvaluationMethods, SharingMethods
+):
     """Find the themes in a collection of images.
 
     Each image is cut into segments, similar segments are grouped into visual words, and a topic
@@ -359,89 +353,6 @@ class VisualTopicModel(TaggingMethods, AnalysisMethods, CurationMethods, Evaluat
             self._set_state(state, list(view.edits) if view.edits or self._edited else None)
             self._is_new = False
             save_model(self.view_, folder, progress, edited=self._edited)
-
-    def report(
-        self, path: PathLike, *, images: ImageSource | None = None, pictures: bool = True
-    ) -> Path:
-        """Write the report as one HTML file that works offline.
-
-        Parameters
-        ----------
-        path : path
-            The file to write.
-        images : path, URL, image, list of these, or DataFrame, default=None
-            The fitted images, from which to draw the thumbnails again. By default, the model's own
-            thumbnails are used.
-        pictures : bool, default=True
-            If False, the report contains no pictures.
-
-        Returns
-        -------
-        Path
-            The file that was written.
-        """
-        check_result_file(as_path(path), is_report=True)
-        if images is not None:
-            self.redraw(images)
-        write_report(self.view_, as_path(path), self.runtime.progress, pictures)
-        return as_path(path)
-
-    def redraw(self, images: ImageSource) -> Self:
-        """Draw the model's thumbnails again, for example after the label has changed.
-
-        Parameters
-        ----------
-        images : path, URL, image, list of these, or DataFrame
-            The images that the model was fitted on.
-
-        Returns
-        -------
-        self
-        """
-        self._update(gallery=refresh_gallery(self.view_.state, images, self.runtime).gallery)
-        return self
-
-    def export(
-        self,
-        to: DocumentFormat | ResultFormat,
-        path: PathLike,
-        *,
-        tags: bool = False,
-        topics: Sequence[int] = (),
-        min_share: float = MEMBER_SHARE,
-        images: ImageSource | None = None,
-    ) -> None:
-        """Write the model's contents for other tools. docs/reference.md describes the formats.
-
-        Parameters
-        ----------
-        to : str
-            'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
-            results; 'files', 'masks' or 'figure' for each topic's images.
-        path : path
-            The file to write, or the folder for 'masks'.
-        tags : bool, default=False
-            Write the documents' tags in place of their visual words.
-        topics : sequence of int, default=()
-            The topics for 'files', 'masks' and 'figure'. Empty means all.
-        min_share : float, default=0.1
-            The share of a topic that an image needs, to be included in 'files' and 'masks'.
-        images : path, URL, image, list of these, or DataFrame, default=None
-            The fitted images. 'masks' needs them, and 'figure' is sharper with them.
-
-        Returns
-        -------
-        None
-        """
-        options = ExportOptions(tags=tags, topics=topics, min_share=min_share, images=images)
-        export(self.view_, to, as_path(path), options, self.runtime)
-
-    def _repr_html_(self) -> str | None:
-        return topics_as_html(self.view_) if self.__sklearn_is_fitted__() else None
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        html = self._repr_html_()
-        return {"text/plain": repr(self)} | ({"text/html": html} if html else {})
 
 
 def _describe_parameters() -> Iterator[str]:

@@ -1,0 +1,106 @@
+"""The report, the exports and the notebook view."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, Literal, Self, TypeAlias
+
+from pictopics.base.files.guard import check_result_file
+from pictopics.base.settings import PathLike
+from pictopics.core.members import MEMBER_SHARE
+from pictopics.exports.forms import ExportOptions, export
+from pictopics.inference.originals import refresh_gallery
+from pictopics.model.base import as_path
+from pictopics.report.explorer import write_report
+from pictopics.report.notebook import topics_as_html
+from pictopics.sources.collect import ImageSource
+
+ImageTags: TypeAlias = str | Iterable[str] | None
+from pictopics.model.base import ModelBase
+
+DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
+ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
+
+
+class SharingMethods(ModelBase):
+    def report(
+        self, path: PathLike, *, images: ImageSource | None = None, pictures: bool = True
+    ) -> Path:
+        """Write the report as one HTML file that works offline.
+
+        Parameters
+        ----------
+        path : path
+            The file to write.
+        images : path, URL, image, list of these, or DataFrame, default=None
+            The fitted images, from which to draw the thumbnails again. By default, the model's own
+            thumbnails are used.
+        pictures : bool, default=True
+            If False, the report contains no pictures.
+
+        Returns
+        -------
+        Path
+            The file that was written.
+        """
+        check_result_file(as_path(path), is_report=True)
+        if images is not None:
+            self.redraw(images)
+        write_report(self.view_, as_path(path), self.runtime.progress, pictures)
+        return as_path(path)
+
+    def redraw(self, images: ImageSource) -> Self:
+        """Draw the model's thumbnails again, for example after the label has changed.
+
+        Parameters
+        ----------
+        images : path, URL, image, list of these, or DataFrame
+            The images that the model was fitted on.
+
+        Returns
+        -------
+        self
+        """
+        self._update(gallery=refresh_gallery(self.view_.state, images, self.runtime).gallery)
+        return self
+
+    def export(
+        self,
+        to: DocumentFormat | ResultFormat,
+        path: PathLike,
+        *,
+        tags: bool = False,
+        topics: Sequence[int] = (),
+        min_share: float = MEMBER_SHARE,
+        images: ImageSource | None = None,
+    ) -> None:
+        """Write the model's contents for other tools. docs/reference.md describes the formats.
+
+        Parameters
+        ----------
+        to : str
+            'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
+            results; 'files', 'masks' or 'figure' for each topic's images.
+        path : path
+            The file to write, or the folder for 'masks'.
+        tags : bool, default=False
+            Write the documents' tags in place of their visual words.
+        topics : sequence of int, default=()
+            The topics for 'files', 'masks' and 'figure'. Empty means all.
+        min_share : float, default=0.1
+            The share of a topic that an image needs, to be included in 'files' and 'masks'.
+        images : path, URL, image, list of these, or DataFrame, default=None
+            The fitted images. 'masks' needs them, and 'figure' is sharper with them.
+
+        Returns
+        -------
+        None
+        """
+        options = ExportOptions(tags=tags, topics=topics, min_share=min_share, images=images)
+        export(self.view_, to, as_path(path), options, self.runtime)
+
+    def _repr_html_(self) -> str | None:
+        return topics_as_html(self.view_) if self.__sklearn_is_fitted__() else None
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        html = self._repr_html_()
+        return {"text/plain": repr(self)} | ({"text/html": html} if html else {})
