@@ -12,7 +12,7 @@ import pytest
 
 import pictopics
 from pictopics.exports.forms import FORMS
-from pictopics.model.visual_topic_model import DocumentFormat, ResultFormat
+from pictopics.model.sharing import DocumentFormat, ResultFormat
 
 CLASSES = [
     value

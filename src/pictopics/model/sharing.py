@@ -1,6 +1,6 @@
 """The report, the exports and the notebook view."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
@@ -9,13 +9,10 @@ from pictopics.base.settings import PathLike
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.exports.forms import ExportOptions, export
 from pictopics.inference.originals import refresh_gallery
-from pictopics.model.base import as_path
+from pictopics.model.base import ModelBase, as_path
 from pictopics.report.explorer import write_report
 from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource
-
-ImageTags: TypeAlias = str | Iterable[str] | None
-from pictopics.model.base import ModelBase
 
 DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
 ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
