@@ -157,3 +157,15 @@ def test_scans_are_told_to_trim_and_regions_stay_in_their_frame(run, tiny_encode
     labels = np.array(Image.open(tmp_path / "out/0.png.labels.png"))
     assert labels.shape == (200, 300)
     assert (labels[:, :35] == NO_LABEL).all()
+
+
+def test_a_loaded_model_takes_the_priors_of_the_start_that_it_is_given(model, photos):
+    def priors():
+        recipe = model.fit(photos).view_.state.recipe
+        return recipe.start, recipe.tie, recipe.alpha
+
+    assert priors() == ("consensus", 5, 5)
+    model.set_params(start="context")
+    assert priors() == ("context", 0.3, 0.05)
+    model.set_params(alpha=2.0)
+    assert priors() == ("context", 0.3, 2)

@@ -1,6 +1,6 @@
 """What every group of methods shares: the settings, the fitted state, and the edits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
 from typing import Any
@@ -10,9 +10,10 @@ from sklearn.exceptions import NotFittedError
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
-from pictopics.base.settings import RUNTIME_OPTIONS, PathLike, RuntimeOptions, Settings
+from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, PathLike, RuntimeOptions, Settings
 from pictopics.core.edits import Edit
 from pictopics.core.later_metadata import noting_metadata
+from pictopics.core.recipe import FOCUS_DEFAULTS, PRESETS, START_DEFAULTS, Recipe
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 
@@ -43,6 +44,27 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
         """The options for running a job, for internal use. This is not a stable interface."""
         options = {name: getattr(self, name) for name in RUNTIME_OPTIONS}
         return Runtime(**options, progress=Progress(self.verbose))
+
+    def _as_given(self, *, with_tags: bool) -> Settings[None]:
+        """The settings for a new fit, without the defaults that `load` filled in for the old one.
+
+        A loaded model is lda because it had no tags, and has the priors of the start that it had.
+        """
+        loaded: Recipe | None = vars(self).get("_loaded")
+        if loaded is None:
+            return self
+        filled_in = {name: DEFAULTS[name] for name in ("start", "tie", "alpha")}
+        filled_in |= START_DEFAULTS.get(loaded.start, {}) | ({"model": "lda"} if with_tags else {})
+        unset: dict[str, Any] = {
+            name: None
+            for name, value in filled_in.items()
+            if getattr(self, name) == getattr(loaded, name) == value
+        }
+        # With None, a preset or a focus could choose another value than the one that was loaded.
+        overridden = PRESETS.get(str(self.preset), {}) | FOCUS_DEFAULTS.get(str(self.focus), {})
+        return replace(
+            self, **{n: v for n, v in unset.items() if n == "model" or n not in overridden}
+        )
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():

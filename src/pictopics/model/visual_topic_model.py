@@ -1,6 +1,7 @@
 """The public interface: `VisualTopicModel` and `load`."""
 
 import inspect
+import os
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -13,7 +14,7 @@ from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.ownership import claim_folder
-from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS, PathLike
+from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.level import LevelName
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
@@ -169,16 +170,10 @@ class VisualTopicModel(
             image_column=image_column,
             encoding=encoding,
         )
-        source, settings = options.listing(source), self
-        # A model that was loaded is lda because it had no tags, so new tags change that.
-        if self.model == vars(self).get("_loaded_as") == "lda" and options.gives_tags:
-            settings = replace(self, model=None)
+        source = options.listing(source)
         # The firm tie of the consensus start would stop seed words from shaping their topics.
-        recipe = (
-            Recipe.of(settings)
-            if seed_words is None
-            else Recipe.of(settings, usual_start="context")
-        )
+        usual_start = DEFAULTS["start"] if seed_words is None else "context"
+        recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
             self._set_new_fit(with_gallery(fit_prepared(prepared), prepared.features))
@@ -213,7 +208,8 @@ class VisualTopicModel(
         -------
         self
         """
-        recipe = Recipe.of(replace(self, start="random"))  # Counts have no looks to group by.
+        given = self._as_given(with_tags=tag_counts is not None)
+        recipe = Recipe.of(replace(given, start="random"))  # Counts have no looks to group by.
         self._set_new_fit(
             fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime)
         )
@@ -312,8 +308,12 @@ class VisualTopicModel(
             on), other_topic and correlation. The last two are missing for a topic that is left
             over because the other model has fewer.
         """
-        if not others:
-            raise PictopicsError("Name one or more other models to align with.")
+        if not others or not all(
+            isinstance(o, VisualTopicModel | str | os.PathLike) for o in others
+        ):
+            raise PictopicsError(
+                "Give one or more models or folders to align with, each as an argument."
+            )
         tables = []
         for number, other in enumerate(others, 1):
             if isinstance(other, VisualTopicModel):
@@ -387,6 +387,6 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     """
     state = with_motifs(load_state(as_path(folder)))
     model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
-    model.__dict__["_loaded_as"] = state.recipe.model
+    vars(model)["_loaded"] = state.recipe
     model._set_state(state, saved_edits(as_path(folder), state) or None)
     return model
