@@ -48,3 +48,9 @@ def test_renaming_a_motif_leaves_the_topic_of_that_number_alone():
     assert view.names[1] == ("Topic 1", "none")
     with pytest.raises(PictopicsError, match="motifs 0 to 3"):
         TopicView(STATE, [Edit("rename-motif", (4,), "Goat")])
+
+
+def test_a_label_names_only_the_motifs_that_are_its_own():
+    labelled = state_of([[1], [1]], columns={"album": ["farm", "coast"]}, label="album")
+    motifs = TopicView(replace(STATE, metadata=labelled.metadata)).motifs
+    assert [name for name, _ in motifs.names] == ["farm", "farm", "Motif 2", "coast"]

@@ -119,8 +119,12 @@ class Level(ABC):
             }
         )
 
+    def _least_held(self, label: str) -> float:
+        """How much of a column a label must hold in order to name it."""
+        return LABEL_SHARE
+
     def _name(self, column: int) -> tuple[str, str]:
-        labels = [label for label, held in self.labels[column] if held >= LABEL_SHARE]
+        labels = [label for label, held in self.labels[column] if held >= self._least_held(label)]
         for source, words in (self._name_candidates(column) | {"labels": labels}).items():
             if any(words):
                 return ", ".join(words[:NAME_WORDS]), source

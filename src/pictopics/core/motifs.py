@@ -100,6 +100,15 @@ class MotifView(Level):
         lengths = np.maximum(documents.lengths, 1)[:, None]
         return sparse.csr_array(documents.to_counts() @ self.by_word / lengths)
 
+    @cached_property
+    def _label_rates(self) -> pd.Series:
+        labels = self.state.metadata.labels
+        return pd.Series() if labels is None else labels[labels != ""].value_counts(normalize=True)
+
+    def _least_held(self, label: str) -> float:
+        """A motif is one kind of thing, so a label must hold most of it, and more than its due."""
+        return float(1 + self._label_rates[label]) / 2
+
     def _name_candidates(self, column: int) -> dict[str, list[str]]:
         tags = self.tags[column]
         return {

@@ -30,19 +30,25 @@ UNLABELLED = -1
 
 @dataclass(frozen=True)
 class Labeller:
-    """`names` maps each label's index to its name. `probabilities` has a column for each."""
+    """`names` maps each label's index to its name, and `titles` to its text in an overlay.
+
+    `probabilities` has a column for each label.
+    """
 
     names: Mapping[int, str]
+    titles: Mapping[int, str]
     probabilities: Callable[[ImageFeatures], Array]
 
     @classmethod
     def of_tags(cls, tagger: Tagger, names: list[str], method: str) -> "Labeller":
-        return cls(dict(enumerate(names)), partial(tagger.predict_segments, method=method))
+        by_index = dict(enumerate(names))
+        return cls(by_index, by_index, partial(tagger.predict_segments, method=method))
 
     @classmethod
     def of_level(cls, level: Level) -> "Labeller":
         names = dict(zip(level.numbers, (name for name, _ in level.names), strict=True))
-        return cls(names, level.segment_probabilities)
+        titles = {number: level.title(column) for column, number in enumerate(level.numbers)}
+        return cls(names, titles, level.segment_probabilities)
 
 
 @dataclass(frozen=True)
@@ -97,7 +103,10 @@ def _label_map(image: ImageFeatures, labeller: Labeller) -> tuple[Array, dict[in
 
 
 def region_table(
-    labelled: Iterator[LabelledImage], names: Mapping[int, str], folder: Path | None
+    labelled: Iterator[LabelledImage],
+    names: Mapping[int, str],
+    folder: Path | None,
+    titles: Mapping[int, str] | None = None,
 ) -> pd.DataFrame:
     """A row for each label of each image. With `folder`, also write overlays and maps there."""
     if folder:
@@ -106,7 +115,7 @@ def region_table(
     rows = []
     for image in labelled:
         if folder:
-            _write_pictures(image, names, folder)
+            _write_pictures(image, titles or names, folder)
         tags, areas = np.unique(image.labels[image.labels != UNLABELLED], return_counts=True)
         for place in np.argsort(-areas, kind="stable"):
             tag = int(tags[place])

@@ -161,7 +161,9 @@ class TaggingMethods(ModelBase):
         if folder:
             check_output_folder(folder)
         images = observe_images(state, collect(source), self.runtime)
-        table = region_table(label_images(labeller, images), labeller.names, folder)
+        table = region_table(
+            label_images(labeller, images), labeller.names, folder, labeller.titles
+        )
         return noting_skipped(table, images)
 
     def _names_an_image(self, query: str) -> bool:
