@@ -8,20 +8,17 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
-from pictopics.topics.matching import match_topics
-
-# Any two images give a correlation of 1 or -1.
-FEWEST_IMAGES = 3
+from pictopics.topics.matching import FEWEST_DOCUMENTS, match_topics
 
 
 def align(view: TopicView, other: TopicView, name: str) -> tuple[pd.DataFrame, int]:
     """A row for each topic of `view`, and the number of images in common. `name` names `other`."""
     rows, other_rows = common_rows(view.state, other.state)
-    if len(rows) < FEWEST_IMAGES:
-        common = f"only {count_of(len(rows), 'image')}" if len(rows) else "no images"
+    if len(rows) < FEWEST_DOCUMENTS:
+        common = f"only {count_of(len(rows), 'distinct image')}" if len(rows) else "no images"
         raise PictopicsError(
             f"The model has {common} in common with {name}, so their topics cannot be matched. "
-            f"Both must be fitted on at least {FEWEST_IMAGES} of the same image files."
+            f"Both must be fitted on at least {FEWEST_DOCUMENTS} of the same image files."
         )
     partners, correlations = match_topics(view.coverage[rows], other.coverage[other_rows])
     table = pd.DataFrame({"topic": view.numbers, "other": name})

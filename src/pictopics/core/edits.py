@@ -24,7 +24,7 @@ class Edit:
     def __post_init__(self) -> None:
         check_choice("An edit", self.action, ACTIONS)
         for topic in self.topics:
-            check_whole("A topic's number", topic, 0)
+            check_whole(f"A {self.action.partition('-')[2] or 'topic'}'s number", topic, 0)
         object.__setattr__(self, "topics", tuple(map(int, self.topics)))
         if not isinstance(self.name, str) or len(self.name) > MAX_NAME_LENGTH:
             raise PictopicsError(f"A name must be text of at most {MAX_NAME_LENGTH} characters.")

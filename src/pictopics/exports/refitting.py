@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pictopics.analysis.alignment import FEWEST_IMAGES, common_rows
+from pictopics.analysis.alignment import common_rows
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import may_replace
 from pictopics.base.files.ownership import holds_model
@@ -15,7 +15,7 @@ from pictopics.core.view import TopicView
 from pictopics.store.earlier import keep_earlier
 from pictopics.store.edits import saved_edits
 from pictopics.store.folder import load_state
-from pictopics.topics.matching import RECURS, match_topics
+from pictopics.topics.matching import FEWEST_DOCUMENTS, RECURS, match_topics
 from pictopics.training.motifs import with_motifs
 
 MAX_IMAGES_COMPARED = 20_000
@@ -90,7 +90,7 @@ def _inherit_names(old: TopicView, view: TopicView, progress: Progress) -> Topic
     for action, before, now in levels:
         named = [k for k, (_, source) in enumerate(before.names) if source == "user"]
         matches = {}
-        if named and len(rows) >= FEWEST_IMAGES:
+        if named and len(rows) >= FEWEST_DOCUMENTS:
             partners, correlations = match_topics(before.coverage[old_rows], now.coverage[rows])
             matches = {k: partners[k] for k in named if correlations[k] >= RECURS}
         for column in named:

@@ -11,7 +11,7 @@ from pictopics.base.progress import Advance
 from pictopics.core.state import ModelState
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
-from pictopics.topics.matching import match_topics
+from pictopics.topics.matching import FEWEST_DOCUMENTS, match_topics
 from pictopics.training.refits import Refitter
 from pictopics.training.scenes import SceneStart
 
@@ -21,11 +21,12 @@ MAX_IMAGES_FITTED, MAX_IMAGES_COMPARED = 20_000, 3_000
 TITLE = "Checking that topics recur"
 
 
-def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime) -> Array:
+def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime) -> Array | None:
     """For each topic, the mean correlation of its shares with those of its match in each refit.
 
     A refit has its own seed, its own sample of the images, and its own sample of the words to
-    start from. It keeps the vocabulary, since learning one is most of the cost of a fit.
+    start from. It keeps the vocabulary, since learning one is most of the cost of a fit. The result
+    is None if there are too few images for a correlation to mean anything.
     """
     recipe, n_images = state.recipe, len(state.ids)
     spec = replace(recipe.topic_spec(state.n_topics), n_sweeps=min(SWEEPS, recipe.n_sweeps))
@@ -42,6 +43,8 @@ def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime)
         topics = sample.fit(spec, int(rng.integers(2**32)), advance)
         return match_topics(own, shares_under(topics))[1].clip(min=0)
 
+    if n_images < FEWEST_DOCUMENTS:
+        return None
     if state.n_topics == 1:  # Every fit gives the same shares, which have no correlation.
         return np.ones(1)
     if isinstance(refitter.start, SceneStart):
