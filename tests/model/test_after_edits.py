@@ -91,3 +91,10 @@ def test_a_workbook_takes_any_text_and_says_what_it_cuts(tmp_path, capsys):
         "x" * 32_767,
     ]
     assert "1 cell was cut to 32,767" in capsys.readouterr().err
+
+
+def test_no_mask_is_empty(model, photos, tmp_path):
+    model.export("masks", tmp_path / "masks", images=photos, topics=[4], min_share=0)
+    masks = [np.array(Image.open(path)) for path in (tmp_path / "masks").rglob("*.png")]
+    assert len(masks) == 36
+    assert all(mask.any() and not mask.all() for mask in masks)

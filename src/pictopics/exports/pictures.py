@@ -107,5 +107,12 @@ def _masks(
 ) -> tuple[Image.Image, list[Array]]:
     image, picture = features[index], features.require_picture(index, OUTLINE_SIDE)
     segments = np.stack([enlarge(labels, picture) for labels in image.segments])
-    topics = view.state.reader.segment_topics(image).argmax(axis=1)
-    return picture, [mask_of(segments, view.segments_in(column, topics)) for column in columns]
+    probabilities = view.state.reader.segment_topics(image)
+
+    def segments_of(column: int) -> Array:
+        """A topic that comes first in no segment gets those in which it comes closest."""
+        chosen = view.segments_in(column, probabilities.argmax(axis=1))
+        own = probabilities[:, view.parts[column]].sum(axis=1)
+        return chosen if chosen.any() else own >= np.sort(own)[-max(1, round(own.sum()))]
+
+    return picture, [mask_of(segments, segments_of(column)) for column in columns]
