@@ -387,6 +387,6 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     """
     state = with_motifs(load_state(as_path(folder)))
     model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
-    vars(model)["_loaded"] = state.recipe
+    model.__dict__["_loaded"] = state.recipe
     model._set_state(state, saved_edits(as_path(folder), state) or None)
     return model
