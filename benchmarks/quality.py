@@ -56,6 +56,7 @@ SETS = {
     "msrc": DataSet("msrc/train", 21, masks="msrc/masks"),
     "flickr": DataSet("flickr/images", 27, captions="flickr/captions.csv"),
     "posters": DataSet("posters", 27),
+    "archive": DataSet("archive", 14),
     "msrc-test": DataSet("msrc/test", 21, masks="msrc/masks"),
     "camvid": DataSet("camvid/images", 11, masks="camvid/masks"),
 }

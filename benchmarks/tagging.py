@@ -48,11 +48,12 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", default=[""], help="single chains with these in their names"
     )
+    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
 
     def corel(seed_words=None, **settings) -> pd.DataFrame:
-        model = VisualTopicModel(cache=options.cache, **settings)
+        model = VisualTopicModel(cache=options.cache, random_state=options.seed, **settings)
         model.fit(options.data / "corel5k/train", seed_words=seed_words)
         return model.evaluate(options.data / "corel5k/test").tagging
 
@@ -67,7 +68,7 @@ def main() -> None:
     if "regions" in options.parts:
         print("| MSRC | Method | Pixel accuracy | Class accuracy |")
         msrc = options.data / "msrc"
-        model = VisualTopicModel(cache=options.cache).fit(msrc / "train")
+        model = VisualTopicModel(cache=options.cache, random_state=options.seed).fit(msrc / "train")
         print_rows("default", model.evaluate(msrc / "test", masks=msrc / "masks").regions)
     print("| Corel-5K | Method | Perplexity | Precision | Recall | F1 | N+ | mAP |")
     if "default" in options.parts:
