@@ -7,7 +7,8 @@ USER = r"(?:[^/?#\s]*@|[^/:\[\s]*:(?!\d*(?:[/?#\s]|$))[^@\s]*@)"
 # The start of a query or fragment that has a field such as `X-Amz-Signature` or `token`.
 CREDENTIAL = (
     r"[?#;](?:\S*?[&;])?[\w.-]*"
-    r"(?i:sig|signature|token|key|secret|password|credential|auth|hmac|jwt|sessionid)="
+    r"(?i:(?:sig|signature|token|secret|password|credential|auth|hmac|jwt|sessionid|\wkey|-key)="
+    r"|key=[^&\s]{12})"  # A short, plain `key` is only a record's id.
 )
 # `Path` turns the two slashes of a URL into one.
 URL = re.compile(r"""([A-Za-z][\w+.-]{1,30}://?)(\S*?)(?=[.,:;)'">]*(?:\s|$)|::\w+:/)""")

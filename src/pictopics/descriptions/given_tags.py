@@ -1,7 +1,7 @@
 """Tags that a Python caller gives directly, in the images' order or by their names."""
 
 import os
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import ItemsView, Iterable, Mapping, Set
 from typing import Any
 
 import pandas as pd
@@ -10,6 +10,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import text_of
 from pictopics.descriptions.matching import ImageIndex
+from pictopics.sources.columns import looks_like_file
 
 
 def cells_by_image(
@@ -23,6 +24,8 @@ def cells_by_image(
                 "`metadata`, and name its columns of tags in `tags_column`."
             )
         tags = tags.iloc[:, 0]
+    if isinstance(tags, ItemsView):
+        tags = list(tags)
     if isinstance(tags, str | bytes | os.PathLike | Set) or not isinstance(tags, Iterable):
         raise PictopicsError(
             "`tags` takes a list with an entry for each image, or a mapping from their names; "
@@ -36,10 +39,18 @@ def cells_by_image(
             tags = list(tags)
     if isinstance(tags, Mapping | pd.Series):
         return _by_name(list(tags.items()), index, progress)
-    cells = [[_cell(entry)] for entry in tags]
+    entries = list(tags)
+    if entries and all(map(_is_named, entries)):
+        return _by_name(entries, index, progress)
+    cells = [[_cell(entry)] for entry in entries]
     if len(cells) != len(index):
         raise PictopicsError(f"`tags` needs {len(index):,} entries, not {len(cells):,}.")
     return cells
+
+
+def _is_named(entry: object) -> bool:
+    """Whether this is a pair of a file's name and its tags, as `zip` and `dict.items` give."""
+    return isinstance(entry, tuple) and len(entry) == 2 and looks_like_file(str(entry[0]))
 
 
 def _same_labels(one: pd.Index, other: pd.Index) -> bool:

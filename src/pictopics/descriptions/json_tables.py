@@ -44,6 +44,9 @@ def _records_in(document: Record) -> list[Any]:
         lists = [each for each in lists if all(isinstance(item, dict) for item in each)]
         if lists and (len(lists) == 1 or len(lists) < len(fields)):  # As in {"samples": [...]}.
             return max(lists, key=len)
+        wrapped = [records for each in fields if (records := _wrapped_records(each))]
+        if len(wrapped) == 1:  # As in {"response": {"docs": [...]}}.
+            return wrapped[0]
         columns = [dict(enumerate(each)) if isinstance(each, list) else each for each in fields]
         if all(isinstance(each, dict) for each in columns) and any(map(_lists_files, columns)):
             rows = dict.fromkeys(row for column in columns for row in column)
@@ -53,6 +56,14 @@ def _records_in(document: Record) -> list[Any]:
         {"file_name": name} | (value if isinstance(value, dict) else {"annotation": value})
         for name, value in document.items()
     ]
+
+
+def _wrapped_records(value: Any) -> list[Record]:
+    """The longest list of records that name image files, at any depth of objects."""
+    if isinstance(value, dict):
+        return max(map(_wrapped_records, value.values()), key=len, default=[])
+    are_records = isinstance(value, list) and all(isinstance(each, dict) for each in value)
+    return value if are_records and value and any(map(looks_like_file, value[0].values())) else []
 
 
 def _lists_files(column: dict[Any, Any]) -> bool:

@@ -8,6 +8,7 @@ import regex
 from pictopics.descriptions.words import HASHTAG, TAG_SEPARATOR, split_tags, without_entities
 
 SEMICOLON = regex.compile(r"[;|\uff1b]")
+SMALL_WORDS = frozenset("a an and at by for from in of on the to with".split())
 # Each way to split, as `tags_as` names it and as a notice describes it.
 SPLITTINGS = {
     "commas": "split at commas",
@@ -43,6 +44,8 @@ def _words_recombine(texts: Collection[str]) -> bool:
     phrases = [words for words in lists if len(words) > 1]
     words = [word for each in phrases for word in each]
     if len(phrases) < 2 or 2 * sum(word.istitle() for word in words) > len(words):
+        return False
+    if 10 * sum(word in SMALL_WORDS for word in words) > len(words):
         return False
     if len(words) > 4 * len(phrases) or 2 * sum("_" in "".join(each) for each in phrases) > len(
         phrases

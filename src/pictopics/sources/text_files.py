@@ -18,8 +18,9 @@ ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"
 # Almost any short text is valid in these, so they are tried only on text with zero bytes.
 WITHOUT_MARK = ["utf_16_le", "utf_16_be"]
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+NOT_WESTERN = re.compile(rb"[\x80-\xff]{2}|[\x81-\x90\x94\x98-\x9f]")
 FOREIGN_WORD = re.compile(r"[A-Za-z]{0,20}[^\0-\x7f][^\0-@\[-`{-\x7f]{0,20}")
-ADVICE = "save it as UTF-8, or for a table or caption set `encoding`, such as mac_roman or cp1250"
+ADVICE = "save it as UTF-8, or for a table or caption set `encoding`, such as cp1252 or mac_roman"
 
 
 def read_bytes(file: Path | NamedItem, limit: int = MAX_TABLE_BYTES) -> bytes:
@@ -84,6 +85,9 @@ def _detect(data: bytes, name: str, progress: Progress | None) -> tuple[str, str
     if _is_utf8(data):  # The detector would take a UTF-8 caption with many emoji for gb18030.
         return _cleaned(data.decode()), "utf_8"
     candidates = ENCODINGS + WITHOUT_MARK * (0 in data)
+    # A lone symbol, such as the sign for degrees, would also be a character in several others.
+    if 0 not in data and not NOT_WESTERN.search(data):
+        candidates = ["cp1252"]
     found = from_bytes(data, cp_isolation=candidates, preemptive_behaviour=False).best()
     if found is None:
         raise PictopicsError(f"Cannot tell the encoding of {name}; {ADVICE}.")
