@@ -133,3 +133,37 @@ def test_the_prefix_that_windows_may_leave_on_a_path_is_no_escape(monkeypatch):
 
     monkeypatch.setattr(Path, "resolve", resolve)
     assert path_below(Path("out"), "a/b.png") == Path("out/a/b.png")
+
+
+def test_an_input_that_looks_like_a_result_is_spared(run, home):
+    run("export", "model", "--to", "csv", "-o", "documents.csv")
+    run("fit", "--counts", "documents.csv", "--sweeps", 2, "-o", "counted")
+    said = run("transform", "counted", "documents.csv", "-o", "./documents.csv", status=2).err
+    assert "is also an input" in said
+
+
+@pytest.mark.parametrize(
+    "text", ["image,topic_1\na.png,protest\n", "image,reason\na.png,blurred\n"]
+)
+def test_a_catalogue_with_headings_like_ours_is_spared(text, model, tmp_path):
+    (tmp_path / "coded.csv").write_text(text)
+    with pytest.raises(PictopicsError, match="would be lost"):
+        model.export("files", tmp_path / "coded.csv")
+
+
+def test_a_table_in_a_folder_of_results_is_replaced_unless_it_has_gained_a_column(run, home):
+    run("audit", "model", "-o", "found")
+    table = pd.read_csv(home / "found/outliers.csv")
+    table[:3].to_csv(home / "found/outliers.csv", index=False)
+    run("audit", "model", "-o", "found")
+    table.assign(verdict="fine").to_csv(home / "found/outliers.csv", index=False)
+    assert "would be lost" in run("audit", "model", "-o", "found", status=2).err
+
+
+@pytest.mark.parametrize("suffix", ["png", "pdf", "svg"])
+def test_a_figure_from_another_machine_is_recognised(suffix, model, tmp_path, monkeypatch):
+    model.export("figure", path := tmp_path / f"topics.{suffix}", topics=[0])
+    before = path.read_bytes()
+    monkeypatch.setenv("PICTOPICS_CACHE", str(tmp_path / "another cache"))
+    model.export("figure", path, topics=[1])
+    assert path.read_bytes() != before

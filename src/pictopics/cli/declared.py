@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeAlias
 from typer import Context, Option
 
 from pictopics.base.declarations import Declaration
+from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS
 
 Command: TypeAlias = Callable[..., None]
@@ -44,6 +45,7 @@ def takes(*names: str) -> Callable[[Command], Command]:
         def call(**arguments: Any) -> None:
             values = {name: value for name in names if (value := arguments.pop(name)) is not None}
             arguments["context"].meta["chosen"] = values
+            _spare_inputs(arguments | values)
             command(**arguments)
 
         own = inspect.signature(command).parameters.values()
@@ -67,6 +69,19 @@ def chosen_settings(context: Context) -> dict[str, Any]:
     if str(chosen.get("n_topics")).removeprefix("-").isdecimal():
         chosen["n_topics"] = int(chosen["n_topics"])
     return chosen
+
+
+def _spare_inputs(arguments: dict[str, Any]) -> None:
+    """An input may look just like a result, so the guard on writes alone would not save it."""
+    output = arguments.pop("output", None)
+    if output is None or not output.is_file():
+        return
+    given = (
+        v for value in arguments.values() for v in (value if isinstance(value, list) else [value])
+    )
+    paths = (each for each in given if isinstance(each, str | Path))
+    if any(os.path.realpath(path) == os.path.realpath(output) for path in paths):
+        raise PictopicsError(f"{output} is also an input, and would be lost; name another file.")
 
 
 def _parameter(name: str) -> inspect.Parameter:

@@ -9,10 +9,12 @@ from PIL import Image
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import writing
+from pictopics.base.files.signatures import has_result_contents
 from pictopics.display.overlay import COLOURS
 
 SUFFIXES = (".pdf", ".png", ".svg")
 DPI = 300
+LARGEST_FIGURE = 2**28
 PAGE_WIDTH = 7.0
 LINE_COLOURS = [tuple(colour) for colour in COLOURS / 255]
 
@@ -23,8 +25,17 @@ def check_figure_path(path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    with writing(path) as temporary:
+    with writing(path, is_ours=_is_our_figure) as temporary:
         figure.savefig(temporary, format=path.suffix.lower()[1:], dpi=DPI)
+
+
+def _is_our_figure(path: Path) -> bool:
+    """Whether Matplotlib drew it at exactly our width. Figures carry no mark of their own."""
+    with path.open("rb") as file:
+        data = file.read(LARGEST_FIGURE)
+    points, pixels = round(72 * PAGE_WIDTH), round(DPI * PAGE_WIDTH)
+    widths = b"/MediaBox [ 0 0 %d " % points, b'width="%dpt"' % points, b"IHDR" + pixels.to_bytes(4)
+    return has_result_contents(path) or (b"Matplotlib" in data and any(w in data for w in widths))
 
 
 def topic_figure(strips: Sequence[tuple[str, Sequence[Image.Image]]], path: Path) -> None:

@@ -10,7 +10,7 @@ from PIL import Image
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.guard import check_result_file, writing
+from pictopics.base.files.guard import writing
 from pictopics.base.files.ownership import check_output_folder, claim_folder, path_below
 from pictopics.core.view import TopicView
 from pictopics.display.outlines import enlarge
@@ -72,7 +72,6 @@ def write_figure(
     from pictopics.display.plots import check_figure_path, topic_figure  # Slow to import.
 
     check_figure_path(path)
-    check_result_file(path)
     view.state.require_vision()
     if len(columns) > FIGURE_TOPICS:
         raise PictopicsError(f"Choose up to {FIGURE_TOPICS} topics to draw, with `topics=[...]`.")

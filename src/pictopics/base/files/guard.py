@@ -15,7 +15,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable, replacing
 from pictopics.base.files.cache_root import cache_root
 from pictopics.base.files.ownership import REPORT, holds_model
-from pictopics.base.files.signatures import has_result_contents, has_result_name
+from pictopics.base.files.signatures import has_result_contents, has_result_name, is_earlier_table
 
 MODEL_FILE = re.compile(
     r"manifest\.json|model-\w+\.npz|(replaced-)?edits-\w+\.json|report\.html"
@@ -59,7 +59,11 @@ def writing(
         yield temporary
         if temporary == target:  # A pipe or a device.
             return
-        if not (may_replace(target, is_ours) or filecmp.cmp(temporary, target, shallow=False)):
+        if not (
+            may_replace(target, is_ours)
+            or is_earlier_table(target, temporary)
+            or filecmp.cmp(temporary, target, shallow=False)
+        ):
             raise _would_be_lost(target)
         if not (has_result_name(target.resolve()) or is_ours(temporary)):
             with suppress(OSError):  # Without the note, the file is merely kept next time.
