@@ -1,12 +1,14 @@
 """A fit into a folder that holds a model loses none of the user's work."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from pictopics import load
+from pictopics import VisualTopicModel, load
 from tests.pictures import write_halves
 
 
@@ -81,6 +83,29 @@ def test_a_catalogue_that_was_corrected_before_the_refit_wins(new_model, photos,
     assert not (tmp_path / "model/earlier-models").exists()
 
 
+def test_corrections_and_choices_survive_new_images_and_further_refits(
+    worked_on, model_folder, new_model, photos, tmp_path
+):
+    more = shutil.copytree(photos, tmp_path / "more")
+    write_halves(more, range(36, 40))
+    for seed in (1, 2):
+        new_model(random_state=seed).fit(more).save(model_folder)
+    refit = load(model_folder)
+    assert refit.metadata_.loc[worked_on.metadata_.index].equals(worked_on.metadata_)
+    assert refit.view_.state.metadata.cluster == "box"
+    assert '"webp":' not in (model_folder / "report.html").read_text("utf-8")
+
+
+def test_other_documents_in_the_same_rows_inherit_no_metadata(tmp_path, capsys):
+    counts = np.random.default_rng(0).poisson(2, (20, 8))
+    table = pd.DataFrame({"image": range(20), "outlet": ["a"] * 10 + ["b"] * 10})
+    VisualTopicModel(2).fit_counts(counts).add_metadata(table).save(tmp_path / "model")
+    VisualTopicModel(2).fit_counts(counts[::-1]).save(tmp_path / "model")
+    assert "outlet" not in load(tmp_path / "model").metadata_
+    assert "differs from what you gave the earlier model: outlet" in capsys.readouterr().err
+    assert "outlet" in load(tmp_path / "model/earlier-models/1").metadata_
+
+
 def test_a_model_without_work_on_it_is_just_replaced(model_folder, new_model, photos):
     new_model(n_topics=3).fit(photos).save(model_folder)
     assert not (model_folder / "earlier-models").exists()
@@ -93,11 +118,12 @@ def test_a_model_of_a_newer_release_is_kept(model, model_folder):
     assert json.loads((model_folder / "earlier-models/1/manifest.json").read_bytes()) == manifest
 
 
-def test_notes_in_a_models_table_are_kept(run, model_folder):
-    table = pd.read_csv(model_folder / "topics.csv").assign(notes="mine")
+@pytest.mark.parametrize("column", ["notes", "name"])
+def test_what_was_typed_in_a_models_table_is_kept(column, run, model_folder):
+    table = pd.read_csv(model_folder / "topics.csv").assign(**{column: "mine"})
     table.to_csv(model_folder / "topics.csv", index=False)
     assert "earlier-models" in run("edit", model_folder, "--hide", 0).err
-    assert "notes" in pd.read_csv(model_folder / "earlier-models/1/topics.csv")
+    assert pd.read_csv(model_folder / "earlier-models/1/topics.csv")[column][0] == "mine"
 
 
 def test_a_table_that_windows_will_not_replace_stops_nothing(run, model_folder, monkeypatch):

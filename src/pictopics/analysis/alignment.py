@@ -6,6 +6,7 @@ import pandas as pd
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
+from pictopics.core.later_metadata import contents_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.topics.matching import FEWEST_DOCUMENTS, match_topics
@@ -29,9 +30,14 @@ def align(view: TopicView, other: TopicView, name: str) -> tuple[pd.DataFrame, i
 
 
 def common_rows(first: ModelState, second: ModelState) -> tuple[Array, Array]:
-    """Images are the same if their contents are. Documents of counts have only ids to go by."""
+    """Images are the same if their contents are. So are documents, if they share a vocabulary.
+
+    Otherwise, documents of counts have only their ids to go by.
+    """
     keys = first.ids, second.ids
     if first.vision and second.vision:
         keys = first.vision.digests, second.vision.digests
+    elif not (first.vision or second.vision) and first.corpus.n_words == second.corpus.n_words:
+        keys = contents_of(first), contents_of(second)
     _, rows, other_rows = np.intersect1d(*keys, return_indices=True)
     return rows, other_rows

@@ -1,6 +1,9 @@
 """Saving into a folder that already holds a model, without losing the user's work on it."""
 
+from contextlib import suppress
 from pathlib import Path
+
+import pandas as pd
 
 from pictopics.analysis.alignment import common_rows
 from pictopics.base.errors import PictopicsError
@@ -9,7 +12,11 @@ from pictopics.base.files.ownership import holds_model
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.core.edits import Edit
-from pictopics.core.later_metadata import later_changes, with_later_changes
+from pictopics.core.later_metadata import (
+    findings_with_corrections,
+    later_changes,
+    with_later_changes,
+)
 from pictopics.core.level import Level
 from pictopics.core.view import TopicView
 from pictopics.store.earlier import keep_earlier
@@ -43,13 +50,13 @@ def succeed(
     if is_new:
         view = _inherit_metadata(old, view, progress)
     if is_same_fit:
-        view = _inherit_results(old, view, progress, is_new)
+        view = _inherit_results(old, view, progress)
     elif is_new:
         view = _inherit_names(old, view, progress)
     if not edited and (edits := saved_edits(folder, view.state)):
         progress.notice(f"{folder} has edits for this same fit, so they still apply.")
         view = TopicView(view.state, edits)
-    if _would_lose_work(old, view, is_same_fit, is_new) or _has_changed_tables(folder):
+    if _would_lose_work(old, view, is_same_fit, is_new) or _has_changed_tables(old, folder):
         progress.notice(
             f"The earlier model, with your work on it, is kept in {keep_earlier(folder)}."
         )
@@ -57,17 +64,23 @@ def succeed(
 
 
 def _inherit_metadata(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
-    metadata, columns = with_later_changes(old.state, view.state)
-    if columns:
+    metadata, kept, lost = with_later_changes(old.state, view.state)
+    if kept:
+        progress.notice(f"Kept from the metadata of the earlier model: {', '.join(kept)}.")
+    if lost:
         progress.notice(
-            f"Metadata that you added to the earlier model is kept: {', '.join(columns)}."
+            f"This fit's metadata differs from what you gave the earlier model: {', '.join(lost)}. "
+            "Use `add_metadata` to give it again."
         )
-    return TopicView(view.state.updated(metadata=metadata), view.edits)
+    state = view.state
+    state = state.updated(metadata=metadata, findings=findings_with_corrections(state, metadata))
+    if not old.state.report_pictures:
+        progress.notice("The report has no pictures, as you chose for the earlier model.")
+        state = state.updated(report_pictures=False)
+    return TopicView(state, view.edits)
 
 
-def _inherit_results(
-    old: TopicView, view: TopicView, progress: Progress, is_new: bool
-) -> TopicView:
+def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
     """Keep the generated names and the measures, which hold for any copy of the same fit."""
     state, earlier = view.state, old.state
     if earlier.generated_names and not state.generated_names:
@@ -75,8 +88,6 @@ def _inherit_results(
         state = state.updated(generated_names=earlier.generated_names)
     measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
     state = state.updated(findings=measured | state.findings)
-    if is_new and not earlier.report_pictures:
-        state = state.updated(report_pictures=False)
     return TopicView(state, view.edits)
 
 
@@ -120,6 +131,11 @@ def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new:
     )
 
 
-def _has_changed_tables(folder: Path) -> bool:
-    """Whether the user has added columns to a table that a save writes again."""
-    return not all(may_replace(folder / name) for name in TABLES)
+def _has_changed_tables(old: TopicView, folder: Path) -> bool:
+    """Whether the user has added columns to a table that a save writes again, or typed names."""
+    if not all(may_replace(folder / name) for name in TABLES):
+        return True
+    with suppress(OSError, ValueError, KeyError):
+        typed = pd.read_csv(folder / "topics.csv", dtype=str, keep_default_na=False)["name"]
+        return not set(typed) <= {name for name, _ in old.names}
+    return False

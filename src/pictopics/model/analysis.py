@@ -9,6 +9,7 @@ import pandas as pd
 from pictopics.analysis import prevalence
 from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
+from pictopics.core.later_metadata import findings_with_corrections
 from pictopics.core.level import Level, LevelName
 from pictopics.core.view import TopicView
 from pictopics.descriptions.dates import date_notices
@@ -83,7 +84,7 @@ class AnalysisMethods(ModelBase):
         changed = [name for name, cells in joined.cells.items() if not cells.equals(old.get(name))]
         for notice in date_notices(joined, changed) if changed else ():
             progress.notice(notice)
-        self._update(metadata=joined)
+        self._update(metadata=joined, findings=findings_with_corrections(state, joined))
         return self
 
     def shares_by(

@@ -338,7 +338,7 @@ class VisualTopicModel(
             Where to write. `load` opens it again.
         pictures : bool, default=None
             Whether the folder's report contains pictures, now and in later saves. None keeps the
-            previous choice, which is True for a new fit.
+            previous choice, which is True for a new fit in a new folder.
 
         Returns
         -------
