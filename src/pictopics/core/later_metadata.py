@@ -54,7 +54,8 @@ def with_later_changes(old: ModelState, new: ModelState) -> tuple[Metadata, list
     rows, cells = _same_images(old, new), new.metadata.cells.to_dict("list")
     if not (rows >= 0).any():
         return new.metadata, [], [*columns, *choices]
-    kept, lost = [], []
+    kept: list[str] = []
+    lost: list[str] = []
     for name in columns:
         earlier = old.metadata.cells[name].reindex(rows).fillna("").tolist()
         if name in cells:
