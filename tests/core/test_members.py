@@ -19,3 +19,7 @@ def test_a_thing_that_is_always_small_still_has_members():
     shares = np.array([0.01, 0.06, 0.04, 0.0])
     assert exemplars(shares, 4).tolist() == [1, 2]
     assert sorted(random_members(shares, 4, np.random.default_rng(0))) == [1, 2]
+
+
+def test_one_large_example_does_not_crowd_out_the_small_ones():
+    assert exemplars(np.array([0.01, 0.06, 0.3, 0.07]), 4).tolist() == [2, 3, 1]

@@ -3,14 +3,17 @@
 import numpy as np
 
 from pictopics.base.arrays import Array
+from pictopics.topics.metrics import HELD_SHARE
 
 # An image is a member of a topic that covers at least this share of it.
 MEMBER_SHARE = 0.1
+FEWEST_MEMBERS = 3
 
 
 def member_share(shares: Array) -> float:
-    """The share that makes an image a member. It is lower for things that are always small."""
-    return max(min(MEMBER_SHARE, float(shares.max()) / 2), 1e-6)
+    """The share that makes an image a member. It is lower for things that are usually small."""
+    is_common = (shares >= MEMBER_SHARE).sum() >= FEWEST_MEMBERS
+    return MEMBER_SHARE if is_common else max(min(HELD_SHARE, float(shares.max()) / 2), 1e-6)
 
 
 def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
