@@ -46,13 +46,21 @@ def _weighted_kmeans(points: Array, weights: Array, k: int, rng: np.random.Gener
     """The cluster of each point. The centroids are fitted to a sample if there are very many."""
     rows = np.sort(rng.permutation(len(points))[: max(MAX_POINTS, k)])
     sample, weights, seed = points[rows], weights[rows], int(rng.integers(2**32))
-    centroids, _ = kmeans_plusplus(
-        sample, k, sample_weight=weights, random_state=seed, n_local_trials=CANDIDATES
+    # scikit-learn computes these distances in float64, and is far quicker if given that.
+    _, first = kmeans_plusplus(
+        sample.astype(np.float64),
+        k,
+        sample_weight=weights,
+        random_state=seed,
+        n_local_trials=CANDIDATES,
     )
+    centroids, previous = sample[first], None
     for _ in range(ROUNDS):
         clusters, columns = nearest(sample, centroids), np.arange(len(rows) + 1)
+        if previous is not None and np.array_equal(clusters, previous):
+            break
         members = sparse.csc_array((weights, clusters, columns), (k, len(rows)))
-        totals = np.bincount(clusters, weights, k)
+        totals, previous = np.bincount(clusters, weights, k), clusters
         centroids[totals > 0] = (members @ sample)[totals > 0] / totals[totals > 0, None]
     return nearest(points, centroids)
 
