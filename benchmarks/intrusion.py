@@ -1,4 +1,4 @@
-"""Model-judged intrusion over three seeds, for the default and for the plain k-means start.
+"""Model-judged intrusion over three seeds, for each way to start the sampler.
 
 python benchmarks/intrusion.py FOLDER [--topics 50] [--words 2525] [--cache DIR]
 """
@@ -11,7 +11,11 @@ import numpy as np
 from pictopics import VisualTopicModel
 from pictopics.evaluation.intrusion import judge_study
 
-STARTS = {"`--start words --tie 0`": {"start": "words", "tie": 0.0}, "default": {}}
+STARTS = {
+    "`--start words --tie 0`": {"start": "words", "tie": 0.0},
+    "`--start context`": {"start": "context"},
+    "default": {},
+}
 ROUNDS = 200
 
 

@@ -20,7 +20,8 @@ CROPS = {
     "image_size": 42,
     "sampler": "exact",
 }
-RECIPES = {focus: {"focus": focus} for focus in ("objects", "parts", "textures")} | {"crops": CROPS}
+RECIPES = {focus: {"focus": focus} for focus in ("objects", "parts", "textures")}
+RECIPES |= {"context": {"start": "context"}, "crops": CROPS}
 PAIRS = (
     ("coherence", "shuffled"),
     ("npmi", "shuffled"),
@@ -69,7 +70,9 @@ def main() -> None:
             for each in pool
             for path in rng.permutation(each)[: options.captions // len(classes)]
         ]
-        model = VisualTopicModel(max(2, len(classes) // 2), n_words=25 * len(classes), **shared)
+        model = VisualTopicModel(
+            max(2, len(classes) // 2), n_words=25 * len(classes), start="context", **shared
+        )
         for name, column in model.fit(sample, tags=False).compare_captions(sample).items():
             print_row(f"{name}, {len(sample)} images", column.to_dict())
 
