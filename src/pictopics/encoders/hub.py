@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pictopics.base.errors import PictopicsError, explaining
+from pictopics.base.files.digest import file_digest
 from pictopics.base.progress import LOGGER
 from pictopics.encoders.colour_scale import (
     GUESSED,
@@ -169,8 +170,7 @@ def _local(name: str) -> Checkpoint:
     digest = hashlib.sha256()
     for path in sorted(folder.iterdir()):
         if path.suffix in (".safetensors", ".bin") or path.name in ("config.json", PREPROCESSOR):
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            digest.update(bytes.fromhex(file_digest(path)))
     return Checkpoint(str(folder), folder, "sha256:" + digest.hexdigest()[:32])
 
 

@@ -5,7 +5,6 @@ from their digest, so they never replace the old ones, and the save takes effect
 when the manifest that names them is renamed into place.
 """
 
-import hashlib
 import json
 import re
 import shutil
@@ -22,6 +21,7 @@ from filelock import FileLock
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.files.atomic import flush_to_disk
+from pictopics.base.files.digest import file_digest
 from pictopics.base.files.ownership import FORMAT_NAME, MANIFEST, claim_folder
 from pictopics.core.state import ModelState
 from pictopics.store.layout import FORMAT_VERSION, pack, unpack
@@ -127,8 +127,7 @@ def load_state(folder: Path) -> ModelState:
 
 
 def _arrays_name(path: Path) -> str:
-    with path.open("rb") as file:
-        return f"model-{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.npz"
+    return f"model-{file_digest(path)[:16]}.npz"
 
 
 def _read_arrays(path: Path) -> dict[str, Array]:

@@ -1,7 +1,14 @@
 """Naming data by its content."""
 
 import hashlib
+from pathlib import Path
 
 
 def content_digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
+
+
+def file_digest(path: Path) -> str:
+    """The whole SHA-256 of a file, in hexadecimal, read without holding the file in memory."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

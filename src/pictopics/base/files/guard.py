@@ -5,7 +5,6 @@ its name, as `signatures` says, or else by a digest that was noted in the cache 
 """
 
 import filecmp
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +13,7 @@ from pathlib import Path
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable, replacing
 from pictopics.base.files.cache_root import cache_root
+from pictopics.base.files.digest import file_digest
 from pictopics.base.files.ownership import REPORT, holds_model
 from pictopics.base.files.signatures import has_result_contents, has_result_name, is_earlier_table
 
@@ -93,5 +93,4 @@ def _would_be_lost(path: Path) -> PictopicsError:
 
 
 def _note_of(path: Path) -> Path:
-    with path.open("rb") as file:
-        return cache_root() / "written" / hashlib.file_digest(file, "sha256").hexdigest()[:32]
+    return cache_root() / "written" / file_digest(path)[:32]
