@@ -61,7 +61,7 @@ class Level(ABC):
         return self.image_shares
 
     @property
-    def _stored_shares(self) -> Array | sparse.csr_array:
+    def stored_shares(self) -> Array | sparse.csr_array:
         """`image_shares`, in the form that takes least memory."""
         return self.image_shares
 
@@ -84,7 +84,7 @@ class Level(ABC):
         members = sparse.csr_array(
             (np.ones(len(known)), (codes, known)), (len(classes), len(labels))
         )
-        mass = sparse.csr_array(members @ self._stored_shares).toarray().T
+        mass = sparse.csr_array(members @ self.stored_shares).toarray().T
         mass /= np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
         return [
             [(classes[code], float(row[code])) for code in best]
@@ -108,7 +108,7 @@ class Level(ABC):
 
     def _summary(self) -> pd.DataFrame:
         """The columns with which topics.csv and motifs.csv both begin."""
-        shares = self._stored_shares
+        shares = self.stored_shares
         return pd.DataFrame(
             {
                 self.noun: self.numbers,

@@ -43,11 +43,7 @@ class MotifView(Level):
 
     @property
     def image_shares(self) -> Array:
-        return self._stored_shares.toarray()
-
-    def shares_by_motif(self) -> sparse.csr_array:
-        """`image_shares`, transposed and sparse, for work on one motif at a time."""
-        return sparse.csr_array(self._stored_shares.T)
+        return self.stored_shares.toarray()
 
     def shares_of(self, image: Observation) -> Array:
         words = Corpus.from_documents([self.state.reader.words(image)], self.by_word.shape[0])
@@ -66,7 +62,7 @@ class MotifView(Level):
         if tags is None:
             return [[] for _ in self.numbers]
         present = (tags.corpus.to_counts() > 0).astype(np.float64)
-        tagged, shares = tags.corpus.lengths > 0, self._stored_shares
+        tagged, shares = tags.corpus.lengths > 0, self.stored_shares
         overall = (present.sum(axis=0) + 1) / (tagged.sum() + 1)
         rates = (shares.T @ present).toarray() / (tagged @ shares + 1e-12)[:, None]
         scores = xlogy(rates, rates / overall)
@@ -93,7 +89,7 @@ class MotifView(Level):
         return of_topic * listed, of_motif * listed
 
     @property
-    def _stored_shares(self) -> sparse.csr_array:
+    def stored_shares(self) -> sparse.csr_array:
         return self.state.computed_once("motif shares", lambda: self._shares(self.state.corpus))
 
     def _shares(self, documents: Corpus) -> sparse.csr_array:

@@ -120,7 +120,7 @@ def shown_motif_shares(motifs: MotifView) -> sparse.csr_array:
     def compute() -> sparse.csr_array:
         words = Corpus.from_documents(motif_words(motifs), motifs.by_word.shape[0]).to_counts()
         has_segment = motifs.state.corpus.to_counts() @ words.T > 0
-        return sparse.csr_array(motifs.shares_by_motif().T.multiply(has_segment))
+        return sparse.csr_array(motifs.stored_shares.multiply(has_segment))
 
     return motifs.state.computed_once("shown motif shares", compute)
 
