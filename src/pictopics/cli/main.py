@@ -13,6 +13,8 @@ from pictopics.base.version import __version__
 from pictopics.cli import analysing, applying, cache, curating, evaluating, fitting, sharing
 from pictopics.cli.wording import with_flags
 
+INTERRUPTED = 130  # What Typer returns after Ctrl-C.
+
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
@@ -56,7 +58,11 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         _stop(1, f"{error.filename or 'A file'} could not be used: {first_line(error)}.")
     except MemoryError:
         _stop(1, "Out of memory; use fewer --workers, topics or words.")
-    if status == 130:  # Typer returns this after Ctrl-C.
+    except RuntimeError as error:
+        if not isinstance(error.__context__, KeyboardInterrupt):
+            raise
+        status = INTERRUPTED  # Ctrl-C came while a library was taking or releasing a lock.
+    if status == INTERRUPTED:
         _stop(1, "Stopped. The same command goes on from where it was.")
     sys.exit(status or 0)
 

@@ -12,6 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from pictopics.base.arrays import Array
+from pictopics.base.execution.interrupts import start
 from pictopics.topics.kernels.draws import split_state
 from pictopics.topics.kernels.sparse_sweep import Documents, replay, sweep
 
@@ -72,6 +73,6 @@ def sweep_round(
             replay(block_moves[-1], -1, table, totals)
         return block_moves
 
-    helpers = [pool.submit(work) for _ in range(size - 1)]
-    all_moves = work() + [moves for helper in helpers for moves in helper.result()]
+    helpers = [start(pool, work) for _ in range(size - 1)]
+    all_moves = work() + [moves for helper in helpers for moves in helper()]
     replay(np.concatenate(all_moves), 1, counts, topic_totals)

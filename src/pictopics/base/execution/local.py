@@ -6,15 +6,17 @@ keeps all cores busy, and makes each sum run in the same order whatever the numb
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from threading import Event
 from typing import Protocol, TypeVar
 
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
+from pictopics.base.execution.interrupts import start
 from pictopics.base.progress import Advance
 
 T = TypeVar("T")
@@ -61,15 +63,15 @@ class Threads:
     ) -> Generator[R, None, None]:
         """Each piece's result, in order. `stopped` is set once the results are no longer wanted."""
         most_waiting = QUEUED_PER_WORKER * self.count
-        waiting: deque[Future[R]] = deque()
+        waiting: deque[Callable[[], R]] = deque()
         with self.open() as pool:
             try:
                 for piece in pieces:
-                    waiting.append(pool.submit(work, piece))
+                    waiting.append(start(pool, partial(work, piece)))
                     if len(waiting) >= most_waiting:
-                        yield waiting.popleft().result()
+                        yield waiting.popleft()()
                 while waiting:
-                    yield waiting.popleft().result()
+                    yield waiting.popleft()()
             finally:
                 if stopped:
                     stopped.set()
