@@ -60,9 +60,9 @@ def fit(
 
     fitted = new_model(context)
     if name:
-        from pictopics.encoders.image_text import NAMING_MODEL, find_namer
+        from pictopics.encoders.image_text import NAMING_MODEL, TextModel
 
-        find_namer(NAMING_MODEL)
+        TextModel.find(NAMING_MODEL)
     if counts:
         tag_counts = None if no_tags else tag_counts
         fitted.fit_counts(counts, tag_counts, tag_names=tag_names, seed_words=seed_words)

@@ -16,6 +16,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pictopics.base.arrays import Array
 from pictopics.base.errors import explaining
 from pictopics.base.files.atomic import TEMPORARY_PREFIX, write_file
 from pictopics.base.files.digest import content_digest
@@ -49,19 +50,14 @@ def try_writing(folder: Path) -> None:
     path.unlink()
 
 
-class FeatureCache:
-    """Any number of threads and processes may share one: an entry appears whole or not at all."""
+class CacheSection:
+    """The entries of one recipe.
 
-    def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
-        recipe = dict(asdict(spec.on(device)), device=device.split(":")[0], version=RECIPE_VERSION)
-        if not spec.trim:
-            # Caches that were filled before this setting existed keep their names.
-            del recipe["trim"]
-        if device == "mps":
-            # Entries that were made with other layouts may be wrong: see `devices.laid_out`.
-            recipe["layout"] = "contiguous"
+    Any number of threads and processes may share one: an entry appears whole or not at all.
+    """
+
+    def __init__(self, root: Path, recipe: object) -> None:
         self._folders = [root / section_name("features", recipe)]
-        self._spec = spec
 
     @property
     def folder(self) -> Path:
@@ -81,6 +77,29 @@ class FeatureCache:
             return False
         return True
 
+    def _write(self, name: str, arrays: dict[str, Array]) -> None:
+        """This does not wait for the disk, since the checksums catch damage from a power cut."""
+        path, packed = self.folder / name, io.BytesIO()
+        np.savez(packed, allow_pickle=False, **arrays)
+        advice = "free some space or name another folder with `cache`"
+        with explaining(f"Cannot write to the cache in {path.parents[2]}", advice, OSError):
+            write_file(path, packed.getvalue(), durable=False)
+
+
+class FeatureCache(CacheSection):
+    """The segments of images, and their vectors."""
+
+    def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
+        recipe = dict(asdict(spec.on(device)), device=device.split(":")[0], version=RECIPE_VERSION)
+        if not spec.trim:
+            # Caches that were filled before this setting existed keep their names.
+            del recipe["trim"]
+        if device == "mps":
+            # Entries that were made with other layouts may be wrong: see `devices.laid_out`.
+            recipe["layout"] = "contiguous"
+        super().__init__(root, recipe)
+        self._spec = spec
+
     def get(self, digest: str, layers: set[int]) -> ImageFeatures | None:
         """None if the entry is absent or damaged, or lacks one of `layers`."""
         names = self._names_holding(digest, layers)
@@ -90,7 +109,6 @@ class FeatureCache:
         return None
 
     def put(self, digest: str, features: ImageFeatures) -> None:
-        """This does not wait for the disk, since the checksums catch damage from a power cut."""
         header = [features.segments.shape, features.size, features.multipage, features.taken]
         if features.kept:
             header.append(features.kept)
@@ -101,11 +119,7 @@ class FeatureCache:
         for layer, vectors in features.vectors.items():
             stack = np.vstack([features.whole[layer], vectors]).clip(-LARGEST_HALF, LARGEST_HALF)
             arrays[f"layer_{layer}"] = np.ascontiguousarray(stack, np.float16)
-        path, packed = self.folder / self._name(digest, set(features.vectors)), io.BytesIO()
-        np.savez(packed, allow_pickle=False, **arrays)
-        advice = "free some space or name another folder with `cache`"
-        with explaining(f"Cannot write to the cache in {path.parents[2]}", advice, OSError):
-            write_file(path, packed.getvalue(), durable=False)
+        self._write(self._name(digest, set(features.vectors)), arrays)
 
     def _name(self, digest: str, layers: set[int]) -> str:
         """Each set of layers has its own file, so that a run never replaces what another needs."""

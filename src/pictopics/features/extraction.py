@@ -1,10 +1,11 @@
 """Encoding a collection's images and storing their features in the cache."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
 from datetime import timedelta
 from functools import partial
+from typing import TypeAlias, TypeVar
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
@@ -18,33 +19,53 @@ from pictopics.features.cache import FeatureCache
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.features.on_ray import encode_on_ray
 from pictopics.features.watch import SourceWatch
-from pictopics.features.worker import Failed, Job, Outcome, Stored
+from pictopics.features.worker import CachingJob, Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
+
+J = TypeVar("J", bound=CachingJob)
+PickDevice: TypeAlias = Callable[[str], str]
 
 
 def extract(
     collection: Collection, spec: FeatureSpec, layers: set[int], runtime: Runtime
 ) -> FeatureSet:
     """Encode the images that the cache lacks. Each is stored at once, so a stopped run resumes."""
+    root = cache_root(runtime.cache).absolute()
+
+    def make_job(pick_device: PickDevice) -> Job:
+        device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
+        return Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+
+    job, records, skipped, n_encoded = fill_cache(collection, make_job, runtime, "Encoding images")
+    result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
+    _summarise(result)
+    return result
+
+
+def fill_cache(
+    collection: Collection, make_job: Callable[[PickDevice], J], runtime: Runtime, title: str
+) -> tuple[J, list[Record], list[Skipped], int]:
+    """Run a job on threads or on Ray.
+
+    Return the job, the readable images, the others, and the number that were not yet cached.
+    """
     for notice in collection.notices:
         runtime.progress.notice(notice)
     if runtime.strict and collection.skipped:
         raise _strict_error(collection.skipped[0])
-    items, root = collection.items, cache_root(runtime.cache).absolute()
+    items = collection.items
     outcomes: dict[int, Outcome] = {}
     watch = SourceWatch(items)
     with ExitStack() as stack:
         cluster = None
         if runtime.ray is not None:
             cluster = stack.enter_context(connect(runtime.ray, runtime.n_jobs))
-        pick_device = partial(cluster.device, has_cuda=has_cuda) if cluster else choose_device
-        device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
-        job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        job = make_job(partial(cluster.device, has_cuda=has_cuda) if cluster else choose_device)
         if cluster:
             arrivals = encode_on_ray(job, items, cluster, runtime.progress)
         else:
-            arrivals = _on_threads(job, items, runtime)
+            arrivals = _on_threads(job, items, runtime, title)
         for position, outcome in stack.enter_context(closing(arrivals)):
             watch.see(position, outcome)
             if runtime.strict and isinstance(outcome, Failed):
@@ -65,13 +86,11 @@ def extract(
             f"({skipped[0].image}: {skipped[0].reason})."
         )
     n_encoded = sum(isinstance(each, Stored) and each.newly_encoded for each in outcomes.values())
-    result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
-    _summarise(result)
-    return result
+    return job, records, skipped, n_encoded
 
 
 def _on_threads(
-    job: Job, items: Sequence[Item], runtime: Runtime
+    job: CachingJob, items: Sequence[Item], runtime: Runtime, title: str
 ) -> Generator[tuple[int, Outcome], None, None]:
     """The encoder is loaded only when an image turns out not to be cached."""
     done = 0
@@ -92,23 +111,25 @@ def _on_threads(
                 done += 1
                 advance()
     if done < len(items):
-        yield from enumerate(_encode(job, items[done:], runtime), done)
+        yield from enumerate(_encode(job, items[done:], runtime, title), done)
 
 
-def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outcome]:
+def _encode(
+    job: CachingJob, items: Sequence[Item], runtime: Runtime, title: str
+) -> Iterator[Outcome]:
     notice = runtime.progress.notice
     if not job.cache.prepare_to_write():
         notice("The cache is not writable, so new features will not be kept; see `cache`.")
     with job.open_worker() as worker:
 
         def run(title: str, part: Sequence[Item]) -> Iterator[Outcome]:
-            size = min(worker.encoder.batch_size, -(-len(part) // runtime.executor.count))
+            size = min(worker.batch_size, -(-len(part) // runtime.executor.count))
             batches = (part[first : first + size] for first in range(0, len(part), size))
             with closing(runtime.executor.map(worker, batches)) as results:
                 outcomes = (outcome for result in results for outcome in result)
                 yield from runtime.progress.track(title, outcomes, len(part))
 
-        if job.spec.features == "crop" or job.spec.segmenter == "sam":
+        if job.is_slow:
             trial, items = items[: runtime.executor.count], items[runtime.executor.count :]
             start = time.monotonic()
             yield from run("Timing this recipe", trial)
@@ -120,7 +141,7 @@ def _encode(job: Job, items: Sequence[Item], runtime: Runtime) -> Iterator[Outco
             )
             notice(f"This recipe takes {each:.1f} s an image here{rest if items else ''}.")
         if items:
-            yield from run("Encoding images", items)
+            yield from run(title, items)
 
 
 def _strict_error(skipped: Skipped) -> PictopicsError:

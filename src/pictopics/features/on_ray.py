@@ -7,7 +7,7 @@ import secrets
 import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -19,7 +19,7 @@ from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.base.version import __version__
 from pictopics.features.cache import try_writing
-from pictopics.features.worker import Failed, Job, Outcome
+from pictopics.features.worker import CachingJob, Failed, Outcome
 from pictopics.sources.content import Content
 from pictopics.sources.items import Item
 
@@ -33,7 +33,7 @@ Task = list[tuple[int, Item]]
 
 
 def encode_on_ray(
-    job: Job, items: Sequence[Item], cluster: Cluster, progress: Progress
+    job: CachingJob, items: Sequence[Item], cluster: Cluster, progress: Progress
 ) -> Generator[tuple[int, Outcome], None, None]:
     """Each item's position and outcome, in any order."""
     pool = cluster.pool(job.device, len(items))
@@ -84,7 +84,7 @@ class CrashJournal:
 
 
 class RayWorker:
-    def __init__(self, job: Job, journal: CrashJournal, pool: Pool) -> None:
+    def __init__(self, job: CachingJob, journal: CrashJournal, pool: Pool) -> None:
         self._journal, self._open = journal, ExitStack()
         if len(list(journal.folder.glob("loading-*"))) >= MAX_CRASHES * pool.size:
             raise PictopicsError(
@@ -105,7 +105,7 @@ class RayWorker:
             elif crashes[position]:
                 results += self._run([(position, item)], crashes)
         usual = [pair for pair in task if not crashes[pair[0]]]
-        size = self._worker.encoder.batch_size
+        size = self._worker.batch_size
         batches = (usual[first : first + size] for first in range(0, len(usual), size))
         for result in self._threads.map(partial(self._run, crashes=crashes), batches):
             results += result
@@ -119,7 +119,7 @@ class RayWorker:
 
 
 def _check_node(
-    job: Job, journal: CrashJournal, samples: list[tuple[Item, str]], version: str
+    job: CachingJob, journal: CrashJournal, samples: list[tuple[Item, str]], version: str
 ) -> str | None:
     if version != __version__:
         return f"has pictopics {__version__}, not {version}; install the same version on every node"
@@ -137,7 +137,7 @@ def _check_node(
         except OutageError as error:
             return f"{_cannot_see(item)}. It found: {error.cause}"
     try:
-        with replace(job, device="cpu").open_worker():  # The node's GPUs may be busy.
+        with job.open_worker("cpu"):  # The node's GPUs may be busy.
             return None
     except PictopicsError as error:
         return f"cannot load the encoder: {str(error).rstrip('.')}"

@@ -1,9 +1,9 @@
 """Encoding items and storing them in the cache. Threads and Ray's workers share this code."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -12,7 +12,7 @@ from pictopics.base.errors import UnavailableError, UnreadableImageError
 from pictopics.encoders.assembly import Encoder, open_encoder
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
-from pictopics.features.cache import FeatureCache
+from pictopics.features.cache import CacheSection, FeatureCache
 from pictopics.sources.content import Content
 from pictopics.sources.decode import decoding, too_large
 from pictopics.sources.items import Item
@@ -43,9 +43,45 @@ class Failed(NamedTuple):
 Outcome: TypeAlias = Stored | Failed
 
 
+class BatchWorker(Protocol):
+    @property
+    def batch_size(self) -> int: ...
+
+    def __call__(self, items: Sequence[Item]) -> list[Outcome]:
+        """Encode and store the items that are not cached. Takes up to `batch_size`."""
+
+
+class CachingJob(Protocol):
+    """All that a worker needs to fill a part of the cache. It can be sent to another machine."""
+
+    @property
+    def device(self) -> str: ...
+
+    @property
+    def cache(self) -> CacheSection: ...
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the user should be told early how long the job will take."""
+
+    def look_up(self, item: Item) -> Outcome | Content:
+        """The item's outcome if that is already known, and otherwise its content to encode."""
+
+    def open_worker(self, device: str | None = None) -> AbstractContextManager[BatchWorker]: ...
+
+
+def read_content(item: Item) -> Content | Failed:
+    try:
+        return Content.of(item)
+    except UnavailableError as error:  # A copy, since a traceback would keep its frames alive.
+        return Failed(str(error), read_failed=True, unavailable=type(error)(str(error)))
+    except UnreadableImageError as error:
+        return Failed(str(error), read_failed=True)
+
+
 @dataclass(frozen=True)
 class Job:
-    """All that a worker needs, in a form that can be sent to another machine."""
+    """The `CachingJob` that cuts images into segments and encodes those."""
 
     spec: FeatureSpec
     layers: set[int]
@@ -53,14 +89,14 @@ class Job:
     cache: FeatureCache
     max_pixels: int
 
+    @property
+    def is_slow(self) -> bool:
+        return self.spec.features == "crop" or self.spec.segmenter == "sam"
+
     def look_up(self, item: Item) -> Outcome | Content:
-        """The item's outcome if that is already known, and otherwise its content to encode."""
-        try:
-            content = Content.of(item)
-        except UnavailableError as error:  # A copy, since a traceback would keep its frames alive.
-            return Failed(str(error), read_failed=True, unavailable=type(error)(str(error)))
-        except UnreadableImageError as error:
-            return Failed(str(error), read_failed=True)
+        content = read_content(item)
+        if isinstance(content, Failed):
+            return content
         features = self.cache.get(content.cache_key, self.layers)
         if features is None:
             return content
@@ -69,9 +105,12 @@ class Job:
         return _stored(content.digest, content.cache_key, features, newly_encoded=False)
 
     @contextmanager
-    def open_worker(self) -> Iterator["Worker"]:
+    def open_worker(self, device: str | None = None) -> Iterator["Worker"]:
         layers = self.spec.layers_on_the_way_to(self.layers)
-        with open_encoder(self.spec, layers, self.device) as encoder, decoding(self.max_pixels):
+        with (
+            open_encoder(self.spec, layers, device or self.device) as encoder,
+            decoding(self.max_pixels),
+        ):
             yield Worker(self, encoder)
 
 
@@ -80,8 +119,11 @@ class Worker:
     job: Job
     encoder: Encoder
 
+    @property
+    def batch_size(self) -> int:
+        return self.encoder.batch_size
+
     def __call__(self, items: Sequence[Item]) -> list[Outcome]:
-        """Encode and store the items that are not cached. Takes up to `encoder.batch_size`."""
         job = self.job
         outcomes: dict[int, Outcome] = {}
         decoded = []

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,13 +16,12 @@ from pictopics.core.state import ModelState
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.display.showcase import showcases
 from pictopics.display.thumbnails import mask_of
-from pictopics.encoders.image_text import find_namer, open_embedder
-from pictopics.features.memo import Memo
+from pictopics.encoders.image_text import ImageTextEncoder, TextModel
+from pictopics.features.text_vectors import cached_vectors, text_vectors
 from pictopics.sources.text_files import lines_of, read_text
 
 PROMPT = "a photo of {}."
 EXEMPLARS, MEMBERS, NAMES = 2, 4, 3
-WORDS_PER_BATCH = 16
 # Some words match everything a little, so this fraction of a word's mean score is subtracted.
 COMMONNESS = 0.5
 BACKDROP = (128, 128, 128)
@@ -49,8 +47,7 @@ def name_topics(
 ) -> list[list[str]]:
     """The best few words for each fitted topic. A topic that is in no thumbnail gets none."""
     state.require_vision()
-    checkpoint = find_namer(namer)
-    memo = Memo(["image-text", checkpoint.revision], runtime)
+    model = TextModel.find(namer)
     regions: dict[str, Image.Image] = {}
     by_topic: list[list[str]] = []
     for topic, case in enumerate(showcases(state)):
@@ -64,15 +61,10 @@ def name_topics(
         by_topic.append(list(keyed))
     if not regions:
         raise PictopicsError("Naming needs thumbnails, and the model has none; use `redraw` first.")
-    prompts = [PROMPT.format(word) for word in words]
-    batches = [prompts[i : i + WORDS_PER_BATCH] for i in range(0, len(prompts), WORDS_PER_BATCH)]
-    texts = {content_digest(repr(batch).encode()): batch for batch in batches}
-
-    opener = partial(open_embedder, checkpoint, memo.device)
-    vectors = memo.results("Matching words", {**texts, **regions}, opener)
-    word_vectors = unit_rows(np.concatenate([vectors[key] for key in texts]))
+    word_vectors = text_vectors([PROMPT.format(word) for word in words], model, runtime)
+    vectors = cached_vectors("Matching words", regions, ImageTextEncoder.picture, model, runtime)
     shown = [topic for topic, keys in enumerate(by_topic) if keys]
-    by_region = (unit_rows(np.concatenate([vectors[key] for key in by_topic[t]])) for t in shown)
+    by_region = (unit_rows(np.stack([vectors[key] for key in by_topic[t]])) for t in shown)
     scores = np.stack([each.mean(axis=0) for each in by_region]) @ word_vectors.T
     scores -= COMMONNESS * scores.mean(axis=0)
     best = dict(zip(shown, np.argsort(-scores, axis=1, kind="stable")[:, :NAMES], strict=True))
