@@ -51,6 +51,8 @@ def private_cache(common_folder):
     """The workers share one cache. A test that counts or clears entries must name its own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PICTOPICS_CACHE", str(common_folder / "cache"))
+        # A test of names or of search by text asks for a model itself.
+        patch.setenv("PICTOPICS_TEXT_MODEL", "none")
         yield
 
 

@@ -45,6 +45,14 @@ class Settings(Generic[NotGiven]):
     trim: bool | NotGiven = declare(
         False, "Crop scan borders, such as film edges, mounts and mats, before segmenting."
     )
+    naming: bool | NotGiven = declare(
+        True, "Name the motifs and topics with the image-text model.", "--name/--no-name"
+    )
+    text_model: str | None = declare(
+        None, "The image-text model for names, search and tags, by its Hugging Face name or its "
+        "folder; none uses no such model.",
+        rule="$PICTOPICS_TEXT_MODEL, else google/siglip-base-patch16-224",
+    )
     encoder: str | NotGiven = declare(
         "facebook/dinov2-small", "A vision transformer, by its Hugging Face name or its folder."
     )

@@ -36,7 +36,6 @@ def fit(
     context: Context,
     output: o.Output,
     sources: Annotated[list[str] | None, Argument(metavar="SOURCE...", help=o.SOURCE_HELP)] = None,
-    name: Annotated[bool, Option("--name", help="Name the topics, as `name` does.")] = False,
     no_tags: Annotated[bool, Option("--no-tags", help="Use no tags or captions.")] = False,
     seed_words: o.SeedWords = None,
     counts: o.Counts = None,
@@ -49,7 +48,7 @@ def fit(
     described = chosen_metadata(context)
     if bool(sources) == bool(counts):
         raise PictopicsError("Name either a folder of images or --counts FILE.")
-    if counts and (described or name):
+    if counts and (described or chosen_settings(context).get("naming")):
         option = next(iter(described), "name").replace("_", "-")
         raise PictopicsError(f"--{option} needs images; leave it out with --counts.")
     if sources and (tag_counts or tag_names):
@@ -59,18 +58,11 @@ def fit(
         raise PictopicsError(f"{output} is also the source; name another folder with -o.")
 
     fitted = new_model(context)
-    if name:
-        from pictopics.encoders.image_text import NAMING_MODEL, TextModel
-
-        TextModel.find(NAMING_MODEL)
     if counts:
         tag_counts = None if no_tags else tag_counts
         fitted.fit_counts(counts, tag_counts, tag_names=tag_names, seed_words=seed_words)
     else:
         fitted.fit(sources, tags=not no_tags, seed_words=seed_words, **described)
-    if name:
-        fitted.save(output)  # Save first, so that the fit survives an error in naming.
-        fitted.name_topics()
     _finish(fitted, output)
 
 

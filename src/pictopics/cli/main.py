@@ -10,7 +10,17 @@ import typer
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.progress import printable, rewording_notices
 from pictopics.base.version import __version__
-from pictopics.cli import analysing, applying, cache, curating, evaluating, fitting, sharing
+from pictopics.cli import (
+    analysing,
+    applying,
+    cache,
+    curating,
+    evaluating,
+    fitting,
+    naming,
+    searching,
+    sharing,
+)
 from pictopics.cli.wording import with_flags
 
 INTERRUPTED = 130  # What Typer returns after Ctrl-C.
@@ -19,10 +29,11 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 
 for command in (
     *(fitting.demo, fitting.fit),
-    *(applying.transform, applying.annotate, applying.search, applying.regions),
+    *(applying.transform, applying.annotate, applying.regions),
+    *(searching.search, searching.index),
     *(sharing.report, sharing.export),
     *(analysing.audit, analysing.shares, analysing.align),
-    *(curating.name, curating.edit),
+    *(naming.name, curating.edit),
     *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),
     cache.cache,
 ):

@@ -67,8 +67,7 @@ class Recipe(Settings[Never]):
             for name in SETTINGS
             if (value := getattr(settings, name)) is not None
         }
-        if "encoder" in given:
-            given["encoder"] = str(given["encoder"])
+        given |= {name: str(given[name]) for name in ("encoder", "text_model") if name in given}
         given.setdefault("random_state", secrets.randbits(32))
         focus_defaults = FOCUS_DEFAULTS.get(str(settings.focus), {})
         chosen = focus_defaults | PRESETS.get(str(settings.preset), {}) | given

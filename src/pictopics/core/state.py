@@ -11,6 +11,8 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
+from pictopics.core.meanings import Meanings
+from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
 from pictopics.core.scenes import Scenes
 from pictopics.core.segment_model import SegmentModel
@@ -64,7 +66,8 @@ class ModelState:
     `findings` holds tables that are slow to compute, such as the scores behind `n_topics="auto"`,
     as lists of records for the report. `motifs` is each word's probability of each motif, (V, M),
     and a model of counts has none. `recurrence`, (T,), is None if the fit did not measure it.
-    `columns` are the headers of the tables that a model of counts was fitted on.
+    `columns` are the headers of the tables that a model of counts was fitted on. A model has
+    `meanings` once it is named, and an `index` once its images are indexed for search.
     """
 
     recipe: Recipe
@@ -87,6 +90,8 @@ class ModelState:
     motifs: sparse.csr_array | None = None
     recurrence: Array | None = None
     columns: ColumnNames = field(default_factory=ColumnNames)
+    meanings: Meanings | None = None
+    index: PictureIndex | None = None
 
     @property
     def n_topics(self) -> int:

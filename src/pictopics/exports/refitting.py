@@ -83,9 +83,11 @@ def _inherit_metadata(old: TopicView, view: TopicView, progress: Progress) -> To
 def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
     """Keep the generated names and the measures, which hold for any copy of the same fit."""
     state, earlier = view.state, old.state
-    if earlier.generated_names and not state.generated_names:
+    if (earlier.generated_names or earlier.meanings) and not (
+        state.generated_names or state.meanings
+    ):
         progress.notice("The folder held this same fit, so its generated names are kept.")
-        state = state.updated(generated_names=earlier.generated_names)
+        state = state.updated(generated_names=earlier.generated_names, meanings=earlier.meanings)
     measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
     state = state.updated(findings=measured | state.findings)
     return TopicView(state, view.edits)
@@ -123,7 +125,7 @@ def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new:
     before, now = old.state.metadata, view.state.metadata
     columns, choices = later_changes(old.state, view.state)
     if not is_same_fit:
-        return bool(old.edits or old.state.generated_names or columns or choices)
+        return bool(old.edits or columns or choices)
     if not is_new:  # A model that was opened and changed on purpose cannot have lost a column.
         return not set(before.table) <= set(now.table)
     return any(not before.table[name].equals(now.table.get(name)) for name in columns) or any(

@@ -24,7 +24,7 @@ from pictopics.sources.items import Collection, Item, Skipped
 
 @dataclass(frozen=True)
 class PictureVectors:
-    """The readable images of a collection, in order. `vectors` is (n, d), float16, of unit length."""
+    """The readable images of a collection, in order. `vectors` is (n, d): float16 unit vectors."""
 
     records: list[Record]
     vectors: Array
@@ -36,7 +36,7 @@ class PictureVectors:
 
 
 def picture_vectors(collection: Collection, model: TextModel, runtime: Runtime) -> PictureVectors:
-    """Encode the pictures that the cache lacks. Each is stored at once, so a stopped run resumes."""
+    """Encode the pictures that the cache lacks. Each is stored at once, so a run can resume."""
     root = cache_root(runtime.cache).absolute()
 
     def make_job(pick_device: PickDevice) -> VectorJob:

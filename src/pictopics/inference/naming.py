@@ -16,7 +16,7 @@ from pictopics.core.state import ModelState
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.display.showcase import showcases
 from pictopics.display.thumbnails import mask_of
-from pictopics.encoders.image_text import ImageTextEncoder, TextModel
+from pictopics.encoders.image_text import ImageTextEncoder, TextModel, chosen_text_model
 from pictopics.features.text_vectors import cached_vectors, text_vectors
 from pictopics.sources.text_files import lines_of, read_text
 
@@ -40,6 +40,14 @@ def read_word_list(words: str | os.PathLike[str] | Sequence[str] | None) -> list
     if not 0 < len(distinct) <= 4 * MAX_TAGS:
         raise PictopicsError(f"Give from 1 to {4 * MAX_TAGS:,} words to name the topics with.")
     return distinct
+
+
+def with_names(state: ModelState, runtime: Runtime) -> ModelState:
+    """A new fit with generated names, if its settings ask for them."""
+    namer = chosen_text_model(state.recipe.text_model)
+    if not (state.recipe.naming and namer):
+        return state
+    return state.updated(generated_names=name_topics(state, read_word_list(None), namer, runtime))
 
 
 def name_topics(

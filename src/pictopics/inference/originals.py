@@ -7,7 +7,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.state import ModelState
 from pictopics.descriptions.matching import normal
-from pictopics.features.feature_set import FeatureSet
+from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.inference.applying import observe_images
 from pictopics.inference.gallery import make_gallery, rows_to_keep
 from pictopics.sources.collect import ImageSource, collect
@@ -21,25 +21,41 @@ def find_originals(
 
     Return their features and their rows, both in the order of `source`.
     """
-    digests = state.require_vision().digests
+    collection, row_of = find_items(state, source, rows, runtime)
+    features = observe_images(state, collection, runtime)
+    same = unchanged(state, features.records, row_of, len(rows), runtime)
+    return features.select(list(same)), list(same.values())
+
+
+def find_items(
+    state: ModelState, source: ImageSource, rows: Sequence[int], runtime: Runtime
+) -> tuple[Collection, dict[str, int]]:
+    """The items of `source` that have the ids of `rows`, and the row for each item's id."""
+    state.require_vision()
     items = {normal(item.id): item for item in collect(source, runtime.progress).items}
-    found = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
-    if not found:
+    row_of = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
+    if not row_of:
         raise PictopicsError(
             f"The model's images, such as {state.ids[rows[0]]}, were not found; set `images` to "
             "the folder or archive that was fitted, in which they have paths like that one."
         )
     # In the source's order, since a compressed archive is slow to read backwards.
-    wanted = [item for item in items.values() if item.id in found]
-    features = observe_images(state, Collection(wanted), runtime)
-    rows_found = [found[record.item.id] for record in features.records]
-    same = [i for i, row in enumerate(rows_found) if features.records[i].digest == digests[row]]
-    if len(same) < len(rows):
+    return Collection([item for item in items.values() if item.id in row_of]), row_of
+
+
+def unchanged(
+    state: ModelState, records: list[Record], row_of: dict[str, int], needed: int, runtime: Runtime
+) -> dict[int, int]:
+    """The position and the row of each of `records` whose file is the one that was fitted."""
+    digests = state.require_vision().digests
+    rows = [row_of[record.item.id] for record in records]
+    same = {i: row for i, row in enumerate(rows) if records[i].digest == digests[row]}
+    if len(same) < needed:
         runtime.progress.notice(
-            f"{len(rows) - len(same):,} of the {len(rows):,} images needed are missing or have "
+            f"{needed - len(same):,} of the {needed:,} images needed are missing or have "
             "changed since the fit, and are left out."
         )
-    return features.select(same), [rows_found[i] for i in same]
+    return same
 
 
 def refresh_gallery(state: ModelState, source: ImageSource, runtime: Runtime) -> ModelState:

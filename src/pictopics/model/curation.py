@@ -1,4 +1,4 @@
-"""Names and edits."""
+"""A user's edits."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -11,34 +11,12 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
 from pictopics.core.edits import Edit
-from pictopics.encoders.image_text import NAMING_MODEL
-from pictopics.inference.naming import name_topics, read_word_list
 from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.store.edits import read_edits
 
 
 class CurationMethods(ModelBase):
     """Edits apply to every table, the report and `transform`. `save` stores them with the fit."""
-
-    def name_topics(
-        self, words: PathLike | Sequence[str] | None = None, *, namer: str = NAMING_MODEL
-    ) -> Self:
-        """Name each topic with the three words that an image-text model matches best to it.
-
-        Parameters
-        ----------
-        words : list of str or path, default=None
-            The candidate words, or a file with one on each line. By default, a built-in list.
-        namer : str, default=SigLIP
-            The image-text model, by its Hugging Face name or its folder.
-
-        Returns
-        -------
-        self
-        """
-        names = name_topics(self.view_.state, read_word_list(words), namer, self.runtime)
-        self._update(generated_names=names)
-        return self
 
     @property
     def edits_(self) -> list[str]:

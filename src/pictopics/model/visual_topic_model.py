@@ -23,10 +23,13 @@ from pictopics.exports.model_folder import save_model
 from pictopics.exports.refitting import succeed
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
+from pictopics.inference.naming import with_names
 from pictopics.model.analysis import AnalysisMethods
 from pictopics.model.base import CHANGING, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
+from pictopics.model.naming import NamingMethods
+from pictopics.model.searching import SearchMethods
 from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
@@ -45,7 +48,13 @@ FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VisualTopicModel(
-    TaggingMethods, AnalysisMethods, CurationMethods, EvaluationMethods, SharingMethods
+    TaggingMethods,
+    SearchMethods,
+    NamingMethods,
+    AnalysisMethods,
+    CurationMethods,
+    EvaluationMethods,
+    SharingMethods,
 ):
     """Find the themes in a collection of images.
 
@@ -176,7 +185,8 @@ class VisualTopicModel(
         recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
         prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
         with threadpool_limits(1):
-            self._set_new_fit(with_gallery(fit_prepared(prepared), prepared.features))
+            state = with_gallery(fit_prepared(prepared), prepared.features)
+            self._set_new_fit(with_names(state, runtime))
         if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):
             runtime.progress.notice(advice)
         return self

@@ -20,7 +20,7 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
-from pictopics.store import parts, tagging
+from pictopics.store import meanings, parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 
 FORMAT_VERSION = 2
@@ -73,6 +73,10 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         out.json("word_columns", state.columns.words)
     if state.columns.tags:
         out.json("tag_columns", state.columns.tags)
+    if state.meanings:
+        meanings.pack_meanings(out.part("meanings"), state.meanings)
+    if state.index:
+        meanings.pack_index(out.part("index"), state.index)
     return manifest, out.arrays
 
 
@@ -112,6 +116,10 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, motifs=parts.unpack_motifs(source.part("motifs"), n_words))
     if source.has("recurrence"):
         state = replace(state, recurrence=source.array("recurrence", np.float64, n_topics))
+    if source.has("meanings"):
+        state = replace(state, meanings=meanings.unpack_meanings(source.part("meanings"), state))
+    if source.has("index"):
+        state = replace(state, index=meanings.unpack_index(source.part("index"), len(ids)))
     n_tags = topics.tag_counts.shape[1]
     columns = ColumnNames(
         source.texts("word_columns", n_words) if source.has("word_columns") else None,

@@ -1,0 +1,23 @@
+"""`name`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from pictopics.cli import options as o
+from pictopics.cli.declared import RUNS_A_MODEL, takes
+from pictopics.cli.printing import print_table
+
+
+@takes(*RUNS_A_MODEL)
+def name(
+    context: Context,
+    folder: o.ModelFolder,
+    words: Annotated[Path | None, Option(help="Your own candidate names, one per line.")] = None,
+    namer: Annotated[str | None, Option(help="An image-text model. Default: SigLIP.")] = None,
+) -> None:
+    """Name the topics by matching their regions to words with an image-text model."""
+    with o.changing(context, folder) as model:
+        model.name_topics(words, **o.given(context, "namer"))
+    print_table(model.topics_[["topic", "share", "name", "name_source"]])
