@@ -81,6 +81,32 @@ def tiny_encoder(build_once):
 
 
 @pytest.fixture(scope="session")
+def tiny_text_model(build_once):
+    """The folder of an untrained SigLIP. Its vectors repeat, but they mean nothing."""
+
+    def fill(folder):
+        import torch
+        from tokenizers import Tokenizer, models, pre_tokenizers
+        from transformers import PreTrainedTokenizerFast, SiglipConfig, SiglipModel
+
+        letters = ["<pad>", *pre_tokenizers.ByteLevel.alphabet()]
+        tokenizer = Tokenizer(models.BPE({each: n for n, each in enumerate(sorted(letters))}, []))
+        tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel()
+        PreTrainedTokenizerFast(tokenizer_object=tokenizer, pad_token="<pad>").save_pretrained(
+            folder
+        )
+        size = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1}
+        size["num_attention_heads"] = 1
+        text = {"vocab_size": len(letters), "max_position_embeddings": 32}
+        text |= {"bos_token_id": None, "eos_token_id": None}
+        torch.manual_seed(0)
+        config = SiglipConfig(text_config=size | text, vision_config=size | {"image_size": 64})
+        SiglipModel(config).save_pretrained(folder)
+
+    return build_once("tiny-text-model", fill)
+
+
+@pytest.fixture(scope="session")
 def new_model(tiny_encoder):
     def make(**settings):
         usual = {"n_topics": 5, "n_words": 20, "n_segments": 12, "n_sweeps": 40, "verbose": False}
