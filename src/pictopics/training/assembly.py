@@ -15,7 +15,8 @@ from pictopics.topics.sampling import WordTopics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.main_model import fit_main_model
-from pictopics.training.tagger import fit_tagger, index_tags
+from pictopics.training.predicted_tags import index_tags
+from pictopics.training.tagger import fit_tagger
 
 
 def choose_model(recipe: Recipe, has_tags: bool, n_seeded: int) -> Recipe:

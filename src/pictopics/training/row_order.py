@@ -7,7 +7,6 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.core.state import ModelState
-from pictopics.core.tag_index import TagIndex
 from pictopics.descriptions.tags import Tags
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.items import MemoryItem
@@ -49,5 +48,5 @@ def with_rows(state: ModelState, rows: Array) -> ModelState:
             scenes=vision.scenes and replace(vision.scenes, points=vision.scenes.points[rows]),
         ),
         tags=tags and replace(tags, corpus=tags.corpus.select(rows)),
-        tag_index=index and TagIndex(index.tags[rows], index.probabilities[rows]),
+        tag_index=index and index.select(rows),
     )

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
 from pictopics.base.plurals import count_of
@@ -13,7 +12,6 @@ from pictopics.core.kmeans import kmeans
 from pictopics.core.neighbours import Neighbours, describe_image
 from pictopics.core.recipe import Recipe
 from pictopics.core.segment_model import SegmentModel
-from pictopics.core.tag_index import TagIndex
 from pictopics.core.tagger import Tagger
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations
@@ -27,7 +25,6 @@ CHAINS = 6
 MAX_IMAGES = 20_000
 # Every image is compared with every neighbour, so these bound the cost of tagging one.
 MAX_NEIGHBOURS, MAX_NEIGHBOUR_CELLS = 60_000, 40_000_000
-INDEXED_AT_ONCE = 128
 ROUNDS, SWEEPS = 6, 40
 SAMPLE_PER_WORD, MIN_SAMPLE = 16, 30_000
 # Each chain's (dimensions, weight of the whole image). They vary so that the errors average out.
@@ -108,19 +105,6 @@ def fit_tagger(
         chains = _fit_chains(plans, images.select(rows), tags.select(rows), recipe, seeds)
     half = len(chains) // 2
     return Tagger(main_model, layer, chains[:half], chains[half:], neighbours, frequencies)
-
-
-def index_tags(images: Observations, tagger: Tagger) -> TagIndex:
-    """Predict the training images' tags, in batches that do not depend on the number of workers."""
-    rows, runtime = range(len(images)), images.runtime
-
-    def predict(first: int) -> list[Array]:
-        return tagger.predict_batch(images[row] for row in rows[first : first + INDEXED_AT_ONCE])
-
-    batches = runtime.executor.map(predict, rows[::INDEXED_AT_ONCE])
-    predictions = (each for batch in batches for each in batch)
-    tracked = runtime.progress.track("Indexing for search", predictions, len(rows))
-    return TagIndex.build(tracked, len(rows), len(tagger.frequencies))
 
 
 def _fit_chains(
