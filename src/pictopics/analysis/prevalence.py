@@ -1,11 +1,12 @@
 """How shares of topics or motifs differ by group, change over time, and vary with covariates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from pictopics.analysis.dates import parse_dates, periods_in
+from pictopics.analysis.groups import Groups, chronological, groups_in, numbers_first
 from pictopics.analysis.intervals import dispersion, mean_share, regress
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
@@ -23,8 +24,11 @@ MAX_TERMS = 500
 MAX_CONDITION = 1e9
 
 
-def survey_design(metadata: Metadata) -> tuple[Array, Array]:
-    """Each image's weight and its cluster's code. An image without a cluster forms its own."""
+def survey_design(metadata: Metadata, among: Array | None = None) -> tuple[Array, Array]:
+    """Each image's weight and its cluster's code. An image without a cluster forms its own.
+
+    Here and below, `among` is a mask of the images to use. The others get no weight.
+    """
     table = metadata.table
     weights, clusters = np.ones(len(table)), np.arange(len(table))
     if metadata.weights:
@@ -38,12 +42,13 @@ def survey_design(metadata: Metadata) -> tuple[Array, Array]:
     if metadata.cluster:
         cells = without_missing(table[metadata.cluster])
         clusters = np.where(cells != "", len(table) + pd.factorize(cells)[0], clusters)
-    return weights, clusters
+    return (weights if among is None else weights * among), clusters
 
 
-def by_group(view: Level, column: str) -> pd.DataFrame:
-    table = view.state.metadata.table
-    return _shares(view, without_missing(table[require_column(table, column)]), "group", _order)
+def by_group(view: Level, column: str, among: Array | None = None) -> pd.DataFrame:
+    metadata = view.state.metadata
+    column = require_column(metadata.table, column)
+    return group_shares(view, column, groups_in(metadata, column), "group", among)
 
 
 def over_time(
@@ -53,13 +58,22 @@ def over_time(
     column = column or next(iter(date_columns(metadata)), None)
     if column is None:
         raise PictopicsError("No image has a date; give a table with a date column as `metadata`.")
-    cells = metadata.cells[require_column(metadata.cells, column)]
-    periods = periods_in(cells, metadata.date_format, period, progress or silent())
-    return _shares(view, periods.rename(cells.name), "period", _chronological)
+    column = require_column(metadata.table, column)
+    return group_shares(view, column, period_groups(metadata, column, period, progress), "period")
+
+
+def period_groups(
+    metadata: Metadata, column: str, period: str | None = None, progress: Progress | None = None
+) -> Groups:
+    periods = periods_in(metadata.cells[column], metadata.date_format, period, progress or silent())
+    return Groups.of(periods, chronological)
 
 
 def regression(
-    view: Level, covariates: Sequence[str], progress: Progress | None = None
+    view: Level,
+    covariates: Sequence[str],
+    progress: Progress | None = None,
+    among: Array | None = None,
 ) -> pd.DataFrame:
     """The change in a topic's share with each term, the others held fixed.
 
@@ -70,7 +84,7 @@ def regression(
     metadata = view.state.metadata
     if not covariates:
         raise PictopicsError("Name one or more columns in `covariates` to regress on.")
-    weights, clusters = survey_design(metadata)
+    weights, clusters = survey_design(metadata, among)
     columns = [_covariate(metadata, name, progress) for name in covariates]
     rows = pd.concat(columns, axis=1).notna().all(axis=1).to_numpy() & (weights > 0)
     terms = pd.concat([_terms(column[rows]) for column in columns], axis=1)
@@ -98,15 +112,16 @@ def regression(
     return _long(view, "term", list(terms), results).assign(n_images=int(rows.sum()))
 
 
-def _shares(
-    view: Level, groups: pd.Series, heading: str, order: Callable[[str], tuple[float, str]]
+def group_shares(
+    view: Level, column: str, groups: Groups, heading: str, among: Array | None = None
 ) -> pd.DataFrame:
-    weights, clusters = survey_design(view.state.metadata)
-    usable = groups[(groups != "").to_numpy() & (weights > 0)]
-    members = dict(sorted(usable.groupby(usable).groups.items(), key=lambda item: order(item[0])))
+    """The mean shares in each of the `groups` that `column` makes, with their intervals."""
+    weights, clusters = survey_design(view.state.metadata, among)
+    usable = np.flatnonzero((weights > 0) @ groups.of_image).tolist()
+    members = {groups.names[g]: (rows := groups.rows(g))[weights[rows] > 0] for g in usable}
     if not 0 < len(members) <= MAX_GROUPS:
         raise PictopicsError(
-            f"The column {groups.name!r} has {len(members):,} different values; choose one with "
+            f"The column {column!r} has {len(members):,} different values; choose one with "
             f"1 to {MAX_GROUPS:,}."
         )
     shares = view.image_shares
@@ -119,16 +134,6 @@ def _shares(
     sizes = np.broadcast_to([[len(rows)] for rows in members.values()], mean.shape)
     columns = {"share": mean, "low": low, "high": high, "n_images": sizes}
     return _long(view, heading, list(members), columns)
-
-
-def _order(group: str) -> tuple[float, str]:
-    """A sort key that puts whole numbers first, in numeric order."""
-    return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
-
-
-def _chronological(period: str) -> tuple[float, str]:
-    year = int(period.split("-")[0].removesuffix(" BC"))
-    return (-year if "BC" in period else year), period
 
 
 def _long(view: Level, heading: str, keys: list[str], columns: dict[str, Array]) -> pd.DataFrame:
@@ -164,5 +169,5 @@ def _terms(column: pd.Series) -> pd.DataFrame:
             f"The column {column.name!r} has {count_of(len(values), 'different value')} among the "
             f"images used; a covariate needs 2 to {MAX_TERMS}."
         )
-    reference, others = values[0], sorted(values[1:], key=_order)
+    reference, others = values[0], sorted(values[1:], key=numbers_first)
     return pd.DataFrame({f"{column.name}: {v} (against {reference})": column == v for v in others})
