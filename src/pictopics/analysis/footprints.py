@@ -7,6 +7,7 @@ from PIL import Image
 from scipy import ndimage
 
 from pictopics.base.arrays import Array
+from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 
 SIDE = 48
@@ -60,9 +61,23 @@ class Footprints:
 
 
 def footprints(view: TopicView) -> Footprints:
+    state = view.state
+    key = "sampled thumbnails", *state.gallery
     heat, fill = np.zeros((2, len(view) + 1, SIDE, SIDE))
     ys, xs = np.mgrid[:SIDE, :SIDE]
-    for thumbnail in view.state.gallery.values():
+    for row, (cells, blank) in state.computed_once(key, lambda: _sampled(state)).items():
+        # Hidden topics and pixels in no segment are counted in an extra row, which is dropped.
+        for columns in np.append(view.column_of[state.gallery[row].topics], -1)[cells]:
+            heat[columns, ys, xs] += 1
+            fill[columns, ys, xs] += blank
+    return Footprints(heat[:-1], fill[:-1])
+
+
+def _sampled(state: ModelState) -> dict[int, tuple[Array, Array]]:
+    """Each thumbnail's segments, and where it is blank, on a grid. No edit changes these."""
+    ys, xs = np.mgrid[:SIDE, :SIDE]
+    sampled = {}
+    for row, thumbnail in state.gallery.items():
         grey = np.asarray(
             thumbnail.image.convert("L").resize((SIDE, SIDE), Image.Resampling.NEAREST)
         )
@@ -72,8 +87,5 @@ def footprints(view: TopicView) -> Footprints:
         cells = thumbnail.segments[
             :, (2 * ys + 1) * height // (2 * SIDE), (2 * xs + 1) * width // (2 * SIDE)
         ]
-        # Hidden topics and pixels in no segment are counted in an extra row, which is dropped.
-        for columns in np.append(view.column_of[thumbnail.topics], -1)[cells]:
-            heat[columns, ys, xs] += 1
-            fill[columns, ys, xs] += blank
-    return Footprints(heat[:-1], fill[:-1])
+        sampled[row] = cells, blank
+    return sampled
