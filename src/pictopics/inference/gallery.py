@@ -19,8 +19,12 @@ from pictopics.display.thumbnails import make_thumbnail
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.decode import decoding
 
-# Base64 makes this about 17 MB of the report's 25.
-GALLERY_BYTES = 13_000_000
+# Base64 makes this about 19 MB of the report's 25.
+GALLERY_BYTES = 14_500_000
+# Up to this many images all get a thumbnail, which is then smaller than usual.
+MOST_KEPT_WHOLE = 2000
+# A larger collection keeps as many as fill the budget at the usual size.
+USUAL_NUMBER = 1500
 LARGE_SIDE, SMALL_SIDE = 448, 320
 FEW_IMAGES = 300
 # An intrusion question needs four images of a topic, so models with many topics keep up to this.
@@ -67,14 +71,20 @@ def make_gallery(
 
 
 def rows_to_keep(state: ModelState) -> list[int]:
+    """The rows of the images that get a thumbnail: those that are needed, and then random ones."""
+    if len(state.ids) <= MOST_KEPT_WHOLE:
+        return list(range(len(state.ids)))
+    needed = needed_rows(state)
+    others = state.recipe.rng(31).permutation(len(state.ids))[:USUAL_NUMBER].tolist()
+    return list(dict.fromkeys(needed + others))[: max(len(needed), USUAL_NUMBER)]
+
+
+def needed_rows(state: ModelState) -> list[int]:
     """The rows of the images that need a thumbnail, most important first.
 
     These are each topic's exemplars and random members, an example of each word that the report
-    shows, the audit's findings, and the first of each motif's exemplars and random members. A small
-    collection keeps every image.
+    shows, the audit's findings, and the first of each motif's exemplars and random members.
     """
-    if len(state.ids) <= MAX_IMAGES:
-        return list(range(len(state.ids)))
     cases = showcases(state)
     rows = [int(case.exemplars[0]) for case in cases]
     rows += [int(row) for case in cases for row in case.exemplars]
