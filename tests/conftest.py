@@ -140,6 +140,22 @@ def saved(build_once, new_model, photos, tagged_photos):
     return build_once("saved", fill)
 
 
+@pytest.fixture(scope="session")
+def partly_tagged(build_once, new_model):
+    """A folder with 60 `images`, of which the first 36 have tags, and their `model`."""
+
+    def fill(root):
+        table = write_halves(root / "images", range(60))
+        table.loc[36:, "tags"] = ""
+        table["title"] = [f"Étude no. {number}" for number in table.index]
+        table["genre"] = ["Drama", "Drama; War", "War|Western", "Drama", "War"] * 12
+        table["year"] = 2015 + table.index // 10
+        table = table.drop(columns="ground")
+        new_model(n_chains=1).fit(root / "images", metadata=table).save(root / "model")
+
+    return build_once("partly-tagged", fill)
+
+
 @pytest.fixture
 def model_folder(saved, tmp_path):
     return shutil.copytree(saved / "plain", tmp_path / "model")

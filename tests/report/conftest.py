@@ -17,6 +17,8 @@ def folder(build_once, new_model):
         (root / f"in/{NASTY}.jpg").touch()
         table.loc[0, "file_name"] = f"red/{NASTY}.png"
         table["tags"] += ", </script><b>bold"
+        table["title"] = [f"Étude no. {number}" for number in table.index]
+        table["genre"] = np.array(["Drama", "Drama; War", "War|Western"])[table.index // 12]
         table["year"] = 2015 + table.index // 6
         table[NASTY] = np.where(table.index % 2, f"</script>{NASTY}", str(root / "secret"))
         model = new_model(n_chains=0).fit(root / "in", metadata=table)

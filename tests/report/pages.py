@@ -17,14 +17,21 @@ def go(page, view):
 
 
 def visit(page, address):
-    """Open an address within the report, and wait until it is drawn."""
-    page.goto(f"{page.url.split('#')[0]}#/{address}")
-    page.reload()
+    """Open an address within the page, and wait until it is drawn."""
+    page.evaluate(
+        "hash => { history.pushState(null, '', hash); dispatchEvent(new Event('popstate')); }",
+        f"#/{address}",
+    )
     painted(page)
 
 
 def section(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def pictured(scope):
+    """The ids of the pictures in a page, or in a part of one."""
+    return scope.locator(".well canvas").evaluate_all("all => all.map(each => each.ariaLabel)")
 
 
 def sides(canvas):

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from pictopics import load
 from tests.pictures import COLOURS
-from tests.report.pages import NASTY, go, painted, section, sides, visit
+from tests.report.pages import NASTY, go, painted, pictured, section, sides, visit
 
 
 def green_motif(view):
@@ -48,7 +48,7 @@ def test_a_motif_is_lit_on_its_page_and_in_an_image(report, folder):
     motif = green_motif(view)
     visit(report, f"motif/{motif}")
     for title in ("Exemplars", "Random members"):
-        tiles = section(report, title).locator("a.tile").all_inner_texts()
+        tiles = pictured(section(report, title))
         assert len(tiles) >= 3
         assert all("green/" in text for text in tiles)
     assert report.locator(".words canvas").count() > 0
@@ -78,7 +78,7 @@ def test_a_motif_is_lit_on_its_page_and_in_an_image(report, folder):
 def test_a_renamed_motif_is_found_and_reaches_the_model(report, folder, run, tmp_path):
     for address, name in (("topic/1", "meadow"), ("motif/1", f"zebra {NASTY}")):
         visit(report, address)
-        expect(report.get_by_text("renamed here")).to_have_count(0)
+        expect(report.locator("h1")).not_to_contain_text("renamed here")
         report.get_by_label("New name").fill(name)
         report.keyboard.press("Enter")
         expect(report.locator("h1")).to_contain_text(name)

@@ -1,90 +1,108 @@
-"""The images that the page lists, within a bound on the page's size."""
+"""Images as the page gets them, and as many of them as a report has room for."""
 
-import re
+import json
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from pictopics.base.arrays import top_indices
+from pictopics.analysis.prevalence import survey_design
+from pictopics.base.arrays import Array
+from pictopics.core.suggestions import suggested_tags
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import shown_motif_shares
+from pictopics.report.columns import Columns
 from pictopics.report.page import as_base64
+from pictopics.report.texts import shown
 from pictopics.topics.metrics import HELD_SHARE
 
-LISTING_BYTES = 3_500_000
 TAGS_LISTED = 200
-SMALLEST_SHARE = 0.02
-LONGEST_TEXT = 300
-# The folders of an absolute path. Text like /r/aww, with one folder and no extension, is a label.
-ABSOLUTE_FOLDER = re.compile(
-    r"""(?<![^\s"'(=])(?:
-        (?:[A-Za-z]:[\\/]|\\\\|file:|~/) [^;\n]* [\\/]
-        | / [^\s/]+ / (?: (?:[^/;\n]+ /)+ | (?=[^\s/]+\.\w{2,4}\b) )
-    )""",
-    re.VERBOSE,
-)
+# The least share by which the page lists a topic's or motif's images.
+SMALLEST_SHARE = 0.01
+# Up to this many shares, a report lists even the tiny ones, so that its means are exact.
+MOST_SHARES_IN_FULL = 150_000
+LONGEST_FIELD, SHORTEST_FIELD = 4000, 24
 
 
-def shown(text: str) -> str:
-    """Shorten a user's text for the page, and remove the folders of any absolute path in it."""
-    text = ABSOLUTE_FOLDER.sub("", text)
-    return text if len(text) <= LONGEST_TEXT else text[: LONGEST_TEXT - 1] + "…"
-
-
-def list_images(
-    view: TopicView, needed: Iterable[int], groupings: list[dict[str, Any]], pictures: bool
-) -> dict[int, dict[str, Any]]:
-    """The page's entry for each listed image, keyed by its row.
-
-    The page lists the images in `needed`, those with thumbnails, and as many random others as fit.
-    Only the first two kinds have their motifs.
-    """
-    state = view.state
-    table, tags = state.metadata.table, state.tags
-    columns = [
-        (table[each["column"]].to_numpy(), {value: i for i, value in enumerate(each.pop("raw"))})
-        for each in groupings
-    ]
-
-    def entry(row: int) -> dict[str, Any]:
-        shares = view.coverage[row]
-        smallest = SMALLEST_SHARE if row in state.gallery else HELD_SHARE
-        best = top_indices(shares[None], max(1, int((shares >= smallest).sum())))[0]
-        return {
-            "id": state.ids[row],
-            "topics": [[int(k), round(float(shares[k]), 3)] for k in best],
-            "tags": tags.corpus[row][:TAGS_LISTED].tolist() if tags else [],
-            "groups": [codes.get(cells[row], -1) for cells, codes in columns],
-        }
-
-    listed = {int(row): entry(row) for row in [*needed, *state.gallery]}
+def image_entry(view: TopicView, columns: Columns, row: int, smallest: float) -> dict[str, Any]:
+    """What a tile needs: the image's id and title, and its shares of topics and motifs."""
+    entry: dict[str, Any] = {"row": row, "id": view.state.ids[row], "motifs": []}
+    entry["topics"] = _shares(np.arange(len(view)), view.coverage[row], smallest)
     if view.motifs:
-        held = shown_motif_shares(view.motifs)
-        for row, each in listed.items():
-            cells = slice(*held.indptr[row : row + 2])
-            motifs, shares = held.indices[cells].tolist(), held.data[cells].tolist()
-            each["motifs"] = [[m, round(p, 3)] for m, p in zip(motifs, shares, strict=True)]
-    used = sum(len(str(each).encode()) for each in listed.values())
-    for row in np.random.default_rng(0).permutation(len(state.ids)).tolist():
-        if used >= LISTING_BYTES:
-            break
-        if row not in listed:
-            listed[row] = entry(row)
-            used += len(str(listed[row]).encode())
-    for row, thumbnail in state.gallery.items() if pictures else ():
-        listed[row]["picture"] = _picture(thumbnail, view)
-        if tags and tags.sentences and tags.column in table:
-            listed[row]["caption"] = shown(table[tags.column][row])
-    return listed
+        held = view.motifs.stored_shares
+        cells = slice(*held.indptr[row : row + 2])
+        entry["motifs"] = _shares(held.indices[cells], held.data[cells], SMALLEST_SHARE)
+    if columns.title and columns.cells[columns.title][row]:
+        entry["title"] = shown(columns.cells[columns.title][row])
+    return entry
 
 
-def _picture(thumbnail: Thumbnail, view: TopicView) -> dict[str, Any]:
+def image_facts(view: TopicView, columns: Columns, row: int, room: float) -> dict[str, Any]:
+    """The image's metadata, in about `room` characters, and its given and suggested tags."""
+    state, fields = view.state, []
+    for name in columns.names:
+        longest = int(max(SHORTEST_FIELD, min(LONGEST_FIELD, room / 2)))
+        fields.append(shown(columns.cells[name][row], longest) if room > 0 else "…")
+        room -= len(fields[-1])
+    tags = state.tags
+    return {
+        "fields": fields,
+        "tags": [shown(tags.names[tag]) for tag in tags.corpus[row][:TAGS_LISTED]] if tags else [],
+        "suggested": [(shown(tag), round(p, 2)) for tag, p in suggested_tags(state, row)],
+    }
+
+
+def picture_data(thumbnail: Thumbnail) -> dict[str, Any]:
+    """`topics` are the fitted ones, so that a picture stays valid after a merge."""
     return {
         "webp": as_base64(thumbnail.webp),
         "maps": as_base64(thumbnail.packed_segments),
         "shape": thumbnail.shape,
         "words": thumbnail.words,
-        "topics": view.column_of[thumbnail.topics],
+        "topics": thumbnail.topics,
     }
+
+
+def list_images(
+    view: TopicView, columns: Columns, filters: list[str], needed: Iterable[int], budget: int
+) -> list[dict[str, Any]]:
+    """The images in `needed`, and as many random others as fit in `budget` bytes, by row.
+
+    An entry's `groups` has its values of each of the columns `filters`, by number.
+    """
+    state, rows = view.state, sorted(set(map(int, needed)))
+    smallest = 0.0005 if view.coverage.size <= MOST_SHARES_IN_FULL else SMALLEST_SHARE
+    weights = survey_design(state.metadata)[0]
+    room = budget / 2 / max(len(rows), 1)
+
+    def entry(row: int) -> dict[str, Any]:
+        result = image_entry(view, columns, row, smallest) | image_facts(view, columns, row, room)
+        result["groups"] = [columns.groups(name).of_row(row) for name in filters]
+        return result | ({"weight": weights[row]} if state.metadata.weights else {})
+
+    listed = {row: entry(row) for row in rows}
+    used = sum(map(_size, listed.values()))
+    for row in np.random.default_rng(0).permutation(len(state.ids)).tolist():
+        if used >= budget:
+            break
+        if row not in listed:
+            listed[row] = entry(row)
+            used += _size(listed[row])
+    return [listed[row] for row in sorted(listed)]
+
+
+def _size(entry: dict[str, Any]) -> int:
+    text = json.dumps(entry, separators=(",", ":"), ensure_ascii=False)
+    return len(text.encode(errors="replace"))
+
+
+def _shares(columns: Array, shares: Array, smallest: float) -> list[tuple[int, float]]:
+    """The largest share, and any others of at least `smallest`, as (column, share).
+
+    None is rounded up to the share by which images are counted, so lists agree with counts.
+    """
+    order = np.argsort(-shares, kind="stable")[: max(1, int((shares >= smallest).sum()))]
+    return [
+        (column, round(share if share >= HELD_SHARE else min(share, HELD_SHARE - 0.001), 3))
+        for column, share in zip(columns[order].tolist(), shares[order].tolist(), strict=True)
+    ]

@@ -1,34 +1,102 @@
-"""What the page shows of topics and motifs alike."""
+"""What the page's cards show of each topic and motif."""
 
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
-import pandas as pd
+import numpy as np
 
+from pictopics.base.arrays import Array
 from pictopics.core.level import Level
-from pictopics.display.showcase import Showcase
-from pictopics.report.images import shown
+from pictopics.core.view import TopicView
+from pictopics.display.showcase import (
+    Showcase,
+    motif_showcases,
+    motif_words,
+    shown_motif_shares,
+    visible_showcases,
+)
+from pictopics.report.recurrence import shown_recurrence
+from pictopics.report.texts import shown
+from pictopics.topics.metrics import HELD_SHARE
 
-SAMPLES_PER_WORD = 3
+# Which images the page can show: none, those with a thumbnail in the model, or all.
+Pictured: TypeAlias = Literal["none", "kept", "all"]
+
 SMALLEST_LABEL_SHARE = 0.02
+IMAGES_OF_A_PART = 4
 
 
-def describe_column(
-    level: Level, table: pd.DataFrame, column: int, case: Showcase
-) -> dict[str, Any]:
-    """One topic or motif. `table` is the level's summary, as in topics.csv or motifs.csv."""
-    labels = [(shown(label), p) for label, p in level.labels[column] if p >= SMALLEST_LABEL_SHARE]
-    return {
-        "number": level.numbers[column],
-        "name": shown(level.names[column][0]),
-        "source": level.names[column][1],
-        "share": round(table["share"][column], 5),
-        "nImages": table["n_images"][column],
-        "exemplars": case.exemplars,
-        "members": case.members,
-        "fair": case.fair,
-        "labels": rounded(labels),
-    }
+def describe_topics(view: TopicView) -> list[dict[str, Any]]:
+    recurrence, both = shown_recurrence(view), _Overlaps(view)
+    return [
+        each
+        | {
+            "parts": view.parts[k],
+            "motifs": [(m, round(p, 3), both.rows(k, m)) for m, p in view.motifs_of_topics[k]],
+            "recurrence": recurrence[k],
+            "tags": rounded([(shown(tag), p) for tag, p in view.tags[k]]),
+        }
+        for k, each in enumerate(_describe(view, visible_showcases(view)))
+    ]
+
+
+def describe_motifs(view: TopicView, pictured: Pictured) -> list[dict[str, Any]]:
+    motifs, state = view.motifs, view.state
+    if motifs is None:
+        return []
+    rows = {"none": range(0), "kept": tuple(state.gallery), "all": range(len(state.ids))}[pictured]
+    cases = state.computed_once(("motif showcases", rows), lambda: motif_showcases(motifs, rows))
+    lit, both = motif_words(motifs), _Overlaps(view)
+    return [
+        each
+        | {
+            "litWords": lit[m],
+            "tags": rounded([(shown(tag), score) for tag, score in motifs.tags[m]]),
+            "topics": [(k, round(p, 3), both.rows(k, m)) for k, p in view.topics_of_motifs[m]],
+        }
+        for m, each in enumerate(_describe(motifs, cases))
+    ]
+
+
+def named(level: Level, column: int) -> dict[str, Any]:
+    name, source = level.names[column]
+    return {"number": level.numbers[column], "name": shown(name), "source": source}
 
 
 def rounded(pairs: list[tuple[Any, float]]) -> list[tuple[Any, float]]:
     return [(key, round(value, 3)) for key, value in pairs]
+
+
+def _describe(level: Level, cases: list[Showcase]) -> list[dict[str, Any]]:
+    """What topics and motifs have in common. The figures are those of topics.csv and motifs.csv."""
+    shares = level.stored_shares
+    held = level.coverage if isinstance(level, TopicView) else shares
+    means, counts = shares.mean(axis=0), (held >= HELD_SHARE).sum(axis=0)
+    return [
+        named(level, k)
+        | {
+            "share": round(means[k], 5),
+            "nImages": counts[k],
+            "exemplars": case.exemplars,
+            "members": case.members,
+            "fair": case.fair,
+            "labels": rounded(
+                [(shown(label), p) for label, p in level.labels[k] if p >= SMALLEST_LABEL_SHARE]
+            ),
+        }
+        for k, case in enumerate(cases)
+    ]
+
+
+class _Overlaps:
+    """Finds the images with a thumbnail that have most of both a topic and a motif."""
+
+    def __init__(self, view: TopicView) -> None:
+        self._rows = np.array(sorted(view.state.gallery), int)
+        self._topics = view.coverage[self._rows]
+        if view.motifs:
+            self._motifs = shown_motif_shares(view.motifs)[self._rows].toarray()
+
+    def rows(self, column: int, motif: int) -> Array:
+        overlap = np.minimum(self._topics[:, column], self._motifs[:, motif])
+        some = np.flatnonzero(overlap >= 0.02)
+        return self._rows[some[np.argsort(-overlap[some], kind="stable")[:IMAGES_OF_A_PART]]]

@@ -32,8 +32,11 @@ def _static(name: str) -> Markup:
     return Markup((Path(__file__).parent / "static" / name).read_text(encoding="utf-8"))
 
 
+def as_json(data: object) -> str:
+    options: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
+    return json.dumps(data, default=lambda numpy_value: numpy_value.tolist(), **options)
+
+
 def _script_data(data: object) -> Markup:
     """JSON in which no text can close its script element or open a comment."""
-    options: dict[str, Any] = {"separators": (",", ":"), "allow_nan": False, "ensure_ascii": False}
-    text = json.dumps(data, default=lambda numpy_value: numpy_value.tolist(), **options)
-    return Markup(text.replace("<", "\\u003c"))
+    return Markup(as_json(data).replace("<", "\\u003c"))

@@ -1,60 +1,68 @@
-// Cards that stand for a topic or a motif, and link to its page.
+// Cards that stand for a topic or a motif, and tiles that stand for an image.
 
 const MOTIFS_ON_CARD = 4;
 
 function cardHeading(subject, figure) {
-  return el(".heading", {},
-    el("h3", {}, titleOf(subject), " ", subject.source === "generated" && sourceBadge(subject), " ", weakBadge(subject)),
-    el("b", {}, figure));
+  const isGenerated = subject.source === "generated";
+  return [
+    el(".heading", {}, el("h3", {}, styledTitle(subject), " ", weakBadge(subject)), el("b", {}, figure)),
+    contextOf(subject),
+    el(".context", {}, countOf(cardOf(subject).nImages, "image"), (isGenerated || subject.renamedHere) && [" · ", sourceBadge(subject).textContent]),
+  ];
 }
 
-function frames(images, n, subject, side) {
-  return Array.from({ length: n }, (_, i) => images[i] ? framedImage(images[i], subject, side) : el(".well"));
-}
+const frames = (rows, n, subject, side) => Array.from({ length: n }, (_, i) => framedImage(rows[i], subject, side));
 
-// The pictured images that have most of both a topic and a motif.
-function imagesWithBoth(topic, motif) {
-  const overlap = (image) => Math.min(shareIn(image, topic), shareIn(image, motif));
-  return source.search({ withPicture: true, topic, minShare: Number.MIN_VALUE })
-    .filter((image) => overlap(image) > 0).sort((a, b) => overlap(b) - overlap(a));
-}
+// The images that best show `other` as a part of its topic or motif. `rows` have much of both.
+const examplesOfPart = (other, rows) => [...new Set([...(filtered ? [] : rows), ...cardOf(other).exemplars])];
 
 function motifChips(topic) {
-  const chip = ([column, part]) => {
-    const motif = motifs[column], picture = imagesWithBoth(topic, motif)[0]?.picture;
+  const chip = ([column, part, rows]) => {
+    const motif = motifs[column], [row] = examplesOfPart(motif, rows);
     return el("span.motif", { title: `${titleOf(motif)}: ${wholePercent(part)} of this topic` },
-      picture && cutout(picture, segmentsOf(motif, picture), null), nameOf(motif));
+      data.nPictures > 0 && (row == null ? el("span.cutout") : cutout(row, (picture) => segmentsOf(motif, picture))),
+      el("span", {}, styledName(motif)));
   };
   const more = topic.motifs.length - MOTIFS_ON_CARD;
   return el(".motifs", {}, topic.motifs.slice(0, MOTIFS_ON_CARD).map(chip), more > 0 && el("span.more", {}, `and ${more} more`));
 }
 
-function topicCard(topic, share, fraction, shown = topic.exemplars.map(source.image)) {
+function topicCard(topic, largest) {
+  const { share, exemplars } = cardOf(topic);
   return el("a.card", { href: hrefOf(topic) },
-    source.nPictures > 0 && el(".mosaic", {}, frames(shown, 4, topic, 200)),
+    data.nPictures > 0 && el(".mosaic", {}, frames(exemplars, isUpright() ? 3 : 4, topic, 220)),
     el(".body", {},
       cardHeading(topic, percent(share)),
-      bar(fraction),
+      bar(share / largest),
       topic.motifs.length > 0 && motifChips(topic),
       topic.tags.length > 0 && el(".chips", {}, topic.tags.slice(0, 5).map(([tag]) => el("span.chip", {}, tag)))));
 }
 
-function smallCard(subject, figure, images, ...details) {
+function smallCard(subject, figure, rows = cardOf(subject).exemplars, ...details) {
   return el("a.card", { href: hrefOf(subject) },
-    source.nPictures > 0 && el(".strip", {}, frames(images, 3, subject, 160)),
+    data.nPictures > 0 && el(".strip", {}, frames(rows, 3, subject, 180)),
     el(".body", {}, cardHeading(subject, figure), details));
 }
 
 function motifCard(motif) {
-  return smallCard(motif, percent(motif.share), motif.exemplars.map(source.image),
+  return smallCard(motif, percent(cardOf(motif).share), undefined,
     motif.topics.length > 0 && el(".soft", {}, "In ", motif.topics.map(([column]) => titleOf(topics[column])).join("; ")));
 }
 
-// A card for each of `parts`, the [column, fraction] pairs that link `subject` to the other level.
-function partCards(subject, level, parts) {
-  return el(".cards.small", {}, parts.map(([column, part]) => {
-    const other = level.all[column];
-    const both = level === MOTIFS ? imagesWithBoth(subject, other) : imagesWithBoth(other, subject);
-    return smallCard(other, wholePercent(part), [...new Set([...both, ...other.exemplars.map(source.image)])], bar(part));
-  }));
+// A card for each of `parts`, the [column, fraction, rows] that link a subject to the other `level`.
+function partCards(level, parts) {
+  return el(".cards.small", {}, parts.map(([column, part, rows]) =>
+    smallCard(level.all[column], wholePercent(part), examplesOfPart(level.all[column], rows), bar(part))));
+}
+
+// An image opens with the highlight that its tile had. `list` says where it stands in a search, for Previous and Next.
+function imageHref(image, subject, list) {
+  const of = address.query.plain || !subject ? "nothing" : subject.level?.key ?? "match";
+  return link(`image/${image.row}`, { of, lit: subject && !subject.level ? String(subject.litWords) : null, ...list });
+}
+
+function tile(image, subject, caption, list) {
+  return el("a.tile", { href: imageHref(image, subject, list) },
+    data.nPictures > 0 && (image.hasPicture ? framedImage(image.row, subject) : el(".well", {}, el("span", {}, "No picture"))),
+    el(".name", { title: image.title ?? image.id }, image.title ?? image.id), caption && el(".note", {}, caption));
 }

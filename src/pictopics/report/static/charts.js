@@ -9,7 +9,7 @@ function intervalRows(rows, format = percent) {
   const span = Math.max(0, ...rows.map((row) => row.high ?? row.value)) - least || 1;
   const at = (value) => percent((value - least) / span, 2);
   return el(".rows", {}, rows.map(({ label, value, low, high }) => {
-    const title = low == null ? format(value) : `${format(value)} (${INTERVAL} ${format(low)} to ${format(high)})`;
+    const title = low == null ? format(value) : `${format(value)} (${interval()} ${format(low)} to ${format(high)})`;
     const [from, to] = low == null ? [Math.min(0, value), Math.max(0, value)] : [low, high];
     return [
       el("span", { title: label.textContent ?? label }, label),
@@ -55,13 +55,17 @@ function lineChart(points, description, { format = percent, fromZero = true } = 
 
 // One topic's row of a grouping, a time series or the regression.
 const estimates = (chart, topic) => chart.keys.map((label, i) => ({
-  label, value: chart.value[topic.column][i], low: chart.low[topic.column][i], high: chart.high[topic.column][i],
+  label, value: chart.value[topic.column][i], low: chart.low?.[topic.column][i], high: chart.high?.[topic.column][i],
 }));
 
-// Groups keep their order, unless there are more than `most`. Then those with the largest shares are shown.
+// Groups keep their order, unless there are more than `most`. Then those that surely have most are shown.
 function groupChart(grouping, topic, most) {
-  const rows = estimates(grouping, topic);
-  return intervalRows(rows.length > most ? rows.sort((a, b) => b.value - a.value).slice(0, most) : rows);
+  const rows = estimates(grouping, topic).map((row, i) => ({
+    ...row, label: el("a", { href: link("images", { topic: topic.number, [WHERE + grouping.column]: row.label }) },
+      row.label, el("span.soft", {}, ` (${count(grouping.sizes[i])})`)),
+  }));
+  const surest = () => rows.sort((a, b) => (b.low ?? b.value) - (a.low ?? a.value)).slice(0, most).sort((a, b) => b.value - a.value);
+  return intervalRows(rows.length > most ? surest() : rows);
 }
 
 function timeChart(series, topic) {
@@ -69,5 +73,5 @@ function timeChart(series, topic) {
   return lineChart(points, `Share of ${titleOf(topic)} by ${series.column}`);
 }
 
-const regressionChart = (topic) => intervalRows(estimates(data.regression, topic),
+const regressionChart = (chart, topic) => intervalRows(estimates(chart, topic),
   (change) => `${change > 0 ? "+" : ""}${(100 * change).toFixed(2)}`);

@@ -17,10 +17,16 @@ function el(selector, attributes, ...children) {
   return fill(element, attributes, children);
 }
 
-function download(name, value) {
-  const blob = new Blob([JSON.stringify(value, null, 2)], { type: "application/json" });
-  el("a", { href: URL.createObjectURL(blob), download: name }).click();
+const refill = (element, ...children) => {
+  element.replaceChildren();
+  return fill(element, null, children);
+};
+
+function downloadText(name, text, type = "text/plain") {
+  el("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
 }
+
+const download = (name, value) => downloadText(name, JSON.stringify(value, null, 2), "application/json");
 
 // Browsers may refuse storage to a local file; values then last only until the page is reloaded.
 function remembered(key, fallback) {

@@ -3,55 +3,71 @@
 // Each order compares two topics. Ties, and the default order, go by share.
 const ORDERS = new Map([
   ["", ["share", () => 0]],
-  ["steady", ["recurrence, highest first", (a, b) => b.recurrence - a.recurrence]],
-  ["weak", ["recurrence, lowest first", (a, b) => a.recurrence - b.recurrence]],
+  ["name", ["name", (a, b) => a.name.localeCompare(b.name, "en", { numeric: true })]],
+  ["contrast", ["rise under the filter", (a, b) => (cardOf(b).share - b.share) - (cardOf(a).share - a.share), () => filtered]],
+  ["steady", ["recurrence, highest first", (a, b) => (b.recurrence ?? -1) - (a.recurrence ?? -1), () => hasRecurrence()]],
+  ["weak", ["recurrence, lowest first", (a, b) => (a.recurrence ?? 2) - (b.recurrence ?? 2), () => hasRecurrence()]],
 ]);
 
-function overview(_, query) {
-  const { menus, group } = groupFilter("", query), smallestShown = 0.005;
-  const shareOf = (topic) => group ? data.groups[group.by].value[topic.column][group.is] : topic.share;
-  const ranked = [...topics].sort((a, b) => shareOf(b) - shareOf(a))
-    .filter((topic, rank) => !group || !rank || shareOf(topic) >= smallestShown);
-  const largest = shareOf(ranked[0]);
-  if (hasRecurrence && ORDERS.has(query.sort)) ranked.sort(ORDERS.get(query.sort)[1]);
-  const inGroup = source.search({ group, withPicture: true });
-  const bestInGroup = (topic) => {
-    const holders = source.search({ group, withPicture: true, topic, minShare: Number.MIN_VALUE });
-    return holders.length ? holders : undefined;
-  };
-  const example = inGroup.find((image) => image.topics[2]?.[1] > 0.15) ?? inGroup[0];
-  const borders = data.audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= constants.shortcutStrength);
+// A level's subjects, largest first. Under a filter, only those that some passing image holds.
+const largestFirst = (level) => level.all.filter((each) => !filtered || cardOf(each).nImages > 0)
+  .sort((a, b) => cardOf(b).share - cardOf(a).share);
+
+const levelHeading = (level, some) => el("h1", {}, `${countOf(some.length, level.noun)} in ${countOf(nPassing(), "image")}`);
+
+// The audit of a large collection takes a while, so the workbench makes it only on its own page.
+async function borderWarning() {
+  const audit = source.live ? { shortcuts: [] } : await source.audit(data.label, {});
+  const borders = audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= constants.shortcutStrength);
+  return borders.length > 0 && el("p.warning", {}, `“${audit.column}” can be predicted from `,
+    `${countOf(borders.length, "topic")} of blank corners, borders or backdrops. `, el("a", { href: link("audit") }, "See the audit."));
+}
+
+function topicSelection() {
+  const { selected } = visit.place;
+  for (const number of selected.keys()) if (!topicNumbered(number)) selected.delete(number);
+  const act = (action, numbers) => () => { selected.clear(); action(numbers.map(topicNumbered)); };
+  return selection("topic", (numbers) => [
+    button("Merge", act(merge, numbers), { disabled: numbers.length < 2, class: "primary" }),
+    button("Hide", act(hide, numbers), { disabled: numbers.length === topics.length })]);
+}
+
+async function overview(_, query) {
+  const ranked = largestFirst(TOPICS), largest = ranked[0] && cardOf(ranked[0]).share;
+  const orders = new Map([...ORDERS].filter(([, [, , applies]]) => !applies || applies()));
+  const example = ranked[0] && cardOf(ranked[0]).members[0], chosen = source.live && topicSelection();
+  ranked.sort(orders.get(query.sort)?.[1] ?? (() => 0));
+  const card = (topic) => el(".cell", {}, topicCard(topic, largest), chosen && chosen.tickBox(topic.number, topic.number, `topic ${topic.number}`));
   return [
-    el("h1", {}, `${countOf(topics.length, "topic")} in ${countOf(data.nImages, "image")}`),
-    soft("A topic is a theme that images share, and an image holds several. ", source.nPictures > 0 && [
-      "Each card highlights a topic's segments in its best examples, above the motifs that it is made of. ",
-      example && el("a", { href: link(`image/${example.row}`) }, "See one image read segment by segment.")]),
-    hasRecurrence && soft(recurrenceSummary(), whatIsRecurrence()),
-    borders.length > 0 && el("p.warning", {}, `“${data.audit.column}” can be predicted from `,
-      `${countOf(borders.length, "topic")} of blank corners, borders or backdrops. `, el("a", { href: link("audit") }, "See the audit.")),
-    el(".controls", {},
-      hasRecurrence && menu("Sort by", [...ORDERS].map(([key, [text]]) => [key, text]), query.sort, (sort) => link("", { ...query, sort })),
-      menus, group && el("span.soft", {}, `Topics with ${percent(smallestShown)} or more of this group.`)),
-    el(".cards", {}, ranked.map((topic) => topicCard(
-      topic, shareOf(topic), shareOf(topic) / largest, group ? bestInGroup(topic) : undefined))),
+    el(".top", {}, levelHeading(TOPICS, ranked), el(".controls", {},
+      menu("Sort by", [...orders].map(([key, [text]]) => [key, text]), query.sort, (sort) => here({ sort })))),
+    soft("A topic is a theme that images share, and an image holds several. ",
+      source.live && "Open one to rename or split it, or tick some to merge or hide them. ",
+      data.nPictures > 0 && example != null && [el("a", { href: link(`image/${example}`) }, "See one image read segment by segment."), " "],
+      hasRecurrence() && [recurrenceSummary(), whatIsRecurrence()]),
+    await borderWarning(),
+    await paged("topics", ranked, el(".cards"), card, { size: 150 }),
+    hiddenTopics(),
+    chosen && chosen.panel,
   ];
 }
 
-function mapView() {
-  const columns = 1 + Math.max(...topics.map((topic) => topic.cell[0]));
-  const style = `--columns:${columns};grid-template-columns:repeat(${columns},minmax(0,240px))`;
-  const list = (numbers) => numbers.map((number, i) => [i > 0 && " + ", linkTo(topicNumbered(number))]);
-  const close = data.merges.filter((step) => step.left.length + step.right.length <= 4 && step.likeness >= 0.3).slice(0, 12);
+async function mapView() {
+  const { cells, merges } = await source.part("map"), columns = 1 + Math.max(...cells.map(([x]) => x));
+  const style = `--columns:${columns};grid-template-columns:repeat(${columns},minmax(0,${isUpright() ? 130 : 240}px))`;
+  const close = merges.filter((step) => step.left.length + step.right.length <= 4 && step.likeness >= 0.3).slice(0, 12);
+  const candidate = (step) => {
+    const some = [...step.left, ...step.right].sort((a, b) => a - b).map(topicNumbered);
+    return [some.map((topic, i) => [i > 0 && " + ", linkTo(topic)]), step.likeness.toFixed(2),
+      source.live ? button("Merge", () => merge(some), { "aria-label": `Merge ${listOf(numbersOf(some))}` }) : code(`pictopics edit DIR --merge ${numbersOf(some)}`)];
+  };
   return [
     el("h1", {}, "Map of topics"),
     soft("Topics that look alike lie near each other. Only nearness has meaning, not direction."),
     el(".scroll", {}, el(".map", { style }, topics.map((topic) =>
-      el("a", { href: hrefOf(topic), title: titleOf(topic), style: `grid-area:${topic.cell[1] + 1}/${topic.cell[0] + 1}` },
-        framedImage(source.image(topic.exemplars[0]), topic, 200), el("div", {}, titleOf(topic)))))),
+      el("a", { href: hrefOf(topic), title: titleOf(topic), style: `grid-area:${cells[topic.column][1] + 1}/${cells[topic.column][0] + 1}` },
+        framedImage(cardOf(topic).exemplars[0], topic, 200), el("div", {}, styledTitle(topic)))))),
     close.length > 0 && section("Candidates to merge", "The first steps of the hierarchy of topics, most alike first.",
-      table(["Topics", "Likeness"], close.map((step) => {
-        const numbers = [...step.left, ...step.right].sort((a, b) => a - b);
-        return [[list(numbers), el(".soft", {}, code(`pictopics edit DIR --merge ${numbers}`))], step.likeness.toFixed(2)];
-      }))),
+      table(["Topics", "Likeness", "To merge them"], close.map(candidate))),
   ];
 }

@@ -1,51 +1,8 @@
-// Drawing thumbnails: with a topic or motif highlighted, tinted by topic, or cut into segments.
+// Drawing thumbnails: with a topic, a motif or a match highlighted, or cut into segments.
 
 const DIM = constants.dim;
 const OUTLINE = [255, 224, 130, 235];
 const GREY = [140, 144, 156];
-const DECODED_KEPT = 200;
-
-const decoded = new Map();
-
-function bytesOf(base64) {
-  const text = atob(base64), bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
-}
-
-function decode(picture) {
-  if (!decoded.has(picture)) {
-    if (decoded.size >= DECODED_KEPT) decoded.delete(decoded.keys().next().value);
-    const maps = new Blob([bytesOf(picture.maps)]).stream().pipeThrough(new DecompressionStream("deflate"));
-    decoded.set(picture, Promise.all([
-      createImageBitmap(new Blob([bytesOf(picture.webp)], { type: "image/webp" })),
-      new Response(maps).arrayBuffer().then((buffer) => new Int16Array(buffer)),
-    ]));
-  }
-  return decoded.get(picture);
-}
-
-// Canvases are painted in the order made, a few at a time, so the top of a view shows at once.
-let waiting = [];
-let painters = 0;
-
-function paintSoon(canvas, picture, paint) {
-  waiting.push(async () => paint(canvas, ...await decode(picture)));
-  document.body.setAttribute("aria-busy", "true");
-  if (painters < 16) startPainter();
-  return canvas;
-}
-
-async function startPainter() {
-  painters += 1;
-  await null;
-  try {
-    while (waiting.length) await waiting.shift()();
-  } finally {
-    painters -= 1;
-    if (!painters) document.body.removeAttribute("aria-busy");
-  }
-}
 
 // 1 for the pixels of `segments`, in any of the picture's maps.
 function maskOf(picture, maps, segments) {
@@ -93,33 +50,33 @@ function litLayer(picture, maps, segments) {
   return layer(picture, maskOf(picture, maps, segments), (n) => LIT_RAMP[n]);
 }
 
-function canvasFor(image, side) {
-  const [, height, width] = image.picture.shape;
+function canvasFor({ id, picture }, side) {
+  const [, height, width] = picture.shape;
   const scale = Math.min(1, side * devicePixelRatio / Math.max(width, height));
-  return el("canvas", {
-    width: Math.ceil(width * scale), height: Math.ceil(height * scale), role: "img", "aria-label": image.id,
-  });
+  return el("canvas", { width: Math.ceil(width * scale), height: Math.ceil(height * scale), role: "img", "aria-label": id });
 }
 
 // An image in a dark frame, with the segments of `subject` highlighted if one is given.
-function framedImage(image, subject, side = 320) {
-  const picture = image.picture;
-  if (!picture) return el(".well", {}, el("span", {}, image.id));
-  const isLit = subject && !(data.wholePictures && subject.level === TOPICS); // A scene lies in no one part.
-  return el(".well", { title: image.id }, paintSoon(canvasFor(image, side), picture, (canvas, bitmap, maps) =>
-    paintLayers(canvas, bitmap, isLit && litLayer(picture, maps, segmentsOf(subject, picture)))));
+function framedImage(row, subject, side = 320) {
+  const well = el(".well");
+  if (row == null) return well;
+  const isLit = subject && !address.query.plain && !(data.wholePictures && subject.level === TOPICS); // A scene lies in no one part.
+  return paintSoon(well, row, (loaded) => {
+    const { id, picture, bitmap, maps } = loaded;
+    if (!picture) return refill(well, el("span", {}, id));
+    const canvas = canvasFor(loaded, side), segments = isLit ? segmentsOf(subject, picture) : [];
+    paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments));
+    well.title = id;
+    return refill(well, canvas);
+  }, () => well.replaceChildren());
 }
 
-function tile(image, subject, ...caption) {
-  return el("a.tile", { href: imageHref(image, subject?.level) }, framedImage(image, subject),
-    caption.length > 0 && el("div", {}, el("b", {}, caption)), image.picture && image.id);
-}
-
-// Some segments alone, on a transparent background. Without a `label`, screen readers skip it.
-function cutout(picture, segments, label) {
+// The segments that `choose` picks of a picture, on a transparent background. Without a `label`, screen readers skip it.
+function cutout(row, choose, label) {
   const canvas = el("canvas.cutout", { width: 1, height: 1, ...(label ? { role: "img", "aria-label": label } : { "aria-hidden": "true" }) });
-  return paintSoon(canvas, picture, (_, bitmap, maps) => {
-    const [, height, width] = picture.shape, whole = maskOf(picture, maps, segments);
+  return paintSoon(canvas, row, ({ picture, bitmap, maps }) => {
+    if (!picture) return;
+    const [, height, width] = picture.shape, whole = maskOf(picture, maps, choose(picture));
     let left = width, right = 0, top = height, bottom = 0;
     for (let i = whole.indexOf(1); i >= 0; i = whole.indexOf(1, i + 1)) {
       const x = i % width, y = Math.floor(i / width);
@@ -135,13 +92,12 @@ function cutout(picture, segments, label) {
   });
 }
 
-const wordCutout = (picture, segment) => cutout(picture, [segment], `word ${picture.words[segment]}`);
-const sampleCutout = ([row, segment]) => source.image(row).picture && wordCutout(source.image(row).picture, segment);
+const wordCutout = (row, segment, word) => cutout(row, () => [segment], `word ${word}`);
 
 // Where in the frame a topic tends to lie: the darker, the more often.
-function heatMap(topic) {
-  const side = Math.sqrt(topic.heat.length), pixels = new ImageData(side, side);
-  [...topic.heat].forEach((level, i) => pixels.data.set([...constants.palette[0], 28 * level], 4 * i));
+function heatMap({ heat }) {
+  const side = Math.sqrt(heat.length), pixels = new ImageData(side, side);
+  [...heat].forEach((level, i) => pixels.data.set([...constants.palette[0], 28 * level], 4 * i));
   const label = "Where in the frame the topic lies";
   const canvas = el("canvas.heat", { width: side, height: side, role: "img", "aria-label": label, title: label });
   canvas.getContext("2d").putImageData(pixels, 0, 0);

@@ -12,17 +12,18 @@ const MEASURES = {
   held_out_perplexity: ["Held-out perplexity", "How poorly the model predicts the words of an unseen image. Lower is better."],
 };
 
-function qualityView() {
-  const overall = data.quality, perTopic = Object.keys(topics[0].quality);
+async function qualityView() {
+  const { overall, byTopic, trace, topicCounts } = await source.part("quality"), perTopic = Object.keys(byTopic[0]);
   const baseline = (key) => ["shuffled", "random", "frequency"].filter((kind) => `${key}_${kind}` in overall)
     .map((kind) => `${overall[`${key}_${kind}`].toFixed(2)} (${kind})`);
   const chart = (title, hint, points, options) => points.length > 0
     && section(title, hint, el(".panel", {}, lineChart(points, title, options)));
   const plain = { format: (value) => value.toFixed(2) };
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
-  const entropies = topics.flatMap((topic) => topic.quality.class_entropy ?? []).sort((a, b) => a - b);
+  const entropies = byTopic.flatMap((figures) => figures.class_entropy ?? []).sort((a, b) => a - b);
   return [
     el("h1", {}, "Quality of the topics"),
+    filtered && soft("The figures measure the whole model. Only the pictures follow the filter."),
     recurrenceSection(),
     el("h2", {}, "Other measures"),
     table(["Measure", "Value", "Baseline"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
@@ -30,27 +31,34 @@ function qualityView() {
     !("stability" in overall) && soft(code("pictopics evaluate DIR --report"), " adds stability and held-out perplexity."),
     el(".columns", {},
       chart("Convergence", "Log-likelihood by sweep. It should level off.",
-        data.trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),
+        trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),
       chart("Class entropy", `Topics from least to most mixed; ${percent(overall.mixed_topics ?? 0, 0)} reach ${constants.mixedEntropy}.`,
         entropies.map((value, x) => ({ x, value, label: x + 1 })), plain),
       chart("Choice of the number of topics", "The score of each number tried. The large dot was chosen.",
-        data.topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
+        topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
     section("By topic", null, table(
-      ["Topic", "Share", ...(hasRecurrence ? ["Recurrence"] : []), ...perTopic.map((key) => MEASURES[key][0])],
+      ["Topic", "Share", ...(hasRecurrence() ? ["Recurrence"] : []), ...perTopic.map((key) => MEASURES[key][0])],
       topics.map((topic) => [linkTo(topic), percent(topic.share),
-        ...(hasRecurrence ? [el("span.figure", {}, topic.recurrence.toFixed(2), " ", weakBadge(topic))] : []),
-        ...perTopic.map((key) => topic.quality[key]?.toFixed(2) ?? "not measured")]))),
+        ...(hasRecurrence() ? [el("span.figure", {}, measured(topic.recurrence), " ", weakBadge(topic))] : []),
+        ...perTopic.map((key) => measured(byTopic[topic.column][key]))]))),
   ];
 }
+
+const KEYS = [
+  ["/", "Search"], ["← →", "The previous or next topic, motif or image"], ["H", "Highlighting on or off"], ["N", "Type a new name"],
+  ["Esc", "Stop typing"], ["X", "Tick the tile that has the focus"], ["Ctrl+Z", "Undo", true], ["M", "More like this image", true],
+  ["O", "Open the original", true], ["A R", "Accept or reject a suggested tag", true], ["T", "Type a tag", true], ["U", "Take back the last verdict on this image", true],
+];
 
 function aboutView() {
   return [
     el("h1", {}, "About this fit"),
     soft(`${countOf(data.nImages, "image")}, ${countOf(data.nWords, "visual word")}`, motifs.length > 0 && `, ${countOf(motifs.length, "motif")}`,
       ` and ${countOf(topics.length, "topic")}. `, samplingNote()),
-    data.hidden.length > 0 && soft(`Hidden topics: ${data.hidden.join(", ")}. Shares are of what is left.`),
+    data.hidden.length > 0 && soft(`Hidden topics: ${numbersOf(data.hidden).join(", ")}. Shares are of what is left.`),
     data.notes.map(warning),
     el(".columns", {},
+      section("Keys", null, table(null, KEYS.filter(([, , onlyLive]) => source.live || !onlyLive).map(([key, meaning]) => [el("kbd", {}, key), meaning]))),
       section("Skipped files", `${countOf(data.nSkipped, "file")} could not be used.`
         + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
       data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),

@@ -1,67 +1,139 @@
-// Addresses, navigation and keys.
+// Navigation: showing the view at an address, and restoring a place in the history.
 
 // For each path, its view and its name in the menu. A view with nothing to show has no name.
-const VIEWS = new Map([
+const views = () => new Map([
   ["", [overview, "Topics"]],
   ["motifs", [motifsView, motifs.length > 0 && "Motifs"]],
-  ["map", [mapView, "Map"]],
   ["images", [imagesView, "Images"]],
-  ["groups", [groupsView, data.groups.length > 0 && "Groups"]],
-  ["time", [timeView, data.times.length > 0 && "Time"]],
-  ["regression", [regressionView, data.regression && "Regression"]],
+  ["tags", [tagsView, source.live && "Tags"]],
+  ["map", [mapView, "Map"]],
+  ["groups", [groupsView, chartable("groups").length > 0 && "Groups"]],
+  ["time", [timeView, chartable("time").length > 0 && "Time"]],
+  ["regression", [regressionView, canRegress() && "Regression"]],
   ["audit", [auditView, "Audit"]],
   ["quality", [qualityView, "Quality"]],
   ["about", [aboutView, data.nSkipped ? `About (${count(data.nSkipped)} skipped)` : "About"]],
   ["topic", [topicView]],
   ["motif", [motifView]],
   ["image", [imageView]],
+  ["split", [splitView]],
 ]);
 
 const main = document.getElementById("view");
 const searchBox = document.querySelector("#search input");
 
-function show() {
-  const [address, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const [path, argument] = address.split("/");
-  const query = Object.fromEntries(new URLSearchParams(search));
-  const menuInUse = document.activeElement.matches("select") && document.activeElement.ariaLabel;
-  waiting = [];
-  const content = VIEWS.get(path)?.[0](argument, query)
-    ?? [el("h1", {}, "Nothing is at this address"), el("a", { href: link("") }, "Go to the topics.")];
-  main.replaceChildren(el("div", {}, content));
-  document.title = `${main.querySelector("h1").textContent} · pictopics`;
-  document.getElementById("nav").replaceChildren(...[...VIEWS].filter(([, [, name]]) => name).map(
-    ([each, [, name]]) => el("a", { href: link(each), "aria-current": each === path && "page" }, name)));
-  searchBox.value = query.q ?? "";
-  ([...main.querySelectorAll("select")].find((each) => each.ariaLabel === menuInUse) ?? main).focus({ preventScroll: true });
+// A view is made anew each time, so the element with the focus is remembered by what it says.
+const focusables = () => [...main.querySelectorAll("a, button, input, select")];
+const signOf = (element) => element.getAttribute("aria-label") ?? element.getAttribute("href") ?? element.dataset.key ?? element.textContent;
+
+function focusMark() {
+  const active = document.activeElement;
+  if (active === main || !main.contains(active)) return null;
+  return [signOf(active), focusables().filter((each) => signOf(each) === signOf(active)).indexOf(active)];
 }
 
-// The browser would restore the scroll position before the view is built, so the page does it instead.
+function restoreFocus(mark) {
+  const element = mark && focusables().filter((each) => signOf(each) === mark[0])[mark[1]];
+  element?.focus({ preventScroll: true });
+  return element;
+}
+
+function keepingFocus(redraw) {
+  const mark = focusMark();
+  redraw();
+  restoreFocus(mark);
+}
+
+// Each entry of the history has a place: its scroll position, its focus, its lists' lengths and its ticks.
+// The browser would restore the position before the view is built, so the page does it instead.
 history.scrollRestoration = "manual";
-const scrolledTo = new Map();
-addEventListener("hashchange", (event) => {
-  scrolledTo.set(event.oldURL, scrollY);
-  const returning = history.state === "seen";
-  history.replaceState("seen", "");
+const places = new Map();
+let shownPlace = null, shownVersion = null, isStaying = false;
+
+function currentPlace() {
+  if (!places.has(history.state)) {
+    history.replaceState(`${Date.now()}-${places.size}`, "");
+    places.set(history.state, { shown: {}, selected: new Map(), scroll: 0, focus: null });
+  }
+  return places.get(history.state);
+}
+
+const notePlace = (place) => Object.assign(place, { scroll: scrollY, focus: focusMark() });
+
+// Go to another address of the same view, keeping the scroll position and the focus.
+function stay(href, replace = false) {
+  const { shown } = visit.place;
+  history[replace ? "replaceState" : "pushState"](null, "", href);
+  isStaying = true;
+  if (replace) Object.assign(currentPlace(), { shown: { ...shown }, selected: visit.place.selected });
   show();
-  scrollTo(0, returning ? scrolledTo.get(event.newURL) ?? 0 : 0);
-});
+}
+
+async function content() {
+  await whileShown(reviewsSent);
+  adopt(await whileShown(source.model()));
+  readAddress();
+  const [path, argument] = address.path.split("/"), bar = await filterBar();
+  const view = await views().get(path)?.[0](argument, address.query);
+  return [data.notice && warning(data.notice), bar,
+    view || [el("h1", {}, "Nothing is at this address"), el("a", { href: link("") }, "Go to the topics.")]];
+}
+
+function showHeader() {
+  const path = address.path.split("/")[0];
+  refill(document.getElementById("nav"), [...views()].filter(([, [, name]]) => name).map(
+    ([each, [, name]]) => el("a", { href: link(each), "aria-current": each === path && "page" }, name)));
+  document.querySelector(".brand").href = link("");
+  if (document.activeElement !== searchBox) searchBox.value = address.query.q ?? "";
+  showEditButton();
+}
+
+function show() {
+  const place = currentPlace(), stays = isStaying || place === shownPlace;
+  if (shownPlace && !visit.isRestoring) notePlace(shownPlace);
+  visit.observers.forEach((observer) => observer.disconnect());
+  const mine = visit = { place, parts: [], work: new Set(), observers: [] };
+  return busyWith((async () => {
+    const made = await content().catch((error) => [el("h1", {}, "This cannot be shown"), warning(error.message)]);
+    if (mine !== visit) return;
+    if (stays) notePlace(place);
+    const isTyping = stays && document.activeElement === searchBox;
+    [shownPlace, shownVersion, isStaying, mine.isRestoring] = [place, data?.version, false, true];
+    // Until the later parts arrive, the page must be long enough for the position.
+    main.style.minHeight = place.scroll ? `${place.scroll + innerHeight}px` : "";
+    refill(main, el("div", {}, made));
+    const isFocused = isTyping || restoreFocus(place.focus);
+    if (!isFocused) main.focus({ preventScroll: true });
+    document.title = `${main.querySelector("h1").textContent} · pictopics`;
+    if (data) showHeader();
+    scrollTo(0, place.scroll);
+    const untouched = scrollY;
+    mine.isRestoring = place.scroll > 0 || (place.focus != null && !isFocused);
+    await Promise.all(mine.parts);
+    if (mine !== visit) return;
+    if (mine.isRestoring && document.activeElement === main) restoreFocus(place.focus);
+    if (mine.isRestoring && scrollY === untouched) scrollTo(0, place.scroll);
+    main.style.minHeight = "";
+    mine.isRestoring = false;
+  })());
+}
+
+// Another tab or a command may change the model. The page follows, unless that would wipe what the user is entering.
+async function followChanges() {
+  const hasDraft = () => [...main.querySelectorAll("form input")].some((input) => input.value !== input.defaultValue);
+  const isFree = () => !isChanging && !hasDraft() && !document.body.hasAttribute("aria-busy");
+  if (!isFree()) return;
+  const model = await source.model().catch(tellProblem);
+  if (model && model.version !== shownVersion && isFree()) show();
+}
+
+addEventListener("popstate", show);
+addEventListener("hashchange", () => currentPlace() === visit.place || show());
+source.watch(followChanges);
 
 document.getElementById("search").addEventListener("submit", (event) => {
   event.preventDefault();
   location.hash = link("images", { q: searchBox.value.trim() });
 });
 
-addEventListener("keydown", (event) => {
-  if (event.target.matches("input, select") || event.altKey || event.ctrlKey || event.metaKey) return;
-  if (event.key === "/") {
-    event.preventDefault();
-    searchBox.focus();
-  }
-  const relation = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
-  if (relation) main.querySelector(`a[rel=${relation}]`)?.click();
-});
-
-history.replaceState("seen", "");
-showUnsavedRenames();
 show();

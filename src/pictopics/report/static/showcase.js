@@ -1,30 +1,51 @@
 // The parts that the page of a topic and the page of a motif share.
 
 function pageHeading(subject, ...facts) {
+  const { share, nImages } = cardOf(subject), { all, noun } = subject.level;
+  const step = (by) => hrefOf(all.at((subject.column + by) % all.length));
   return [
-    el("h1", {}, titleOf(subject), " ", sourceBadge(subject), " ", weakBadge(subject)),
-    soft(`This ${subject.level.noun} is ${percent(subject.share)} of the collection. `,
-      `Its share is ${percent(constants.heldShare, 0)} or more in ${countOf(subject.nImages, "image")}. `, facts),
+    el(".top", {}, el("h1", {}, styledTitle(subject), " ", sourceBadge(subject), " ", weakBadge(subject)), stepLinks(step(-1), step(1))),
+    contextOf(subject),
+    soft(`This ${noun} is ${percent(share)} of ${collectionName()}. `,
+      `Its share is ${percent(constants.heldShare, 0)} or more in ${countOf(nImages, "image")}. `, facts),
   ];
 }
 
-function pageControls(subject) {
-  const { all } = subject.level, step = (by) => hrefOf(all.at((subject.column + by) % all.length));
-  return el(".controls", {}, el("a", { href: step(-1), rel: "prev" }, "← Previous"),
-    el("a", { href: step(1), rel: "next" }, "Next →"), renameForm(subject));
+const stepLinks = (previous, next, position) => el(".controls.steps", {},
+  previous && el("a", { href: previous, rel: "prev" }, "← Previous"), position && el("span.soft", {}, position),
+  next && el("a", { href: next, rel: "next" }, "Next →"));
+
+function pageControls(subject, ...actions) {
+  const { nImages } = cardOf(subject), list = { [subject.level.noun]: subject.number, min: nImages ? null : constants.smallestShare };
+  const label = nImages > 1 && data.nListed === data.nImages ? `See all ${countOf(nImages, "image")}` : "See its images";
+  return el(".controls", {}, el("a.button.primary", { href: link("images", list) }, label), renameForm(subject), actions);
 }
 
-function imageSection(subject, title, hint, rows) {
-  const across = rows.length > 8 ? 6 : Math.max(rows.length, 6);
-  return rows.length > 0 && section(title, hint, el(".tiles.even", { style: `--across:${across}` },
-    rows.map(source.image).map((image) => tile(image, subject, wholePercent(shareIn(image, subject))))));
+async function imageSection(subject, title, hint, rows) {
+  const images = await source.images(rows);
+  return rows.length > 0 && section(title, hint,
+    el(".tiles.even", {}, images.map((image) => tile(image, subject, wholePercent(shareIn(image, subject))))));
 }
 
-function wordSection(subject) {
+async function memberSections(subject, advice) {
+  const { exemplars, members, fair } = cardOf(subject), { noun } = subject.level;
+  const somePictured = (filtered || subject.level === MOTIFS) && data.nPictures > 0 && data.nPictures < data.nImages;
+  return Promise.all([
+    imageSection(subject, "Exemplars", `The images with most of this ${noun}${somePictured ? ", of those with a picture here" : ""}.`, exemplars),
+    fair ? imageSection(subject, "Random members", `A fairer sample. ${advice}`, members)
+      : imageSection(subject, "Other members", "Drawn at random, but only from the images with a picture here, so this is not a fair sample.", members),
+  ]);
+}
+
+const wordSection = (subject) => later(async () => {
+  const words = (await source.part("words"))[subject.level.key][subject.column];
+  const rows = data.nPictures ? words.flatMap((word) => word.samples.map(([row]) => row)) : [];
+  const shown = new Set((await source.images(rows, filter())).map((image) => image.row));
   return section("Visual words", `A word is a kind of segment. These are the ${subject.level.noun}'s most common.`,
-    el(".words", {}, subject.words.map((word) => el("div", {}, el(".cutouts", {}, word.samples.map(sampleCutout)),
-      el("span.soft", {}, `word ${word.word} · ${percent(word.p)}`)))));
-}
+    el(".words", {}, words.map(({ word, p, samples }) => el("div", {},
+      el(".cutouts", {}, samples.map(([row, segment]) => shown.has(row) && wordCutout(row, segment, word))),
+      el("span.soft", {}, `word ${word} · ${percent(p)}`)))));
+});
 
 function rankedSection(title, hint, pairs, labelOf, format) {
   return pairs.length > 0 && section(title, hint, el(".panel", {},

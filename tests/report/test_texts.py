@@ -1,6 +1,6 @@
 import pytest
 
-from pictopics.report.images import shown
+from pictopics.report.texts import shown
 
 
 @pytest.mark.parametrize(

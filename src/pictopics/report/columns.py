@@ -1,0 +1,94 @@
+"""A model's metadata columns as the page uses them: to filter by, to chart and to show."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from pictopics.analysis.groups import SEPARATOR, Groups, groups_in
+from pictopics.analysis.prevalence import period_groups
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.core.state import ModelState
+from pictopics.descriptions.dates import date_columns
+from pictopics.report.texts import shown
+from pictopics.sources.columns import column_key
+
+MAX_VALUES = 2000
+# A larger collection's columns are judged by a sample of about this many rows.
+ROWS_SAMPLED = 10_000
+TITLE_COLUMNS = ("title", "headline", "name", "caption", "description")
+
+
+class Columns:
+    """The groups of each column are worked out once, so keep this while the metadata stays."""
+
+    def __init__(self, state: ModelState) -> None:
+        self._metadata, self._tags = state.metadata, state.tags
+        self._groups: dict[str, Groups] = {}
+        label = state.metadata.label
+        self.names: list[str] = sorted(state.metadata.table, key=lambda name: name != label)
+        self.cells = {name: state.metadata.table[name].to_numpy() for name in self.names}
+
+    @cached_property
+    def dates(self) -> list[str]:
+        return date_columns(self._metadata)
+
+    @cached_property
+    def title(self) -> str | None:
+        """The column that best stands for an image under its picture."""
+        named = {column_key(name): name for name in self.names}
+        return next((named[key] for key in TITLE_COLUMNS if key in named), None)
+
+    @cached_property
+    def groupings(self) -> list[str]:
+        """The columns that sort the images into groups, unlike titles and other unique values."""
+        return [name for name in self.names if name in self.dates or self._is_grouping(name)]
+
+    def groups(self, name: str) -> Groups:
+        """Dates are grouped by period, and the tags' own column by tag."""
+        if name not in self._groups:
+            self._groups[name] = self._make_groups(name)
+        return self._groups[name]
+
+    def values(self, name: str) -> list[tuple[str, int]]:
+        """Each group's name and size, in the order of `groups`."""
+        groups = self.groups(name)
+        return list(zip(map(shown, groups.names), groups.sizes.tolist(), strict=True))
+
+    def passing(self, conditions: Mapping[str, str]) -> Array | None:
+        """A mask of the images that have each column's value, or None if there is no condition."""
+        masks = []
+        for name, value in conditions.items():
+            groups = self.groups(name)
+            masks.append(groups.of_image @ np.array([shown(n) == value for n in groups.names]) > 0)
+        return np.logical_and.reduce(masks) if masks else None
+
+    def _make_groups(self, name: str) -> Groups:
+        if tags := self._tags_in(name):
+            return tags
+        try:
+            if name in self.dates:
+                return period_groups(self._metadata, name)
+        except PictopicsError:
+            pass  # The chart over time says what is wrong with these dates.
+        return groups_in(self._metadata, name)
+
+    def _tags_in(self, name: str) -> Groups | None:
+        tags = self._tags
+        if tags is None or tags.sentences or name != tags.column:
+            return None
+        order = np.argsort(tags.names, kind="stable")
+        counts = sparse.csr_array(tags.corpus.to_counts()[:, order])
+        return Groups([tags.names[tag] for tag in order], counts)
+
+    def _is_grouping(self, name: str) -> bool:
+        if name == self._metadata.weights:
+            return False
+        sample = self.cells[name][:: len(self.cells[name]) // ROWS_SAMPLED + 1]
+        # Spare the work of grouping a large column whose values are nearly all different.
+        if len({part for cell in sample for part in SEPARATOR.split(cell)}) > 3 * MAX_VALUES:
+            return False
+        sizes = self.groups(name).sizes
+        return bool(1 < len(sizes) <= MAX_VALUES and sizes.mean() >= 2)

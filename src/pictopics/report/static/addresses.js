@@ -1,0 +1,66 @@
+// Addresses within the page, and the menus that change them.
+
+// The filter is part of the address, as where.COLUMN=VALUE, and every link carries it on.
+const WHERE = "where.";
+const isCarried = (key) => key.startsWith(WHERE) || key === "plain";
+const picked = (object, test) => Object.fromEntries(Object.entries(object).filter(([key, value]) => test(key, value)));
+const parsedQuery = (text) => Object.fromEntries(new URLSearchParams(text));
+
+let address = { path: "", query: {} };
+
+function readAddress() {
+  const [, path, search] = location.hash.match(/^#?\/?([^?]*)\??(.*)$/s);
+  const isKnown = (key) => !key.startsWith(WHERE) || data.filters.includes(key.slice(WHERE.length));
+  address = { path, query: picked(parsedQuery(search), isKnown) };
+}
+
+// A value of null removes a key. A column of the filter stays while it has no value yet.
+function link(path, query = {}) {
+  const given = picked({ ...picked(address.query, isCarried), ...query },
+    (key, value) => value != null && (value !== "" || key.startsWith(WHERE)));
+  const search = String(new URLSearchParams(given));
+  return `#/${path}${search && "?" + search}`;
+}
+
+const here = (changes) => link(address.path, { ...address.query, ...changes });
+const filter = () => picked(address.query, (key, value) => key.startsWith(WHERE) && value);
+const isFiltered = () => Object.keys(filter()).length > 0;
+
+// A menu is made again with each view, which would make the browser forget the letters typed so far.
+const typing = { label: null, text: "", time: 0, changed: false };
+const TYPING_PAUSE = 1000;
+
+function typeInMenu(event, label, choose) {
+  if (typing.label !== label) Object.assign(typing, { label, text: "", changed: false });
+  if (event.timeStamp - typing.time > TYPING_PAUSE) typing.text = "";
+  typing.time = event.timeStamp;
+  if (event.key.length > 1 || event.ctrlKey || event.metaKey || event.altKey || (event.key === " " && !typing.text)) return;
+  event.preventDefault();
+  typing.text += folded(event.key);
+  const select = event.target, options = [...select.options];
+  const starting = (text) => options.filter((option) => [option.text, option.text.replace(/^\d+ · /, "")].some((each) => folded(each).startsWith(text)));
+  // The same letter again moves on to the next entry that starts with it.
+  const again = new Set(typing.text).size === 1 ? starting(typing.text[0]) : [];
+  const option = starting(typing.text)[0] ?? again.find((each) => each.index > select.selectedIndex) ?? again[0];
+  if (option && !option.selected) {
+    option.selected = true;
+    choose(option.value);
+  }
+}
+
+// A menu that goes to the address which `hrefFor` makes of the choice.
+// All the steps of one choice by keyboard make one entry in the history.
+function menu(label, options, current, hrefFor, caption = label) {
+  const choose = (value) => {
+    const byKeys = typing.label === label;
+    stay(hrefFor(value), byKeys && typing.changed);
+    typing.changed = byKeys;
+  };
+  const select = el("select", {
+    "aria-label": label, onchange: () => choose(select.value), onkeydown: (event) => typeInMenu(event, label, choose),
+    onpointerdown: () => { typing.label = null; },
+  }, options.map(([value, text]) => el("option", { value, selected: String(value) === String(current ?? "") }, text)));
+  return el("label", {}, caption, select);
+}
+
+const namesAsOptions = (names) => names.map((name) => [name, name]);

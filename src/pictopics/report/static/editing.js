@@ -1,0 +1,95 @@
+// Correcting the model: renames in the report, and also merges, hiding and undo in the workbench.
+
+let isChanging = false;
+
+// What the user saw of a subject when they chose to change it.
+const stateOf = (subject) => JSON.stringify(subject && [subject.source === "user" && subject.name, subject.parts, subject.share]);
+
+// Run `work`, which changes the model, unless another tab or a command has just changed one of `subjects`.
+// The server makes the same check under its lock; this one also serves the report.
+async function change(subjects, work, message, next) {
+  if (isChanging) return;  // The second click of a double click.
+  isChanging = true;
+  try {
+    await busyWith((async () => {
+      const before = data;
+      adopt(await source.model());
+      const changed = subjects ? subjects.find((each) => stateOf(each) !== stateOf(numbered(each.level, each.number))) : before.revision !== data.revision;
+      if (changed) {
+        const what = subjects ? `The ${changed.level.noun} ${changed.number}` : "The model";
+        throw new Error(`${what} was changed in another tab or by a command, so your change was not saved. The page now shows how it is.`);
+      }
+      await work();
+      tell(source.live ? `${message} Saved.` : `${message} To keep it, save the renames above.`,
+        { action: source.live && subjects && button("Undo this", undo) });
+      if (next) history.pushState(null, "", next);
+    })());
+  } catch (error) {
+    tellProblem(error);
+  }
+  await show();
+  isChanging = false;
+}
+
+const editOf = (action, numbers, name = "") => () => source.edit({ action, topics: numbers, name });
+const numbersOf = (subjects) => subjects.map((each) => each.number);
+const undo = () => data.lastEdit && change(null, source.undo, `Undid “${data.lastEdit}”.`);
+const listOf = (numbers) => `${numbers.length === 1 ? "topic" : "topics"} ${new Intl.ListFormat("en-GB").format(numbers.map(String))}`;
+
+function merge(some) {
+  const numbers = numbersOf(some).sort((a, b) => a - b);
+  const next = address.path.startsWith("topic/") && address.path !== `topic/${numbers[0]}` && link(`topic/${numbers[0]}`);
+  return change(some, editOf("merge", numbers), `Merged ${listOf(numbers)} into topic ${numbers[0]}.`, next);
+}
+
+const hide = (some) => change(some, editOf("hide", numbersOf(some)), `Hid ${listOf(numbersOf(some))}.`, address.path && link(""));
+
+function renameForm(subject) {
+  const action = subject.level === MOTIFS ? "rename-motif" : "rename";
+  const input = el("input", {
+    "aria-label": "New name", placeholder: "A better name", maxlength: constants.longestName, "data-key": "n",
+    value: subject.source === "none" ? "" : subject.name, onfocus: () => input.select(),
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const name = input.value.trim();
+    if (!name) tell("Type a name first. Nothing was changed.", { problem: true });
+    else if (name !== subject.name || subject.source !== "user") change([subject], editOf(action, [subject.number], name), `Renamed to “${name}”.`);
+  };
+  const reset = () => change([subject], editOf(action, [subject.number]), "Removed your name.");
+  return el("form.pair", { onsubmit }, input, el("button", {}, "Rename"),
+    (source.live ? subject.source === "user" : subject.renamedHere) && button("Reset the name", reset));
+}
+
+function topicActions(topic) {
+  if (!source.live) return null;
+  const others = topics.filter((other) => other !== topic);
+  const select = el("select.short", { "aria-label": "Topic to merge with", onchange: () => { go.disabled = !select.value; } },
+    el("option", { value: "" }, "Merge with…"), others.map((other) => el("option", { value: other.number }, titleOf(other))));
+  const go = button("Merge", () => merge([topic, topicNumbered(select.value)]), { disabled: true });
+  return [
+    others.length > 0 && el(".pair", {}, select, go),
+    motifs.length > 0 && el("a.button", { href: link(`split/${topic.number}`) }, "Split…"),
+    others.length > 0 && button("Hide", () => hide([topic])),
+  ];
+}
+
+function hiddenTopics() {
+  const showAgain = (number) => change([], editOf("show", [number]), `Topic ${number} is shown again.`);
+  return data.hidden.length > 0 && section("Hidden topics", "Shares are of the topics that are left.",
+    el(".controls", {}, data.hidden.map(({ number, name }) => {
+      const title = `topic ${number}${name && ` · ${name}`}`;
+      return source.live ? button(`Show ${title}`, () => showAgain(number)) : el("span.chip", {}, title);
+    })));
+}
+
+// The button in the header: Undo in the workbench, and in the report the one that saves its renames.
+function showEditButton() {
+  const saveRenames = () => {
+    download("edits.json", { format_version: constants.editsVersion, fit: data.fit, edits: data.unsaved });
+    tell("Saved as edits.json in your downloads. To put the names in the model, run `pictopics edit DIR --apply edits.json`.");
+  };
+  Object.assign(document.getElementById(source.live ? "undo" : "save"), source.live
+    ? { disabled: !data.lastEdit, title: data.lastEdit ? `Undo “${data.lastEdit}” (Ctrl+Z)` : "There is nothing to undo.", onclick: undo }
+    : { hidden: !data.unsaved.length, textContent: `Save ${countOf(data.unsaved.length, "rename")}`, onclick: saveRenames });
+}

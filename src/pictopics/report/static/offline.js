@@ -1,0 +1,144 @@
+// Views get all their data from `source`. This one answers from the report's own file, and live.js from the server.
+// Every method but `watch` returns a promise. A `filter` is an object of where.COLUMN keys.
+
+function offlineSource() {
+  const listed = file.images, byRow = new Map(listed.map((image) => [image.row, image]));
+  for (const image of listed) image.hasPicture = image.row in file.pictures;
+  const { filters } = file.model;
+
+  function passing(images, filter) {
+    const wanted = Object.entries(picked(filter, (key) => key.startsWith(WHERE))).map(([key, value]) => {
+      const i = filters.indexOf(key.slice(WHERE.length));
+      return (image) => image.groups[i]?.some((group) => file.values[i][group][0] === value);
+    });
+    return images.filter((image) => wanted.every((test) => test(image)));
+  }
+
+  // The mean share of each of a level's subjects. As in Python, shares are of the visible topics, and only charts are weighted.
+  function meanShares(images, level, weightOf = () => 1) {
+    const sums = level.all.map(() => 0);
+    let total = 0;
+    for (const image of images) {
+      const shares = image[level.key], weight = weightOf(image);
+      const whole = shares.reduce((sum, [, share]) => sum + share, 0) || 1;
+      for (const [column, share] of shares) sums[column] += weight * share / whole;
+      total += weight;
+    }
+    return sums.map((sum) => sum / (total || 1));
+  }
+
+  function cardsOf(images, level) {
+    const holders = level.all.map(() => []), luck = ({ row }) => Math.sin(row + 1) * 1e4 % 1;
+    for (const image of images) for (const [column, share] of image[level.key]) holders[column].push({ ...image, share });
+    return meanShares(images, level).map((share, column) => {
+      const members = holders[column].filter((each) => each.share >= constants.heldShare);
+      const shown = members.filter((each) => each.hasPicture || !data.nPictures);
+      const first = (order) => shown.sort(order).slice(0, 12).map((each) => each.row);
+      return {
+        share, nImages: members.length, fair: shown.length === members.length,
+        exemplars: first((a, b) => b.share - a.share), members: first((a, b) => luck(a) - luck(b)),
+      };
+    });
+  }
+
+  function chartOf(images, column) {
+    const i = filters.indexOf(column), members = file.values[i].map(() => []);
+    for (const image of images) for (const group of image.groups[i]) members[group].push(image);
+    const groups = [...members.keys()].filter((group) => members[group].length > 0);
+    const means = groups.map((group) => meanShares(members[group], TOPICS, (image) => image.weight ?? 1));
+    return groups.length === 0 ? { problem: `None of these images has a value in “${column}”.` } : {
+      column, keys: groups.map((group) => file.values[i][group][0]), sizes: groups.map((group) => members[group].length),
+      value: topics.map((topic) => means.map((mean) => mean[topic.column])),
+    };
+  }
+
+  const textOf = (image) => image.text ??= folded([image.id, ...image.fields, ...image.tags].join("\n"));
+  const suggestionFor = (image, words) => image.suggested.filter(([tag]) => words.some((word) => startsWords(folded(tag), [word])));
+
+  function found(query) {
+    const words = wordsOf(query.q ?? ""), least = +query.min || constants.heldShare;
+    const subjects = LEVELS.flatMap((level) => numbered(level, query[level.noun]) ?? []);
+    let images = passing(listed, query).filter((image) => subjects.every((each) => shareIn(image, each) >= least));
+    let rank = (image) => subjects.length ? shareIn(image, subjects[0]) : +(words.length > 0 && hasWholeWords(textOf(image), words));
+    if (query.in === "suggested") {
+      images = images.map((image) => ({ ...image, suggested: suggestionFor(image, words), text: textOf(image) })).filter((image) =>
+        image.suggested.length > 0 && hasAllWords(image.text + folded(image.suggested.map(([tag]) => `\n${tag}`).join("")), words));
+      rank = (image) => image.suggested[0][1];
+    } else if (words.length) images = images.filter((image) => hasAllWords(textOf(image), words));
+    return images.map((image) => [rank(image), image]).sort(([a, one], [b, other]) => other.hasPicture - one.hasPicture || b - a).map(([, image]) => image);
+  }
+
+  const renames = storedRenames();
+  return {
+    live: false,
+    searchesIn: ["catalogue", ...(file.model.hasTags ? ["suggested"] : [])],
+    model: async () => ({ ...renames.applied(file.model), nListed: listed.length }),
+    watch: (changed) => addEventListener("storage", changed),
+    edit: async (edit) => renames.add(edit),
+    part: async (name) => file.parts[name],
+    values: async (column) => file.values[filters.indexOf(column)],
+    picture: async (row) => ({ id: byRow.get(row).id, picture: file.pictures[row] }),
+    images: async (rows, filter = {}) => passing(rows.map((row) => byRow.get(row)), filter),
+    ids: async (query) => found(query).map((image) => image.id),
+
+    async image(row) {
+      const image = byRow.get(row);
+      return image && { ...image, values: filters.map((column, i) => [column, image.groups[i].map((group) => file.values[i][group][0])]) };
+    },
+
+    async search(query, start, n) {
+      const images = found(query);
+      return { total: images.length, nPictured: images.filter((image) => image.hasPicture).length, images: images.slice(start, start + n) };
+    },
+
+    async cards(filter) {
+      const images = passing(listed, filter);
+      return { nImages: images.length, topics: cardsOf(images, TOPICS), motifs: cardsOf(images, MOTIFS) };
+    },
+
+    async chart(kind, columns, filter) {
+      const whole = file.charts[kind].find((chart) => kind === "regression" || chart.column === columns[0]);
+      if (Object.keys(filter).length === 0) return whole;
+      return kind !== "regression" && filters.includes(whole.column) ? chartOf(passing(listed, filter), whole.column)
+        : { problem: "This report holds this analysis for all the images only. Clear the filter, or use `pictopics serve`." };
+    },
+
+    async audit(_, filter) {
+      const passes = (each) => passing([each.row, each.other_row ?? each.row].map((row) => byRow.get(row)), filter).length === 2;
+      const kept = ["outliers", "disagreements", "duplicates"].map((kind) => [kind, file.audit[kind].filter(passes)]);
+      return { ...file.audit, ...Object.fromEntries(kept), countsAll: true };
+    },
+  };
+}
+
+// A report cannot write to the model, so its renames stay in the browser's storage until they are saved as a file.
+// They are read again for each change, so that two tabs add to each other's.
+function storedRenames() {
+  const kinds = [
+    { key: "topics", action: "rename", storage: `pictopics-renames-${file.model.fit}`, latest: {} },
+    { key: "motifs", action: "rename-motif", storage: `pictopics-motif-renames-${file.model.fit}`, latest: {} },
+  ];
+  const saved = (kind, number) => file.model[kind.key].find((subject) => subject.number === +number);
+  // A rename is dropped when the name in the model changes.
+  const read = (kind) => picked(remembered(kind.storage, kind.latest), (number, change) => saved(kind, number)?.name === change.from);
+  return {
+    add({ action, topics: [number], name }) {
+      const kind = kinds.find((each) => each.action === action);
+      kind.latest = picked({ ...read(kind), [number]: { from: saved(kind, number).name, to: name } }, (_, change) => change.to);
+      remember(kind.storage, kind.latest);
+    },
+    applied(model) {
+      const result = { ...model, unsaved: [] };
+      for (const kind of kinds) {
+        const changes = read(kind);
+        result[kind.key] = model[kind.key].map((subject) => ({
+          ...subject, ...(changes[subject.number] && { name: changes[subject.number].to, source: "user", uncertain: false, renamedHere: true }),
+        }));
+        result.unsaved.push(...Object.entries(changes).map(([number, { to }]) => ({ action: kind.action, topics: [+number], name: to })));
+      }
+      return { ...result, version: JSON.stringify(result.unsaved) };
+    },
+  };
+}
+
+const source = offlineSource();

@@ -1,0 +1,74 @@
+// Fetching and decoding pictures, and painting them when their turn comes.
+
+const DECODED_KEPT = 300;
+// Browsers make six requests at a time, and two are left for the views' data.
+const PAINTERS = source.live ? 4 : 16;
+// After this many in a view, canvases hold pixels only while they are near the window.
+const PAINTED_AT_ONCE = 500;
+
+const decoded = new Map();
+
+function bytesOf(base64) {
+  const text = atob(base64), bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
+// An image's `id` and, if it has a picture, that `picture` with its `bitmap` and its `maps` of segments.
+function loadPicture(row) {
+  const key = `${data.pictures}/${row}`;
+  const load = async () => {
+    const { id, picture } = await source.picture(row);
+    if (!picture) return { id };
+    const stream = new Blob([bytesOf(picture.maps)]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const [bitmap, buffer] = await Promise.all([
+      createImageBitmap(new Blob([bytesOf(picture.webp)], { type: "image/webp" })), new Response(stream).arrayBuffer()]);
+    return { id, picture, bitmap, maps: new Int16Array(buffer) };
+  };
+  const loading = decoded.get(key) ?? load().catch((error) => { decoded.delete(key); throw error; });
+  decoded.delete(key);
+  if (decoded.size >= DECODED_KEPT) decoded.delete(decoded.keys().next().value);
+  decoded.set(key, loading);
+  return loading;
+}
+
+// Pictures are painted a few at a time: those in the window first, and then in the order made.
+let painters = 0;
+
+async function startPainter() {
+  painters += 1;
+  await null;
+  while (visit.toPaint?.size) {
+    const [job] = visit.urgent.size ? visit.urgent : visit.toPaint;
+    visit.urgent.delete(job);
+    visit.toPaint.delete(job);
+    await job.run();
+  }
+  painters -= 1;
+}
+
+// Call `paint` with the loaded picture of `row`. `element` is where it will show, and `clear` frees its pixels.
+function paintSoon(element, row, paint, clear = () => {}) {
+  const mine = visit, job = {};
+  if (!mine.toPaint) Object.assign(mine, { toPaint: new Set(), urgent: new Set(), nPictures: 0 });
+  const isLazy = mine.nPictures++ >= PAINTED_AT_ONCE;
+  const enqueue = () => {
+    busyWith(new Promise((resolve) => {
+      job.drop = resolve;
+      job.run = () => loadPicture(row).then((loaded) => mine === visit && paint(loaded)).catch(tellProblem).finally(resolve);
+    }));
+    mine.toPaint.add(job);
+    if (painters < PAINTERS) startPainter();
+  };
+  if (!isLazy) enqueue();
+  observe(element, isLazy ? "1000px" : "0px", (isNear) => {
+    if (isNear && isLazy && !mine.toPaint.has(job)) enqueue();
+    if (isNear && mine.toPaint.has(job)) mine.urgent.add(job);
+    if (!isNear) mine.urgent.delete(job);
+    if (!isNear && isLazy) {
+      if (mine.toPaint.delete(job)) job.drop();
+      clear();
+    }
+  });
+  return element;
+}

@@ -1,0 +1,123 @@
+// Reviewing tags in the workbench: image by image, tag by tag, or for a selection.
+
+// The page shows a verdict at once, and sends the verdicts in order, so that fast keys lose none.
+let reviewsSent = Promise.resolve();
+
+function sendReview(rows, tag, verdict) {
+  const sending = reviewsSent.then(() => source.review(rows, tag, verdict));
+  reviewsSent = sending.catch((error) => { tellProblem(error); show(); });
+  return busyWith(sending);
+}
+
+const savedMark = () => el("span.soft.saved", { "aria-live": "polite" });
+
+function markSaving(mark, sending) {
+  mark.textContent = "Saving…";
+  sending.then(() => { mark.textContent = "Saved"; }, () => { mark.textContent = "Not saved"; });
+}
+
+function tagForm(label, add, attributes) {
+  const known = el("datalist", { id: "known-tags" });
+  const input = el("input", {
+    "aria-label": label, placeholder: "Add a tag", maxlength: constants.longestName, list: known.id, autocomplete: "off", ...attributes,
+    onfocus: () => source.tagNames().then((names) => refill(known, names.map((value) => el("option", { value }))), tellProblem),
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    // As in a catalogue, a semicolon separates headings and a comma does not.
+    input.value.split(/[;|]/).map((tag) => tag.trim()).filter(Boolean).forEach((tag) => add(tag));
+    input.value = "";
+  };
+  return el("form.pair", { onsubmit }, input, known, el("button", {}, "Add"));
+}
+
+const tagImages = (images, tag) => sendReview(images.map((image) => image.row), tag, "added")
+  .then(() => tell(`Added “${tag}” to ${countOf(images.length, "image")}. Saved.`), () => {});
+
+// One image's tags. A and R decide the first suggestion that has no verdict yet.
+function tagPanel(image) {
+  const items = [
+    ...image.tags.map((tag) => ({ tag, kind: "given" })),
+    ...image.suggested.map(([tag, p]) => ({ tag, p, kind: "suggested" })),
+  ];
+  const itemFor = (tag) => items.find((item) => item.tag.toLowerCase() === tag.toLowerCase()) ?? items[items.push({ tag, kind: "own" }) - 1];
+  for (const [tag, verdict] of image.reviews) itemFor(tag).verdict = verdict;
+  const list = el("div"), mark = savedMark(), decided = [];
+
+  function decide(item, verdict, isStep = true) {
+    if (isStep) decided.push([item, item.verdict ?? null]);
+    item.verdict = verdict;
+    markSaving(mark, sendReview([image.row], item.tag, verdict));
+    keepingFocus(draw);
+  }
+
+  const toggle = (item, verdict, label, key) => button(label, () => decide(item, item.verdict === verdict ? null : verdict),
+    { "aria-label": `${label} ${item.tag}`, "aria-pressed": String(item.verdict === verdict), "data-key": key, class: verdict });
+  const chip = (item) => {
+    const isOff = item.verdict === "rejected", removed = item.kind === "own" ? null : "rejected";
+    return el(`span.chip.${isOff ? "rejected" : item.kind}`, {}, el("a", { href: tagLink(item.tag) }, item.tag),
+      button(isOff ? "↺" : "×", () => decide(item, isOff ? null : removed), { "aria-label": `${isOff ? "Restore" : "Remove"} ${item.tag}` }));
+  };
+
+  function draw() {
+    const suggestions = items.filter((item) => item.kind === "suggested"), next = suggestions.find((item) => !item.verdict);
+    refill(list,
+      el(".chips", {}, items.filter((item) => item.kind === "given" || (item.kind === "own" && item.verdict)).map(chip)),
+      suggestions.map((item) => el(`.suggestion.${item.verdict ?? (item === next ? "next" : "open")}`, {},
+        el("span", {}, el("b", {}, item.tag), el("span.soft", {}, ` suggested, ${wholePercent(item.p)}`)),
+        toggle(item, "accepted", "Accept", item === next && "a"), toggle(item, "rejected", "Reject", item === next && "r"))));
+  }
+
+  const add = (tag) => {
+    const item = itemFor(tag);
+    decide(item, { given: null, suggested: "accepted", own: "added" }[item.kind]);
+  };
+  draw();
+  return section(["Tags ", mark], null, list, el(".controls", {}, tagForm("New tag", add, { "data-key": "t" }),
+    el("span.keys", {}, image.suggested.length > 0 && [keyHint("A", "accept"), keyHint("R", "reject")],
+      keyHint("T", "type"), keyHint("Esc", "stop typing"), keyHint("U", "take back")),
+    button("Take back", () => decided.length && decide(...decided.pop(), false), { hidden: true, "data-key": "u" })));
+}
+
+// Under each tile of one tag's review. A key decides the tile that has the focus, and moves on.
+function verdictButtons(image, tag) {
+  const row = el(".verdicts"), yes = image.p == null ? "added" : "accepted";
+  const decide = (verdict) => () => {
+    const hadFocus = row.contains(document.activeElement);
+    image.verdict = image.verdict === verdict && hadFocus ? null : verdict;
+    sendReview([image.row], tag, image.verdict).catch(() => {});
+    draw();
+    if (!hadFocus) (row.parentElement.nextSibling ?? row.parentElement).querySelector("a").focus();
+  };
+  const buttons = [[yes, "Accept", "a"], ["rejected", "Reject", "r"]].map(([verdict, label, key]) =>
+    [verdict, button(label, decide(verdict), { "aria-label": `${label} ${image.id}`, "data-key": key, class: key === "a" ? "accepted" : verdict })]);
+  function draw() {
+    row.dataset.verdict = image.verdict ?? "";
+    for (const [verdict, each] of buttons) each.setAttribute("aria-pressed", (image.verdict === "rejected") === (verdict === "rejected") && image.verdict != null);
+  }
+  draw();
+  return fill(row, null, [image.p != null && el("span.soft", {}, wholePercent(image.p)), buttons.map(([, each]) => each)]);
+}
+
+const gridKeys = () => soft("The surest suggestions come first, and each verdict is saved at once. ",
+  el("span.keys", {}, keyHint("A", "accept"), keyHint("R", "reject"), keyHint("← →", "move")));
+
+async function tagsView() {
+  if (!source.live) return null;
+  const { tags, nOpen, next, nReviews } = await source.tags(filter());
+  const figure = (n) => el("span.figure", {}, n ? count(n) : "");
+  const row = ({ tag, open, accepted, rejected }) => el("tr", {}, [el("a", { href: link("images", { tag }) }, tag),
+    figure(open), figure(accepted), figure(rejected)].map((cell) => el("td", {}, cell)));
+  const head = el("tr", {}, ["Tag", "To review", "Accepted or added", "Rejected"].map((heading) => el("th", { scope: "col" }, heading)));
+  return [
+    el("h1", {}, "Tags"),
+    soft(data.hasTags ? `${countOf(nOpen, "suggested tag")} ${nOpen === 1 ? "awaits" : "await"} review. Go through them image by image, or open a tag to see all its images together. `
+      : "This model was fitted without tags, so it suggests none. ",
+    "To add your own, open an image, or search for some and tick them."),
+    el(".controls", {},
+      next && el("a.button.primary", { href: link(`image/${next.row}`, { of: "nothing", from: "review=1", at: next.at }) }, "Review image by image"),
+      el("a.button", { href: source.catalogueUrl(), download: "catalogue.csv" }, "Download the catalogue"),
+      el("span.soft", {}, `It has every image, with ${countOf(nReviews, "correction")}. `, code("pictopics fit --metadata catalogue.csv"), " learns from it.")),
+    tags.length > 0 && el(".panel.narrow", {}, el("table", {}, head, tags.map(row))),
+  ];
+}
