@@ -13,6 +13,7 @@ from pictopics.analysis.duplicates import duplicate_groups, duplicates
 from pictopics.analysis.footprints import Footprints
 from pictopics.base.arrays import top_indices
 from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.words import fold
@@ -72,11 +73,12 @@ def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ..
     """
     state, groups = view.state, duplicate_groups(view.state, labels)
     return (
-        state.computed_once("outliers", lambda: outliers(state)),
+        state.computed_once("outliers", lambda: outliers(as_fitted(state))),
         state.computed_once(
-            ("disagreements", str(view.parts), *labels), lambda: disagreements(view, labels)
+            ("disagreements", str(view.parts), state.splits_key, *labels),
+            lambda: disagreements(view, labels),
         ),
-        state.computed_once(("duplicates", *groups), lambda: duplicates(state, groups)),
+        state.computed_once(("duplicates", *groups), lambda: duplicates(as_fitted(state), groups)),
     )
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.core.split import Cut
 
-ACTIONS = ("rename", "merge", "hide", "show", "rename-motif")
+ACTIONS = ("rename", "merge", "hide", "show", "rename-motif", "split")
 MAX_NAME_LENGTH = 200
 
 
@@ -14,12 +15,14 @@ MAX_NAME_LENGTH = 200
 class Edit:
     """One change. Topics keep their fitted numbers; a merged topic takes its lowest part's.
 
-    For "rename-motif", `topics` holds the motif's number.
+    For "rename-motif", `topics` holds the motif's number. For "split", it holds the topic's
+    number and then the new topic's, and `motifs` go to the new topic.
     """
 
     action: str
     topics: tuple[int, ...]
     name: str = ""
+    motifs: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
         check_choice("An edit", self.action, ACTIONS)
@@ -31,8 +34,20 @@ class Edit:
         object.__setattr__(self, "name", self.name.encode("utf-8", "replace").decode())
         if not self.topics or (self.action.startswith("rename") and len(self.topics) > 1):
             raise PictopicsError(f"Name one topic to {self.action}.")
+        for motif in self.motifs:
+            check_whole("A motif's number", motif, 0)
+        object.__setattr__(self, "motifs", tuple(map(int, self.motifs)))
+        if self.action == "split" and not (len(self.topics) == 2 and self.motifs):
+            raise PictopicsError("A split needs a topic, the new topic's number, and its motifs.")
+
+    def touches(self, other: "Edit") -> bool:
+        """Whether both edits concern the same topic, or the same motif."""
+        are_alike = (self.action == "rename-motif") == (other.action == "rename-motif")
+        return are_alike and not set(self.topics).isdisjoint(other.topics)
 
     def __str__(self) -> str:
+        if self.action == "split":
+            return "split {0} into {0} and {1}".format(*self.topics)
         numbers = ", ".join(map(str, self.topics))
         return f"{self.action.replace('-', ' ')} {numbers}" + (
             f" to {self.name!r}" if self.name else ""
@@ -41,15 +56,22 @@ class Edit:
 
 @dataclass(frozen=True)
 class Curation:
-    """The result of a list of edits. `parts` maps each current topic to its fitted topics."""
+    """The result of a list of edits. `parts` maps each current topic to its fitted topics.
+
+    The new topic of a split counts as a fitted one, since `cuts` have revised the state.
+    """
 
     parts: dict[int, list[int]]
     names: dict[int, str]
     hidden: frozenset[int]
     motif_names: dict[int, str]
+    cuts: tuple[Cut, ...] = ()
 
 
 def apply_edits(edits: Sequence[Edit], n_topics: int, n_motifs: int = 0) -> Curation:
+    """`n_topics` includes the topics that the splits among `edits` make."""
+    n_topics -= sum(edit.action == "split" for edit in edits)
+    cuts: list[Cut] = []
     parts = {topic: [topic] for topic in range(n_topics)}
     names: dict[int, str] = {}
     motif_names: dict[int, str] = {}
@@ -57,15 +79,20 @@ def apply_edits(edits: Sequence[Edit], n_topics: int, n_motifs: int = 0) -> Cura
     for edit in edits:
         topics = sorted(set(edit.topics))
         if edit.action == "rename-motif":
-            if topics[0] >= n_motifs:
-                known = f"motifs 0 to {n_motifs - 1}" if n_motifs else "no motifs"
-                raise PictopicsError(f"Motif {topics[0]} does not exist. The fit has {known}.")
+            _check_motif(topics[0], n_motifs)
             motif_names[topics[0]] = edit.name.strip()
             continue
-        for topic in (topic for topic in topics if topic not in parts):
-            owners = [number for number, members in parts.items() if topic in members]
-            cause = f"was merged into {owners[0]}; use that number" if owners else "does not exist"
-            raise PictopicsError(f"Topic {topic} {cause}. The fit has topics 0 to {n_topics - 1}.")
+        if edit.action == "split":
+            topic, new = edit.topics
+            _check_topic(parts, topic)
+            _check_motif(max(edit.motifs), n_motifs)
+            if new != n_topics + len(cuts):
+                raise PictopicsError(f"The {edit} was made when the model had other topics.")
+            cuts.append(Cut(tuple(parts[topic]), edit.motifs))
+            parts[new] = [new]
+            continue
+        for topic in topics:
+            _check_topic(parts, topic)
         if edit.action == "rename":
             names[topics[0]] = edit.name.strip()
         elif edit.action == "merge":
@@ -80,4 +107,24 @@ def apply_edits(edits: Sequence[Edit], n_topics: int, n_motifs: int = 0) -> Cura
             hidden = hidden.union(topics) if edit.action == "hide" else hidden.difference(topics)
         if len(hidden) == len(parts):
             raise PictopicsError("That would hide every topic; leave at least one.")
-    return Curation(dict(sorted(parts.items())), names, frozenset(hidden), motif_names)
+    return Curation(dict(sorted(parts.items())), names, frozenset(hidden), motif_names, tuple(cuts))
+
+
+def check_visible(curation: Curation, topic: int) -> None:
+    _check_topic(curation.parts, topic)
+    if topic in curation.hidden:
+        raise PictopicsError(f"Topic {topic} is hidden; show it first.")
+
+
+def _check_topic(parts: dict[int, list[int]], topic: int) -> None:
+    if topic not in parts:
+        owners = [number for number, members in parts.items() if topic in members]
+        cause = f"was merged into {owners[0]}; use that number" if owners else "does not exist"
+        last = sum(map(len, parts.values())) - 1
+        raise PictopicsError(f"Topic {topic} {cause}. The fit has topics 0 to {last}.")
+
+
+def _check_motif(motif: int, n_motifs: int) -> None:
+    if motif >= n_motifs:
+        known = f"motifs 0 to {n_motifs - 1}" if n_motifs else "no motifs"
+        raise PictopicsError(f"Motif {motif} does not exist. The fit has {known}.")

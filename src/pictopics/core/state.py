@@ -16,6 +16,7 @@ from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
 from pictopics.core.scenes import Scenes
 from pictopics.core.segment_model import SegmentModel
+from pictopics.core.split import Cut, Revision, SplitModel
 from pictopics.core.tag_index import TagIndex
 from pictopics.core.tagger import Tagger
 from pictopics.core.thumbnail import Thumbnail
@@ -68,6 +69,10 @@ class ModelState:
     and a model of counts has none. `recurrence`, (T,), is None if the fit did not measure it.
     `columns` are the headers of the tables that a model of counts was fitted on. A model has
     `meanings` once it is named, and an `index` once its images are indexed for search.
+
+    The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
+    had, oldest first; `core.revisions` makes and undoes them. `stored_as` identifies the saved
+    files that this state came from or went to. Any copy with changes loses it, but a revision.
     """
 
     recipe: Recipe
@@ -92,30 +97,70 @@ class ModelState:
     columns: ColumnNames = field(default_factory=ColumnNames)
     meanings: Meanings | None = None
     index: PictureIndex | None = None
+    n_added: int = 0
+    revisions: tuple[Revision, ...] = ()
+    stored_as: str = field(default="", init=False)
+
+    def mark_stored(self, stored_as: str) -> Self:
+        vars(self)["stored_as"] = stored_as
+        return self
+
+    @cached_property
+    def row_of(self) -> dict[str, int]:
+        return self.computed_once("row of id", lambda: {id_: n for n, id_ in enumerate(self.ids)})
 
     @property
     def n_topics(self) -> int:
         return len(self.topics.alpha)
 
+    @property
+    def n_fitted(self) -> int:
+        """The rows below this trained the model."""
+        return len(self.ids) - self.n_added
+
+    @property
+    def splits_key(self) -> tuple[Cut, ...]:
+        """What tells this revision from the others of the same fit."""
+        return tuple(each.split.cut for each in self.revisions)
+
+    @property
+    def split_topics(self) -> frozenset[int]:
+        """Both halves of every split."""
+        new = range(self.n_topics - len(self.revisions), self.n_topics)
+        return frozenset(new).union(*(cut.parts for cut in self.splits_key))
+
+    @property
+    def fitted_topics(self) -> FittedTopics:
+        """The topics before any split."""
+        return self.revisions[0].split.before if self.revisions else self.topics
+
     @cached_property
     def fingerprint(self) -> str:
         """An id of the fit, so that edits and studies are never applied to other topics."""
-        counts = self.topics.word_counts
+        counts = self.fitted_topics.word_counts
         parts = (counts.data, counts.indices, counts.indptr)
         return content_digest(b"".join(part.astype("<i8").tobytes() for part in parts))[:16]
 
     @cached_property
     def reader(self) -> SegmentModel:
-        if self.vision:
-            return self.vision.reader(self.topics, self.recipe.presence)
-        return SegmentModel(None, self.topics, self.recipe.presence)
+        topics, presence = self.fitted_topics, self.recipe.presence
+        if self.vision is None:
+            return SegmentModel(None, topics, presence)
+        reader, splits = self.vision.reader(topics, presence), [r.split for r in self.revisions]
+        outcomes = [*(split.before for split in splits), self.topics][1:]
+        for split, after in zip(splits, outcomes, strict=True):
+            reader = SplitModel(reader.vocabulary, after, presence, whole=reader, split=split)
+        return reader
 
     @cached_property
     def _results(self) -> dict[Hashable, Any]:
         return {}
 
     def computed_once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Cache a slow result. `key` must include its inputs other than the fit, such as labels."""
+        """Cache a slow result. `key` must include its inputs other than the fit, such as labels.
+
+        All revisions share the results, so one that splits affect needs `splits_key` in its key.
+        """
         if key not in self._results:
             self._results[key] = compute()
         return cast(T, self._results[key])
@@ -125,6 +170,12 @@ class ModelState:
         state = replace(self, **changes)
         state._results.update(self._results)
         return state
+
+    def revised(self, **changes: Any) -> Self:
+        """A copy that shares the cached results, for another revision of the same fit."""
+        state = replace(self, **changes)
+        vars(state)["_results"] = self._results
+        return state.mark_stored(self.stored_as)
 
     @property
     def of_whole_pictures(self) -> bool:

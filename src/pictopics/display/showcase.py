@@ -44,22 +44,25 @@ def showcases(state: ModelState) -> list[Showcase]:
     """A showcase for each fitted topic.
 
     The choice is deterministic, so the thumbnails kept at the fit are the ones that a report needs.
+    Adding images does not change it, nor does splitting another topic.
     """
-    small = len(state.ids) <= MAX_IMAGES
-    n = int(np.clip(MAX_IMAGES / 2 / state.n_topics, MIN_PER_TOPIC, MAX_PER_TOPIC))
-    n = MAX_PER_TOPIC if small else n
+    n_fitted_topics = state.n_topics - len(state.revisions)
+    n = int(np.clip(MAX_IMAGES / 2 / n_fitted_topics, MIN_PER_TOPIC, MAX_PER_TOPIC))
+    n = MAX_PER_TOPIC if state.n_fitted <= MAX_IMAGES else n
     digests = np.array(state.vision.digests) if state.vision else None
     counts = state.topics.word_counts.toarray()
-    return [
-        Showcase(
-            exemplars(shares, n, digests),
-            random_members(shares, n, state.recipe.rng(9, topic)),
-            words[counts[topic, words] > 0],
+    has_picture = np.isin(np.arange(state.n_fitted), list(state.gallery))
+
+    def showcase(topic: int, words: Array) -> Showcase:
+        shares, fair = state.image_topics[: state.n_fitted, topic], True
+        if topic in state.split_topics and has_picture.any():  # No thumbnail was drawn for it.
+            shares, fair = shares * has_picture, bool(has_picture.all())
+        members = random_members(shares, n, state.recipe.rng(9, topic))
+        return Showcase(
+            exemplars(shares, n, digests), members, words[counts[topic, words] > 0], fair
         )
-        for topic, (shares, words) in enumerate(
-            zip(state.image_topics.T, top_indices(counts, WORDS_SHOWN), strict=True)
-        )
-    ]
+
+    return [showcase(topic, words) for topic, words in enumerate(top_indices(counts, WORDS_SHOWN))]
 
 
 def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[Showcase]:
@@ -72,11 +75,13 @@ def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[S
     state = motifs.state
     n_unpictured = int(np.clip(MAX_MOTIF_ROWS / 2 / len(motifs), 1, MAX_PER_TOPIC))
     digests = np.array(state.require_vision().digests)
-    uses = np.bincount(state.corpus.words, minlength=state.corpus.n_words)
+    uses = np.bincount(
+        state.corpus.words[: state.corpus.offsets[state.n_fitted]], minlength=state.corpus.n_words
+    )
     has_picture = np.isin(np.arange(len(state.ids)), list(pictured))
     # All motifs use the same random numbers. Each draw is still fair, and the draws tend to pick
     # the same images, so they need fewer thumbnails.
-    luck = state.recipe.rng(16).exponential(size=len(state.ids))
+    luck = state.recipe.rng(16).exponential(size=state.n_fitted)
 
     def showcase(rows: Array, shares: Array, words: Array) -> Showcase:
         best = rows[np.argsort(-shares, kind="stable")]
@@ -93,7 +98,7 @@ def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[S
         commonest = words[np.argsort(-uses[words], kind="stable")[:WORDS_SHOWN]]
         return Showcase(best[:n], members, commonest, fair)
 
-    held = sparse.csr_array(shown_motif_shares(motifs).T)
+    held = sparse.csr_array(shown_motif_shares(motifs)[: state.n_fitted].T)
     held.sort_indices()
     rows, shares = (np.split(each, held.indptr[1:-1]) for each in (held.indices, held.data))
     return list(map(showcase, rows, shares, motif_words(motifs)))
@@ -140,7 +145,8 @@ def visible_showcases(view: TopicView) -> list[Showcase]:
             best = best[np.argsort(-shares[best], kind="stable")][:MAX_PER_TOPIC]
         in_turn = (row for rows in zip_longest(*(case.members for case in cases)) for row in rows)
         members = [row for row in dict.fromkeys(in_turn) if row is not None][:MAX_PER_TOPIC]
-        result.append(Showcase(best, np.array(members, int), cases[0].words))
+        fair = all(case.fair for case in cases)
+        result.append(Showcase(best, np.array(members, int), cases[0].words, fair))
     return result
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
 from pathlib import Path
 
 from pictopics.base.errors import PictopicsError
@@ -14,7 +13,8 @@ EDITS_VERSION = 1
 
 
 def edits_as_json(edits: Sequence[Edit], fit: str) -> str:
-    document = {"format_version": EDITS_VERSION, "fit": fit, "edits": list(map(asdict, edits))}
+    records = [{k: v for k, v in vars(edit).items() if v != ()} for edit in edits]
+    document = {"format_version": EDITS_VERSION, "fit": fit, "edits": records}
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -27,7 +27,9 @@ def read_edits(path: Path, fit: str) -> list[Edit]:
         if document.get("fit", fit) != fit:
             raise PictopicsError(f"{path} was made for another fit, whose topics differ.")
         return [
-            Edit(each["action"], tuple(each["topics"]), each.get("name", ""))
+            Edit(
+                each["action"], tuple(each["topics"]), each.get("name", ""), each.get("motifs", ())
+            )
             for each in document["edits"]
         ]
     except PictopicsError:

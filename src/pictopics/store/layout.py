@@ -11,11 +11,13 @@ from typing import Any
 import numpy as np
 
 from pictopics.base.arrays import Array
+from pictopics.base.checks import check_whole
 from pictopics.base.files.ownership import FORMAT_NAME
 from pictopics.base.limits import MAX_DOCUMENTS
 from pictopics.base.settings import DEFAULTS
 from pictopics.base.version import __version__
 from pictopics.core.recipe import Recipe
+from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState, Vision
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.count_columns import ColumnNames
@@ -29,6 +31,7 @@ EARLIER_SETTINGS = {"sampler": "exact", "sample_size": MAX_DOCUMENTS}
 
 
 def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
+    state = as_fitted(state)
     vision = state.vision
     manifest = {
         "format": FORMAT_NAME,
@@ -51,6 +54,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
     out.json("seed_names", list(state.seed_names.items()))
     out.json("generated_names", state.generated_names)
     out.json("findings", state.findings)
+    if state.n_added:
+        out.json("n_added", state.n_added)
     if state.tags and state.tagger and state.tag_index:
         tagging.pack_tags(out.part("tags"), state.tags)
         tagging.pack_tagger(out.part("tagger"), state.tagger)
@@ -112,6 +117,9 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     are_shares = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)
     source.require("image_topics", are_shares, "does not hold shares")
     source.require("generated_names", len(state.generated_names) in (0, n_topics), "is too short")
+    if source.has("n_added"):
+        check_whole("n_added", n_added := source.json("n_added"), 0, len(ids) - 1)
+        state = replace(state, n_added=n_added)
     if source.has("motifs"):
         state = replace(state, motifs=parts.unpack_motifs(source.part("motifs"), n_words))
     if source.has("recurrence"):
