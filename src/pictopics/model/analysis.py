@@ -14,7 +14,7 @@ from pictopics.core.level import Level, LevelName
 from pictopics.core.view import TopicView
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
-from pictopics.model.base import ModelBase
+from pictopics.model.base import CHANGING, ModelBase
 
 
 class AnalysisMethods(ModelBase):
@@ -64,27 +64,30 @@ class AnalysisMethods(ModelBase):
         -------
         self
         """
-        state = self.view_.state
         options = DescriptionOptions(
             metadata=metadata, image_column=image_column, encoding=encoding
         )
         progress = self.runtime.progress
-        joined = with_tables(state.metadata, state.ids, options, progress)
-        joined = joined.labelled(label_column).surveyed(weights, cluster)
-        if date_format is not None:
-            joined = replace(joined, date_format=date_format)
-        if covariates is not None:
-            joined = replace(joined, covariates=_as_tuple(covariates))
-        # Try the choices now, so that an invalid one is never saved.
-        prevalence.survey_design(joined)
-        if joined.covariates:
-            trial = TopicView(replace(state, metadata=joined), self.view_.edits)
-            prevalence.regression(trial, joined.covariates)
-        old = {} if date_format else state.metadata.cells
-        changed = [name for name, cells in joined.cells.items() if not cells.equals(old.get(name))]
-        for notice in date_notices(joined, changed) if changed else ():
-            progress.notice(notice)
-        self._update(metadata=joined, findings=findings_with_corrections(state, joined))
+        with CHANGING:
+            state = self.view_.state
+            joined = with_tables(state.metadata, state.ids, options, progress)
+            joined = joined.labelled(label_column).surveyed(weights, cluster)
+            if date_format is not None:
+                joined = replace(joined, date_format=date_format)
+            if covariates is not None:
+                joined = replace(joined, covariates=_as_tuple(covariates))
+            # Try the choices now, so that an invalid one is never saved.
+            prevalence.survey_design(joined)
+            if joined.covariates:
+                trial = TopicView(replace(state, metadata=joined), self.view_.edits)
+                prevalence.regression(trial, joined.covariates)
+            old = {} if date_format else state.metadata.cells
+            changed = [
+                name for name, cells in joined.cells.items() if not cells.equals(old.get(name))
+            ]
+            for notice in date_notices(joined, changed) if changed else ():
+                progress.notice(notice)
+            self._update(metadata=joined, findings=findings_with_corrections(state, joined))
         return self
 
     def shares_by(
