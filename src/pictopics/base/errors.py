@@ -14,6 +14,10 @@ class PictopicsError(ValueError):
         super().__init__(*(without_secrets(p) if isinstance(p, str) else p for p in parts))
 
 
+class ConflictError(PictopicsError):
+    """Someone else has changed the model, or is changing it. Nothing was saved."""
+
+
 class UnreadableImageError(PictopicsError):
     """One image cannot be used. The message is the reason that `skipped.csv` gives."""
 

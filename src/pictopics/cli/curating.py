@@ -20,6 +20,9 @@ def edit(
     rename: Annotated[list[str] | None, Option(help="As 3=Beaches; may be repeated.")] = None,
     rename_motif: Annotated[list[str] | None, Option(help="As 12=Grass; may be repeated.")] = None,
     merge: Annotated[list[str] | None, Option(help="As 3,7; may be repeated.")] = None,
+    split: Annotated[
+        list[str] | None, Option(help="As 3, or 3=12,40 to choose the new topic's motifs.")
+    ] = None,
     hide: Annotated[list[str] | None, Option(help="Topics to hide, as 3,7.")] = None,
     show: Annotated[list[str] | None, Option(help="Hidden topics to show again.")] = None,
     apply: Annotated[Path | None, Option(help="A file of edits, as the report saves.")] = None,
@@ -27,13 +30,18 @@ def edit(
     reset: Annotated[bool, Option("--reset", help="Undo every edit.")] = False,
     suggest: Annotated[bool, Option("--suggest", help="List topics that could merge.")] = False,
 ) -> None:
-    """Rename, merge and hide topics, and rename motifs. With no option, list the edits so far."""
-    if any((rename, rename_motif, merge, hide, show, apply, undo, reset)):
+    """Rename, merge, split and hide topics, and rename motifs. With no option, list the edits."""
+    halves = []
+    if any((rename, rename_motif, merge, split, hide, show, apply, undo, reset)):
         with o.changing(context, folder) as model:
             if undo or reset:
                 model.undo(len(model.edits_) if reset else 1)
             if apply:
                 model.apply_edits(apply)
+            for text in split or ():
+                topic, motifs = _topic_and_motifs(text)
+                halves.append(model.halves(topic, motifs))
+                model.split(topic, motifs)
             for text in rename or ():
                 model.rename(*_number_and_name(text, "--rename"))
             for text in rename_motif or ():
@@ -46,6 +54,8 @@ def edit(
                 model.hide(*o.listed(text, int, "--hide"))
     else:
         model = o.open_model(context, folder)
+    for table in halves:
+        print_table(table.assign(motifs=[" ".join(map(str, each)) for each in table["motifs"]]))
     if suggest:
         names = model.topics_.set_index("topic")["name"]
         steps = model.hierarchy()[:SUGGESTIONS]
@@ -62,3 +72,10 @@ def _number_and_name(text: str, option: str) -> tuple[int, str]:
     if not (equals and number.strip().isdecimal()):
         raise PictopicsError(f"{option} takes NUMBER=NAME, not {text!r}.")
     return int(number), name
+
+
+def _topic_and_motifs(text: str) -> tuple[int, list[int] | None]:
+    number, equals, motifs = text.partition("=")
+    if not number.strip().isdecimal():
+        raise PictopicsError(f"--split takes one topic's number, or TOPIC=MOTIFS, not {text!r}.")
+    return int(number), o.listed(motifs, int, "--split") if equals else None

@@ -50,7 +50,7 @@ def export(
         str,
         Option(
             help="The documents as lda-c, uci, hvecs or csv; the results as npz, parquet or xlsx; "
-            "or topics' files, masks or figure."
+            "topics' files, masks or figure; or the catalogue, with the tags as reviewed."
         ),
     ],
     output: o.Output,

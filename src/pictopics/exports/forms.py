@@ -12,13 +12,15 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.atomic import check_writable
 from pictopics.base.files.guard import write_text, writing
 from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.reviews import Review, Reviews
 from pictopics.core.view import TopicView
+from pictopics.exports.catalogue import catalogue_csv
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.count_files import WRITABLE, Counts, write_counts
 
-FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "files", "masks", "figure")
+FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +29,7 @@ class ExportOptions:
     topics: Sequence[int] = ()
     min_share: float = MEMBER_SHARE
     images: ImageSource | None = None
+    reviews: Sequence[Review] = ()
 
 
 def export(
@@ -48,6 +51,9 @@ def export(
             view.image_table(state.ids, view.image_topics).to_parquet(temporary, index=False)
     elif form == "xlsx":
         write_workbook(view, path, runtime.progress)
+    elif form == "catalogue":
+        with writing(path) as temporary:
+            temporary.write_bytes(catalogue_csv(view, Reviews(state).after(options.reviews)))
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":

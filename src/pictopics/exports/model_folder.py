@@ -1,68 +1,130 @@
-"""Saving a model together with the files that people read: the tables, the report and the edits."""
+"""A model together with the files that people read: the tables, the report and the edits."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
-from pictopics.base.files.guard import write_text
+from pictopics.base.files.guard import may_replace, write_text
 from pictopics.base.files.ownership import REPORT
 from pictopics.base.progress import Progress
+from pictopics.core.revisions import view_of
 from pictopics.core.view import TopicView
 from pictopics.report.explorer import write_report
 from pictopics.store.edits import edits_as_json, edits_path, saved_edits
-from pictopics.store.folder import save_state
+from pictopics.store.folder import load_state, save_state
+from pictopics.training.motifs import with_motifs
 
+SHARES = "image_topics.csv"
+TABLES = ("topics.csv", "motifs.csv", SHARES, "skipped.csv")
 NO_MOTIFS = pd.DataFrame(columns=["motif", "name", "name_source", "share", "n_images", "topics"])
 NO_REPORT = "<p>The report could not be written. Run <code>pictopics report</code> to try again."
+REPORT_DUE = (
+    '<!doctype html><meta charset="utf-8"><title>Visual topics</title>'
+    "<p>The model was edited in the workbench, and the edits are saved. The report and "
+    f"{SHARES} are written again when the workbench stops, if not sooner. If it has stopped, "
+    "run <code>pictopics report</code> on this folder."
+)
 
 
-def write_outputs(
-    view: TopicView, folder: Path, progress: Progress, *, edited: bool
-) -> Exception | None:
-    """Write the edits, the tables and the report.
+def load_view(folder: Path, known: TopicView | None = None) -> TopicView:
+    """The model in `folder`, with its edits. Whatever of it is `known` is not read again."""
+    stored = load_state(folder, known.state if known else None)
+    state = with_motifs(stored).mark_stored(stored.stored_as)
+    edits = saved_edits(folder, state)
+    if known and state is known.state and tuple(edits) == known.edits:
+        return known
+    return view_of(state, edits)
 
-    An error from the report is returned instead of raised, so that the model is still saved.
-    """
-    state = view.state
-    if edited:
-        text = edits_as_json(view.edits, state.fingerprint)
-        edits_path(folder, state).write_text(text, encoding="utf-8")
-    write_csv(view.topic_table(), folder / "topics.csv")
-    write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
-    write_csv(view.image_table(state.ids, view.image_topics), folder / "image_topics.csv")
-    write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")
+
+def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: bool) -> None:
+    """Save everything. An error from the report is raised only once the model is saved."""
+    failures = []
+
+    def write(staging: Path) -> None:
+        _write_edits_and_summaries(view, staging, edited=edited)
+        failures.append(write_slow_outputs(view, staging, progress))
+
+    notice_busy(save_state(view.state, folder, write), folder, progress)
+    if failures[0]:
+        progress.notice(f"The model is saved in {folder}, but its report could not be written.")
+        raise failures[0]
+
+
+def save_edits(view: TopicView, folder: Path, progress: Progress, *, same_shares: bool) -> None:
+    """Save only what is quick to write, and take away the files that this leaves out of date."""
+
+    def write(staging: Path) -> None:
+        _write_edits_and_summaries(view, staging, edited=True)
+        (staging / REPORT).write_text(REPORT_DUE, encoding="utf-8")
+        if not same_shares:
+            try:
+                (folder / SHARES).unlink(missing_ok=True)
+            except PermissionError:
+                notice_busy([SHARES], folder, progress)
+
+    notice_busy(save_state(view.state, folder, write, check_arrays=False), folder, progress)
+
+
+def outputs_are_due(folder: Path) -> bool:
+    """Whether `save_edits` has left files to be written."""
+    with suppress(OSError), (folder / REPORT).open("rb") as file:
+        return file.read(len(REPORT_DUE) + 1) == REPORT_DUE.encode()
+    return False
+
+
+def write_slow_outputs(view: TopicView, folder: Path, progress: Progress) -> Exception | None:
+    """Write the table of shares and the report, whose error is returned and not raised."""
+    write_csv(view.image_table(view.state.ids, view.image_topics), folder / SHARES)
     try:
-        write_report(view, folder / REPORT, progress, state.report_pictures)
+        write_report(view, folder / REPORT, progress, view.state.report_pictures)
     except Exception as error:
         (folder / REPORT).write_text(NO_REPORT, encoding="utf-8")
         return error
     return None
 
 
-def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: bool) -> None:
-    failures = []
-
-    def write(staging: Path) -> None:
-        failures.append(write_outputs(view, staging, progress, edited=edited))
-        _keep_displaced_edits(view, folder, progress)
-
-    for name in save_state(view.state, folder, write):
+def notice_busy(names: list[str], folder: Path, progress: Progress) -> None:
+    for name in names:
         progress.notice(
             f"{folder / name} is open in another program, and so is out of date. Close it, and it "
             "is replaced when the model is next opened."
         )
-    if failures[0]:
-        progress.notice(f"The model is saved in {folder}, but its report could not be written.")
-        raise failures[0]
 
 
-def _keep_displaced_edits(view: TopicView, folder: Path, progress: Progress) -> None:
-    """Keep a copy of the folder's edits, unless this save only adds to them or undoes the last."""
+def has_changed_tables(saved: TopicView, folder: Path) -> bool:
+    """Whether the user has added columns to a table that a save writes again, or typed names."""
+    if not all(may_replace(folder / name) for name in TABLES):
+        return True
+    with suppress(OSError, ValueError, KeyError):
+        typed = pd.read_csv(folder / "topics.csv", dtype=str, keep_default_na=False)["name"]
+        return not set(typed) <= {name for name, _ in saved.names}
+    return False
+
+
+def keep_displaced_edits(
+    view: TopicView, seen: TopicView | None, folder: Path, progress: Progress
+) -> None:
+    """Keep a copy of the folder's edits, unless `view` only adds to them or undoes the last.
+
+    Dropping an edit is no undo if it was not in the model that was `seen`.
+    """
     old, new = saved_edits(folder, view.state), list(view.edits)
-    if old not in (new[: len(old)], [*new, *old[-1:]]):
+    is_undo = old[:-1] == new and seen is not None and list(seen.edits) == old
+    if old != new[: len(old)] and not is_undo:
         data = edits_path(folder, view.state).read_bytes()
         copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
         write_text(copy, data.decode())
         progress.notice(f"The earlier edits are kept in {copy}; `apply_edits` can apply them.")
+
+
+def _write_edits_and_summaries(view: TopicView, folder: Path, *, edited: bool) -> None:
+    state = view.state
+    if edited:
+        text = edits_as_json(view.edits, state.fingerprint)
+        edits_path(folder, state).write_text(text, encoding="utf-8")
+    write_csv(view.topic_table(), folder / "topics.csv")
+    write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
+    write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")

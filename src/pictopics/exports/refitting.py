@@ -3,11 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
-
 from pictopics.analysis.alignment import common_rows
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.guard import may_replace
 from pictopics.base.files.ownership import holds_model
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
@@ -18,35 +15,34 @@ from pictopics.core.later_metadata import (
     with_later_changes,
 )
 from pictopics.core.level import Level
+from pictopics.core.revisions import as_fitted, view_of
 from pictopics.core.view import TopicView
+from pictopics.exports.model_folder import has_changed_tables, load_view
 from pictopics.store.earlier import keep_earlier
 from pictopics.store.edits import saved_edits
-from pictopics.store.folder import load_state
 from pictopics.topics.matching import FEWEST_DOCUMENTS, RECURS, match_topics
-from pictopics.training.motifs import with_motifs
 
 MAX_IMAGES_COMPARED = 20_000
-TABLES = ("topics.csv", "motifs.csv", "image_topics.csv", "skipped.csv")
 MEASURED = ("measures", "stability")
 
 
 def succeed(
-    view: TopicView, folder: Path, progress: Progress, *, is_new: bool, edited: bool
+    view: TopicView, seen: TopicView | None, folder: Path, progress: Progress, *, edited: bool
 ) -> TopicView:
     """Return `view` with what it inherits from the model in `folder`, which is copied if need be.
 
-    `is_new` says that `view` has never been saved, and `edited` that it has a list of edits.
+    `seen` is the model as it was last opened or saved, and None for a new fit. `edited` says that
+    `view` has a list of edits.
     """
     if not holds_model(folder):
         return view
     try:
-        state = with_motifs(load_state(folder))
-        old = TopicView(state, saved_edits(folder, state))
+        old = load_view(folder, seen)
     except PictopicsError:
         copy = keep_earlier(folder)
         progress.notice(f"The model in {folder} could not be opened; it is kept in {copy}.")
         return view
-    is_same_fit = state.fingerprint == view.state.fingerprint
+    is_new, is_same_fit = seen is None, old.state.fingerprint == view.state.fingerprint
     if is_new:
         view = _inherit_metadata(old, view, progress)
     if is_same_fit:
@@ -55,11 +51,24 @@ def succeed(
         view = _inherit_names(old, view, progress)
     if not edited and (edits := saved_edits(folder, view.state)):
         progress.notice(f"{folder} has edits for this same fit, so they still apply.")
-        view = TopicView(view.state, edits)
-    if _would_lose_work(old, view, is_same_fit, is_new) or _has_changed_tables(old, folder):
+        view = view_of(view.state, edits)
+    if _would_lose_work(old, view, is_same_fit, is_new) or has_changed_tables(old, folder):
         progress.notice(
             f"The earlier model, with your work on it, is kept in {keep_earlier(folder)}."
         )
+    return view
+
+
+def caught_up(view: TopicView, seen: TopicView, folder: Path) -> TopicView:
+    """`view` with what others have saved in `folder` since it was `seen` there.
+
+    It takes their arrays if it has not changed its own, and likewise their edits.
+    """
+    with suppress(PictopicsError):
+        now = load_view(folder, seen)
+        if now is not seen and now.state.fingerprint == view.state.fingerprint:
+            state = now.state if view.state.stored_as == seen.state.stored_as else view.state
+            return view_of(state, now.edits if view.edits == seen.edits else view.edits)
     return view
 
 
@@ -82,7 +91,9 @@ def _inherit_metadata(old: TopicView, view: TopicView, progress: Progress) -> To
 
 def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
     """Keep the generated names and the measures, which hold for any copy of the same fit."""
-    state, earlier = view.state, old.state
+    if view.state.stored_as == old.state.stored_as:
+        return view
+    state, earlier = as_fitted(view.state), as_fitted(old.state)
     if (earlier.generated_names or earlier.meanings) and not (
         state.generated_names or state.meanings
     ):
@@ -90,7 +101,7 @@ def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> Top
         state = state.updated(generated_names=earlier.generated_names, meanings=earlier.meanings)
     measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
     state = state.updated(findings=measured | state.findings)
-    return TopicView(state, view.edits)
+    return view_of(state, view.edits)
 
 
 def _inherit_names(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
@@ -122,6 +133,10 @@ def _inherit_names(old: TopicView, view: TopicView, progress: Progress) -> Topic
 
 
 def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new: bool) -> bool:
+    if old.state.stored_as == view.state.stored_as:
+        return False
+    if not set(old.state.ids[old.state.n_fitted :]) <= set(view.state.ids):
+        return True
     before, now = old.state.metadata, view.state.metadata
     columns, choices = later_changes(old.state, view.state)
     if not is_same_fit:
@@ -131,13 +146,3 @@ def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new:
     return any(not before.table[name].equals(now.table.get(name)) for name in columns) or any(
         getattr(before, name) != getattr(now, name) for name in choices
     )
-
-
-def _has_changed_tables(old: TopicView, folder: Path) -> bool:
-    """Whether the user has added columns to a table that a save writes again, or typed names."""
-    if not all(may_replace(folder / name) for name in TABLES):
-        return True
-    with suppress(OSError, ValueError, KeyError):
-        typed = pd.read_csv(folder / "topics.csv", dtype=str, keep_default_na=False)["name"]
-        return not set(typed) <= {name for name, _ in old.names}
-    return False

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
-from typing import Any
+from typing import Any, cast
 
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
@@ -14,6 +14,8 @@ from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, PathLike, Runtime
 from pictopics.core.edits import Edit
 from pictopics.core.later_metadata import noting_metadata
 from pictopics.core.recipe import FOCUS_DEFAULTS, PRESETS, START_DEFAULTS, Recipe
+from pictopics.core.reviews import Review
+from pictopics.core.revisions import view_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 
@@ -28,7 +30,11 @@ def as_path(path: PathLike) -> Path:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
-    _is_new = False  # Whether the model has been fitted and not yet saved.
+    # These have no annotations, so that they are not settings.
+    _seen = cast("TopicView | None", None)  # The model as it was last opened or saved.
+    _folder = cast("Path | None", None)  # Where that was.
+    _reviews = cast("tuple[Review, ...]", ())
+    _n_reviews_saved = 0
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_topics" in vars(self)
@@ -72,11 +78,11 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
 
     def _set_new_fit(self, state: ModelState) -> None:
         self._set_state(noting_metadata(state))
-        self._is_new = True
+        self._seen = self._folder = None
 
     def _set_state(self, state: ModelState, edits: list[Edit] | None = None) -> None:
         """`edits` is None if the topics were never edited, in memory or in a saved folder."""
-        self._topics: TopicView = TopicView(state, edits or ())
+        self._topics: TopicView = view_of(state, edits or ())
         self._edited = edits is not None
 
     def _update(self, **changes: Any) -> None:

@@ -1,6 +1,6 @@
 """A user's edits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import pandas as pd
@@ -11,6 +11,8 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
 from pictopics.core.edits import Edit
+from pictopics.core.halves import propose_split, split_edit
+from pictopics.core.reviews import Reviews, Verdict, review_of
 from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.store.edits import read_edits
 
@@ -72,6 +74,49 @@ class CurationMethods(ModelBase):
         self
         """
         return self._edit(Edit("merge", tuple(topics), name))
+
+    def split(self, topic: int, motifs: Sequence[int] | None = None) -> Self:
+        """Make two topics of one, along its motifs. No other topic changes.
+
+        One half keeps the number and any name that you gave it. The other takes the next free
+        number. In each image, their shares add up to the share that the topic had.
+
+        Parameters
+        ----------
+        topic : int
+            The topic's number.
+        motifs : sequence of int, default=None
+            The motifs of the new topic. By default, those that `halves` proposes.
+
+        Returns
+        -------
+        self
+        """
+        with CHANGING:
+            return self._edit(split_edit(self.view_, topic, _as_list(motifs)))
+
+    def halves(self, topic: int, motifs: Sequence[int] | None = None) -> pd.DataFrame:
+        """Show what `split` would do, and change nothing.
+
+        Parameters
+        ----------
+        topic : int
+            The topic's number.
+        motifs : sequence of int, default=None
+            The motifs of the new topic. By default, the topic's motifs are divided into the two
+            groups that share images least.
+
+        Returns
+        -------
+        DataFrame
+            A row for the half that keeps the number, and one for the new topic: topic, name, share,
+            n_images, exemplar and motifs (a list of their numbers, largest first).
+        """
+        halves = propose_split(self.view_, topic, _as_list(motifs))
+        both = halves.kept, halves.new
+        table = halves.view.topic_table().set_index("topic").loc[[each.number for each in both]]
+        table["motifs"] = [[motif for motif, _ in each.motifs] for each in both]
+        return table[["name", "share", "n_images", "exemplar", "motifs"]].reset_index()
 
     def hide(self, *topics: int) -> Self:
         """Hide topics. The shares of the others are rescaled to sum to 1.
@@ -147,7 +192,49 @@ class CurationMethods(ModelBase):
         """
         return merge_steps(self.view_)
 
+    @property
+    def tag_reviews_(self) -> pd.DataFrame:
+        """The verdicts on tags that stand, with the columns image, tag and verdict."""
+        return Reviews(self.view_.state).after(self._reviews).table().drop(columns="row")
+
+    def review_tag(
+        self, images: str | Iterable[str], tag: str, verdict: Verdict | None = "added"
+    ) -> Self:
+        """Accept, reject or add a tag. `export("catalogue", path)` writes the corrected tags.
+
+        The model learns from them when it is fitted again, with that table as its `metadata`.
+
+        Parameters
+        ----------
+        images : str or list of str
+            The ids of the model's images.
+        tag : str
+            Any text of at most 200 characters. Case is ignored.
+        verdict : {'accepted', 'rejected', 'added'} or None, default='added'
+            'rejected' also removes a tag that the image was given. None takes a verdict back.
+
+        Returns
+        -------
+        self
+        """
+        ids = [images] if isinstance(images, str) else list(images)
+        with CHANGING:
+            state = self.view_.state
+            for id_ in (id_ for id_ in ids if id_ not in state.row_of):
+                raise PictopicsError(
+                    f"The model has no image {id_!r}; its ids are like {state.ids[0]!r}."
+                )
+            rows = [state.row_of[id_] for id_ in ids]
+            self._reviews = (*self._reviews, review_of(state, rows, tag, verdict))
+        return self
+
     def _edit(self, *edits: Edit) -> Self:
         with CHANGING:
             self._set_state(self.view_.state, [*self.view_.edits, *edits])
         return self
+
+
+def _as_list(motifs: Sequence[int] | None) -> list[int] | None:
+    if not (motifs is None or isinstance(motifs, Iterable)):
+        raise PictopicsError(f"`motifs` must be a list of numbers, such as [{motifs!r}].")
+    return None if motifs is None else list(motifs)

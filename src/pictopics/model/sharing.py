@@ -15,7 +15,7 @@ from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource
 
 DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
-ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "files", "masks", "figure"]
+ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure"]
 
 
 class SharingMethods(ModelBase):
@@ -76,7 +76,8 @@ class SharingMethods(ModelBase):
         ----------
         to : str
             'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
-            results; 'files', 'masks' or 'figure' for each topic's images.
+            results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for a
+            table of every image with its metadata and its tags as reviewed, which `fit` reads.
         path : path
             The file to write, or the folder for 'masks'.
         tags : bool, default=False
@@ -92,7 +93,9 @@ class SharingMethods(ModelBase):
         -------
         None
         """
-        options = ExportOptions(tags=tags, topics=topics, min_share=min_share, images=images)
+        options = ExportOptions(
+            tags=tags, topics=topics, min_share=min_share, images=images, reviews=self._reviews
+        )
         export(self.view_, to, as_path(path), options, self.runtime)
 
     def _repr_html_(self) -> str | None:

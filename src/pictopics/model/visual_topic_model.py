@@ -19,8 +19,8 @@ from pictopics.core.level import LevelName
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
-from pictopics.exports.model_folder import save_model
-from pictopics.exports.refitting import succeed
+from pictopics.exports.model_folder import keep_displaced_edits, load_view, save_model
+from pictopics.exports.refitting import caught_up, succeed
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.naming import with_names
@@ -34,11 +34,10 @@ from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
-from pictopics.store.edits import saved_edits
-from pictopics.store.folder import load_state, locked
+from pictopics.store.folder import locked
+from pictopics.store.reviews import read_reviews, save_reviews
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
-from pictopics.training.motifs import with_motifs
 
 ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
@@ -358,11 +357,20 @@ class VisualTopicModel(
         folder, progress = as_path(folder), self.runtime.progress
         claim_folder(folder)
         with locked(folder), CHANGING:
-            view = succeed(self.view_, folder, progress, is_new=self._is_new, edited=self._edited)
-            state = view.state if pictures is None else view.state.updated(report_pictures=pictures)
+            view, seen = self.view_, self._seen
+            if seen and folder.resolve() == self._folder:
+                view = caught_up(view, seen, folder)
+            view = succeed(view, seen, folder, progress, edited=self._edited or bool(view.edits))
+            state = view.state
+            if pictures not in (None, state.report_pictures):
+                state = state.updated(report_pictures=pictures)
             self._set_state(state, list(view.edits) if view.edits or self._edited else None)
-            self._is_new = False
+            keep_displaced_edits(self.view_, seen, folder, progress)
+            n_saved = self._n_reviews_saved
+            save_reviews(folder, self._reviews[:n_saved], self._reviews[n_saved:])
+            self._n_reviews_saved = len(self._reviews)
             save_model(self.view_, folder, progress, edited=self._edited)
+            self._seen, self._folder = self.view_, folder.resolve()
 
 
 def _describe_parameters() -> Iterator[str]:
@@ -395,8 +403,12 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     VisualTopicModel
         The fitted model, with its saved edits.
     """
-    state = with_motifs(load_state(as_path(folder)))
-    model = VisualTopicModel(**asdict(state.recipe), **cast(Any, runtime))
-    model.__dict__["_loaded"] = state.recipe
-    model._set_state(state, saved_edits(as_path(folder), state) or None)
+    folder = as_path(folder)
+    view = load_view(folder)
+    model = VisualTopicModel(**asdict(view.state.recipe), **cast(Any, runtime))
+    model.__dict__["_loaded"] = view.state.recipe
+    model._set_state(view.state, list(view.edits) or None)
+    model._seen, model._folder = view, folder.resolve()
+    model._reviews = tuple(read_reviews(folder)[0])
+    model._n_reviews_saved = len(model._reviews)
     return model

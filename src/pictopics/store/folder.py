@@ -2,7 +2,8 @@
 
 A save writes everything into a staging folder first. The arrays then move in under a name made
 from their digest, so they never replace the old ones, and the save takes effect in one step,
-when the manifest that names them is renamed into place.
+when the manifest that names them is renamed into place. Edits are saved in the same way,
+with a copy of the manifest and no arrays.
 """
 
 import json
@@ -11,58 +12,104 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import ConflictError, PictopicsError, first_line
 from pictopics.base.files.atomic import flush_to_disk
-from pictopics.base.files.digest import file_digest
+from pictopics.base.files.digest import content_digest, file_digest
 from pictopics.base.files.ownership import FORMAT_NAME, MANIFEST, claim_folder
 from pictopics.core.state import ModelState
 from pictopics.store.layout import FORMAT_VERSION, pack, unpack
 
 STAGING = ".pictopics-staging"
 LOCK = ".pictopics-lock"
+ARRAYS = "model.npz"
 ARRAYS_NAME = re.compile(r"model-[0-9a-f]{16}\.npz")
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Allow one writer at a time. The lock is released even if its process is killed."""
-    with FileLock(folder.resolve() / LOCK, is_singleton=True):
+def locked(folder: Path, seconds: float = -1) -> Iterator[None]:
+    """Allow one writer at a time. The lock is released even if its process is killed.
+
+    By default, this waits for as long as it takes.
+    """
+    try:
+        held = FileLock(folder.resolve() / LOCK, is_singleton=True).acquire(seconds)
+    except Timeout as error:
+        raise ConflictError(
+            "A command is changing this model, so your change was not saved; try again when it "
+            "has finished."
+        ) from error
+    with held:
         yield
 
 
-def save_state(state: ModelState, folder: Path, write_outputs: Callable[[Path], None]) -> list[str]:
+def save_state(
+    state: ModelState,
+    folder: Path,
+    write_outputs: Callable[[Path], None],
+    *,
+    check_arrays: bool = True,
+) -> list[str]:
     """Save atomically. `write_outputs` adds the tables and the report to the staging folder.
 
-    Return the names of any of those that could not be replaced because they are in use.
+    Return the names of any of those that could not be replaced because they are in use. Arrays
+    that the folder already holds are not written again, unless `check_arrays` finds them damaged.
     """
+
+    def write_all(staging: Path) -> None:
+        manifest, arrays = pack(state)
+        np.savez(staging / ARRAYS, allow_pickle=False, **arrays)
+        text = json.dumps(manifest | {"arrays": _arrays_name(staging / ARRAYS)}, indent=2) + "\n"
+        (staging / MANIFEST).write_text(text, encoding="utf-8")
+        write_outputs(staging)
+
     claim_folder(folder)
-    staging = folder / STAGING
     with locked(folder):
-        _finish_save(folder, discard_busy=True)
-        staging.mkdir()
-        try:
-            manifest, arrays = pack(state)
-            np.savez(staging / "model.npz", allow_pickle=False, **arrays)
-            name = _arrays_name(staging / "model.npz")
-            text = json.dumps(manifest | {"arrays": name}, indent=2) + "\n"
-            (staging / MANIFEST).write_text(text, encoding="utf-8")
-            write_outputs(staging)
-            for path in staging.iterdir():
-                flush_to_disk(path)
-            (staging / "model.npz").replace(folder / name)
-            (staging / "ready").touch()
-            (staging / MANIFEST).replace(folder / MANIFEST)
-        finally:
-            busy = _finish_save(folder)
+        is_saved = _holds(folder, state, check_arrays)
+        busy = save_files(folder, write_outputs if is_saved else write_all)
+        state.mark_stored(_identity(read_manifest(folder)))
     return busy
+
+
+def save_files(folder: Path, write: Callable[[Path], None]) -> list[str]:
+    """Replace the files that `write` puts in the staging folder, all or none. Hold the lock."""
+    staging = folder / STAGING
+    _finish_save(folder, discard_busy=True)
+    staging.mkdir()
+    try:
+        write(staging)
+        if not (staging / MANIFEST).exists():
+            shutil.copyfile(folder / MANIFEST, staging / MANIFEST)
+        for path in staging.iterdir():
+            flush_to_disk(path)
+        if (staging / ARRAYS).exists():
+            (staging / ARRAYS).replace(folder / read_manifest(staging)["arrays"])
+        (staging / "ready").touch()
+        (staging / MANIFEST).replace(folder / MANIFEST)
+    finally:
+        busy = _finish_save(folder)
+    return busy
+
+
+def _holds(folder: Path, state: ModelState, check_arrays: bool) -> bool:
+    """Whether the folder holds `state` in the present format."""
+    with suppress(PictopicsError, OSError):
+        manifest = read_manifest(folder)
+        if _identity(manifest) == state.stored_as and manifest["format_version"] == FORMAT_VERSION:
+            name = manifest["arrays"]
+            return not check_arrays or bool(_arrays_name(folder / name) == name)
+    return False
+
+
+def _identity(manifest: dict[str, Any]) -> str:
+    return content_digest(json.dumps(manifest).encode())[:16]
 
 
 def _finish_save(folder: Path, *, discard_busy: bool = False) -> list[str]:
@@ -114,11 +161,23 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-def load_state(folder: Path) -> ModelState:
-    if _took_effect(folder / STAGING):
-        with locked(folder):
-            _finish_save(folder)
-    manifest = read_manifest(folder)
+def load_state(folder: Path, known: ModelState | None = None) -> ModelState:
+    """The state as it was fitted, or else `known` if the folder still holds that."""
+    while True:
+        if _took_effect(folder / STAGING):
+            with suppress(ConflictError), locked(folder, 1):  # Or else its holder does this.
+                _finish_save(folder)
+        manifest = read_manifest(folder)
+        if known is not None and known.stored_as == _identity(manifest):
+            return known
+        try:
+            return _load_arrays(folder, manifest).mark_stored(_identity(manifest))
+        except PictopicsError:
+            if read_manifest(folder) == manifest:  # Otherwise a save has just replaced the arrays.
+                raise
+
+
+def _load_arrays(folder: Path, manifest: dict[str, Any]) -> ModelState:
     with _reporting_damage(folder):
         name = manifest["arrays"]
         if not ARRAYS_NAME.fullmatch(name) or _arrays_name(folder / name) != name:

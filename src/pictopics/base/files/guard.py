@@ -19,7 +19,7 @@ from pictopics.base.files.signatures import has_result_contents, has_result_name
 
 MODEL_FILE = re.compile(
     r"manifest\.json|model-\w+\.npz|(replaced-)?edits-\w+\.json|report\.html"
-    r"|(topics|motifs|image_topics|skipped)\.csv",
+    r"|(topics|motifs|image_topics|skipped)\.csv|tag-reviews\.jsonl",
     re.IGNORECASE,
 )
 
