@@ -18,7 +18,7 @@ def text_model_of(state: ModelState) -> TextModel:
     return earlier.model if earlier else TextModel.find(state.recipe.text_model)
 
 
-def build_index(state: ModelState, source: ImageSource, runtime: Runtime) -> PictureIndex:
+def build_index(state: ModelState, source: ImageSource | None, runtime: Runtime) -> PictureIndex:
     """An image that is not in `source` keeps the vector that it has, if any."""
     rows = range(len(state.ids))
     collection, row_of = find_items(state, source, rows, runtime)

@@ -6,16 +6,16 @@ from dataclasses import replace
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.state import ModelState
-from pictopics.descriptions.matching import normal
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.inference.applying import observe_images
 from pictopics.inference.gallery import make_gallery, rows_to_keep
-from pictopics.sources.collect import ImageSource, collect
+from pictopics.inference.locating import locate
+from pictopics.sources.collect import ImageSource
 from pictopics.sources.items import Collection
 
 
 def find_originals(
-    state: ModelState, source: ImageSource, rows: Sequence[int], runtime: Runtime
+    state: ModelState, source: ImageSource | None, rows: Sequence[int], runtime: Runtime
 ) -> tuple[FeatureSet, list[int]]:
     """Find the training images of `rows` in `source`, by their ids and contents.
 
@@ -28,19 +28,20 @@ def find_originals(
 
 
 def find_items(
-    state: ModelState, source: ImageSource, rows: Sequence[int], runtime: Runtime
+    state: ModelState, source: ImageSource | None, rows: Sequence[int], runtime: Runtime
 ) -> tuple[Collection, dict[str, int]]:
-    """The items of `source` that have the ids of `rows`, and the row for each item's id."""
-    state.require_vision()
-    items = {normal(item.id): item for item in collect(source, runtime.progress).items}
-    row_of = {items[key].id: row for row in rows if (key := normal(state.ids[row])) in items}
-    if not row_of:
-        raise PictopicsError(
-            f"The model's images, such as {state.ids[rows[0]]}, were not found; set `images` to "
-            "the folder or archive that was fitted, in which they have paths like that one."
-        )
+    """The items of `rows`, and the row for each item's id. For a `source` of None, see `locate`."""
+    wanted = set(rows)
     # In the source's order, since a compressed archive is slow to read backwards.
-    return Collection([item for item in items.values() if item.id in row_of]), row_of
+    found = {row: item for row, item in locate(state, source, runtime).items() if row in wanted}
+    if not found:
+        where = "" if source is not None else " where they were last seen"
+        raise PictopicsError(
+            f"The model's images, such as {state.ids[rows[0]]}, were not found{where}; set "
+            "`images` to the folder or archive that was fitted, in which they have paths like "
+            "that one."
+        )
+    return Collection(list(found.values())), {item.id: row for row, item in found.items()}
 
 
 def unchanged(

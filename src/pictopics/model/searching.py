@@ -70,13 +70,13 @@ class SearchMethods(ModelBase):
         )
         return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
 
-    def index(self, images: ImageSource) -> Self:
+    def index(self, images: ImageSource | None = None) -> Self:
         """Store an image-text vector for each fitted image.
 
         Parameters
         ----------
-        images : path, URL, list of these, or DataFrame
-            The images that were fitted.
+        images : path, URL, list of these, or DataFrame, default=None
+            The model's images. By default, they are looked for where they were last seen.
 
         Returns
         -------

@@ -21,6 +21,7 @@ from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.exports.model_folder import keep_displaced_edits, load_view, save_model
 from pictopics.exports.refitting import caught_up, succeed
+from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.naming import with_names
@@ -182,10 +183,12 @@ class VisualTopicModel(
         # The firm tie of the consensus start would stop seed words from shaping their topics.
         usual_start = DEFAULTS["start"] if seed_words is None else "context"
         recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
-        prepared = prepare(collect(source, runtime.progress), recipe, options, runtime)
+        collection = collect(source, runtime.progress)
+        prepared = prepare(collection, recipe, options, runtime)
         with threadpool_limits(1):
             state = with_gallery(fit_prepared(prepared), prepared.features)
             self._set_new_fit(with_names(state, runtime))
+        remember_place(state.fingerprint, collection.sources, runtime)
         if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):
             runtime.progress.notice(advice)
         return self

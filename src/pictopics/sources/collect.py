@@ -46,6 +46,9 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
         raise PictopicsError(f"{next(iter(missing))} does not exist; check the path.")
     places = iter(zip(paths, _disambiguated(_names(paths), named), strict=True))
     collection = Collection(progress=progress or silent())
+    collection.sources = [str(path.absolute()) for path in on_disk]
+    if not isinstance(source, pd.DataFrame):  # To list its URLs again would cost a request each.
+        collection.sources += filter(is_url, named)
     shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
     listing = collection.progress if shards else silent()
     for position, part in enumerate(listing.track("Listing archives", parts, len(parts))):

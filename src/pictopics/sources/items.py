@@ -84,6 +84,7 @@ class Collection:
     `table` is the DataFrame that listed the images, if one did, with a row for each item.
     `companions` are the tables and sidecars of archives and object stores, by folder and name.
     `rows` are the other columns of Parquet files of images, indexed by item position.
+    `sources` are the absolute paths and URLs from which the images can be collected again.
     """
 
     items: list[Item] = field(default_factory=list)
@@ -93,6 +94,7 @@ class Collection:
     table: pd.DataFrame | None = None
     companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
     rows: list[pd.DataFrame] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)
     progress: Progress = field(default_factory=silent)
 
     def files_in(self, folder: Path, suffixes: tuple[str, ...]) -> dict[str, NamedItem]:

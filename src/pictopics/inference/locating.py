@@ -1,0 +1,113 @@
+"""Finding the file of each of a model's images, where the user says or where it was last seen."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache
+from itertools import chain, islice
+from typing import Any, cast
+
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.state import ModelState
+from pictopics.descriptions.matching import normal
+from pictopics.features.places import places_of, remember_place
+from pictopics.features.worker import Failed, read_content
+from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.items import Collection, Item
+from pictopics.sources.names import is_url
+
+# A place holds a model's images if one of this many files is the one that the model read.
+FILES_CHECKED = 5
+
+
+def locate(state: ModelState, source: ImageSource | None, runtime: Runtime) -> dict[int, Item]:
+    """The item of each row that is found, with the row's id, in the order of the source.
+
+    A `source` that holds the model's images is remembered, and None means all such places. Most
+    files are found by their names alone, so they may have changed since the model read them.
+    """
+    state.require_vision()
+    if source is None:
+        places = remembered_collections(state, runtime)
+        return _match(state, [item for place in places for item in place.items])
+    collection = collect(source, runtime.progress)
+    found = _match(state, collection.items)
+    if _are_originals(state, found):
+        remember_place(state.fingerprint, collection.sources, runtime)
+    return found
+
+
+def remembered_collections(state: ModelState, runtime: Runtime) -> Iterator[Collection]:
+    """The places that still hold some of the model's images."""
+    for sources in places_of(state.fingerprint, runtime):
+        remaining = [each for each in sources if is_url(each) or os.path.lexists(each)]
+        if not remaining:
+            continue
+        try:
+            collection = collect(remaining, runtime.progress)
+            if _are_originals(state, _match(state, collection.items)):
+                yield collection
+        except PictopicsError as error:
+            runtime.progress.notice(str(error))
+
+
+def digest_of(item: Item) -> str:
+    """The digest of an item's file, or "" if it cannot be read."""
+    content = read_content(item)
+    return "" if isinstance(content, Failed) else content.digest
+
+
+def _are_originals(state: ModelState, found: dict[int, Item]) -> bool:
+    digests = state.require_vision().digests
+    spread = islice(found.items(), 0, None, len(found) // FILES_CHECKED + 1)
+    return any(digest_of(item) == digests[row] for row, item in spread)
+
+
+def _match(state: ModelState, items: Sequence[Item]) -> dict[int, Item]:
+    """Match by id and, where that leaves a doubt, by contents among files of the same name.
+
+    Ids may differ in their first folders, as when a parent of the fitted folder is given, or when
+    an added image had the id of another.
+    """
+    digests, ids = state.require_vision().digests, list(map(normal, state.ids))
+    by_id, by_ending = defaultdict(list), defaultdict(list)
+    for position, item in enumerate(items):
+        by_id[id_ := normal(item.id)].append(position)
+        for ending in _endings(id_):
+            by_ending[ending].append(position)
+
+    def candidates(id_: str) -> list[int]:
+        shorter = (by_id[ending] for ending in _endings(id_) if ending in by_id)
+        return by_id.get(id_) or by_ending.get(id_) or next(shorter, [])
+
+    options = list(map(candidates, ids))
+    claims = Counter(chain.from_iterable(options))
+    digest_at = cache(lambda position: digest_of(items[position]))
+
+    @cache
+    def by_digest(name: str, only_spare: bool) -> dict[str, int]:
+        named = (each for each in by_ending.get(name, ()) if not (only_spare and claims[each]))
+        return {digest_at(position): position for position in named}
+
+    def position_of(row: int) -> int | None:
+        id_, own = ids[row], options[row]
+        # Several places may hold copies of the fitted folder.
+        is_plain = len(own) == 1 or (id_ in by_id and row < state.n_fitted)
+        if is_plain and all(claims[position] == 1 for position in own):
+            return own[0]
+        return by_digest(id_.rpartition("/")[2], not own).get(digests[row])
+
+    def with_id(item: Item, id_: str) -> Item:
+        return item if item.id == id_ else replace(cast(Any, item), id=id_)
+
+    found = ((at, row) for row in range(len(ids)) if (at := position_of(row)) is not None)
+    return {row: with_id(items[position], state.ids[row]) for position, row in sorted(found)}
+
+
+def _endings(id_: str) -> Iterator[str]:
+    """The id, and then the id without one more folder each time."""
+    while id_:
+        yield id_
+        id_ = id_.partition("/")[2]
