@@ -46,6 +46,9 @@ def inflated(model: VisualTopicModel, n_images: int) -> VisualTopicModel:
         metadata=state.metadata.select(rows),
         vision=vision,
         gallery=gallery,
+        tags=state.tags and replace(state.tags, corpus=state.tags.corpus.select(rows)),
+        tag_index=state.tag_index and state.tag_index.select(rows),
+        index=state.index and replace(state.index, vectors=state.index.vectors[rows]),
     )
     return model
 

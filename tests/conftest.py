@@ -1,4 +1,3 @@
-import os
 import shutil
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +7,7 @@ from filelock import FileLock
 
 from pictopics import VisualTopicModel, load
 from pictopics.cli.main import main
-from tests.browser import find_browser
+from tests.browser import find_chromium, required
 from tests.pictures import write_halves
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -207,9 +206,7 @@ def run(capsys):
 def browser():
     from playwright.sync_api import sync_playwright
 
-    path = find_browser()
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on the PATH")
+    path = required(find_chromium(), "Chromium")
     quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=quiet)
@@ -217,15 +214,26 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that fails its test on any console error, dialog or request to the network."""
+    """A page that fails its test on any console error, dialog or request to the network.
+
+    A test adds the address of its own server to `page.allowed`. Other tabs are watched too.
+    """
+    from playwright.sync_api import expect
+
     context = browser.new_context(viewport={"width": 1600, "height": 1000})
     page, problems = context.new_page(), []
-    page.set_default_timeout(15_000)
-    page.on("console", lambda note: note.type == "error" and problems.append(note.text))
-    page.on("pageerror", lambda error: problems.append(str(error)))
-    page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-    local = ("file:", "data:", "blob:")
-    page.on("request", lambda sent: sent.url.startswith(local) or problems.append(sent.url))
+    page.allowed = ["file:", "data:", "blob:"]
+    context.set_default_timeout(60_000)
+    expect.set_options(timeout=30_000)
+
+    def check_request(sent):
+        if not sent.url.startswith(tuple(page.allowed)):
+            problems.append(sent.url)
+
+    context.on("console", lambda note: note.type == "error" and problems.append(note.text))
+    context.on("weberror", lambda failure: problems.append(str(failure.error)))
+    context.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
+    context.on("request", check_request)
     yield page
     context.close()
     assert problems == []

@@ -11,12 +11,14 @@ from pictopics.base.version import __version__
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel, load
+    from pictopics.server.running import serve
     from pictopics.topics.lda import LDA
     from pictopics.topics.tagged import GMLDA, CorrLDA, GaussianCorrLDA, GMMixture
 
 _MODULES = {
     "VisualTopicModel": "model",
     "load": "model",
+    "serve": "server.running",
     "LDA": "topics.lda",
     "CorrLDA": "topics.tagged",
     "GaussianCorrLDA": "topics.tagged",
@@ -24,7 +26,7 @@ _MODULES = {
     "GMMixture": "topics.tagged",
 }
 
-__all__ = ["PictopicsError", "VisualTopicModel", "__version__", "load"]
+__all__ = ["PictopicsError", "VisualTopicModel", "__version__", "load", "serve"]
 __all__ += ["GMLDA", "LDA", "CorrLDA", "GMMixture", "GaussianCorrLDA"]
 
 

@@ -37,8 +37,8 @@ def test_hiding_topics_makes_no_image_a_member_of_the_others(model, photos, tmp_
 def test_a_merged_topic_shows_no_stability_that_was_measured_on_a_part(model, tmp_path):
     def shown():
         page = model.report(tmp_path / "report.html").read_text("utf-8")
-        figures = re.findall(r'"quality":(\{[^}]*\})', page)[:-1]  # The last is the whole model's.
-        return [json.loads(each)["stability"] is not None for each in figures]
+        figures = json.loads(re.search(r'"byTopic":(\[.*?\])', page)[1])
+        return [each["stability"] is not None for each in figures]
 
     model.evaluate(n_seeds=1)
     model.merge([1, 2])

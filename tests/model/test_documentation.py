@@ -34,6 +34,7 @@ def methods_of(kind):
 
 FUNCTIONS = [
     pictopics.load,
+    pictopics.serve,
     *dict.fromkeys(method for kind in CLASSES for method in methods_of(kind)),
 ]
 

@@ -3,6 +3,20 @@
 from playwright.sync_api import expect
 
 NASTY = "<img src=x onerror=alert(1)><!--{{7*7}}'\"&amp;"
+VIEWS = "Topics Motifs Map Images Groups Time Regression Audit Quality About".split()
+
+
+def check_layout(page):
+    """The view fits its window, and shows no user's text as markup and no failed value."""
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
+    assert page.locator("main img, main script").count() == 0
+    check_text(page.inner_text("main"))
+
+
+def check_text(text):
+    assert not {"undefined", "NaN", "null", "false"} & set(text.split())
+    assert "(s)" not in text
+    assert "This cannot be shown" not in text
 
 
 def painted(page):

@@ -9,34 +9,15 @@ from playwright.sync_api import expect
 from benchmarks.report_size import inflated
 from pictopics import load
 from tests.pictures import halves
-from tests.report.pages import NASTY, go, painted, sides
-
-VIEWS = [
-    "Topics",
-    "Motifs",
-    "Map",
-    "Images",
-    "Groups",
-    "Time",
-    "Regression",
-    "Audit",
-    "Quality",
-    "About",
-]
+from tests.report.pages import NASTY, VIEWS, check_layout, go, painted, sides
 
 
 @pytest.mark.parametrize("width", [400, 1600])
 def test_every_view_fits_its_window_and_keeps_text_as_text(report, width):
     report.set_viewport_size({"width": width, "height": 900})
-
-    def check():
-        assert report.evaluate("document.documentElement.scrollWidth") <= width
-        assert report.locator("main img, main script").count() == 0
-        assert not {"undefined", "NaN", "null", "false"} & set(report.inner_text("main").split())
-
     for view in VIEWS:
         go(report, view)
-        check()
+        check_layout(report)
     expect(report.get_by_text(f"{NASTY}.jpg")).to_be_visible()
     go(report, "Topics")
     steps = [
@@ -48,7 +29,7 @@ def test_every_view_fits_its_window_and_keeps_text_as_text(report, width):
         report.locator(link).first.click()
         expect(report.get_by_text(sign)).to_be_visible()
         painted(report)
-        check()
+        check_layout(report)
 
 
 def test_a_topics_segments_are_lit_and_the_rest_dimmed(report):

@@ -19,6 +19,7 @@ from pictopics.cli import (
     fitting,
     naming,
     searching,
+    serving,
     sharing,
 )
 from pictopics.cli.wording import with_flags
@@ -31,7 +32,7 @@ for command in (
     *(fitting.demo, fitting.fit),
     *(applying.transform, applying.annotate, applying.regions),
     *(searching.search, searching.index),
-    *(sharing.report, sharing.export),
+    *(serving.serve, sharing.report, sharing.export),
     *(analysing.audit, analysing.shares, analysing.align),
     *(naming.name, curating.edit),
     *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),

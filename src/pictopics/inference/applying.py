@@ -7,12 +7,17 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.cache_root import cache_root
 from pictopics.core.level import Level
 from pictopics.core.state import ModelState
+from pictopics.encoders.devices import choose_device
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.features.cache import FeatureCache
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations, read_documents
 from pictopics.sources.collect import collect
+from pictopics.sources.content import Content
 from pictopics.sources.items import Collection
 
 
@@ -26,13 +31,25 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
 
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:
     vision = state.require_vision()
-    layers = {vision.vocabulary.layer} | ({state.tagger.layer} if state.tagger else set())
-    features = extract(collection, vision.features, layers, runtime)
+    features = extract(collection, vision.features, _layers(state), runtime)
     if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
         raise PictopicsError(
             "The model is damaged (its words do not fit its encoder); restore it or fit again."
         )
     return features
+
+
+def cached_features(state: ModelState, content: Content, runtime: Runtime) -> ImageFeatures | None:
+    """One image's features if the cache has them. Nothing is encoded."""
+    spec = state.require_vision().features
+    device = "cpu" if spec.stays_on_cpu(runtime.device) else choose_device(runtime.device)
+    cache = FeatureCache(cache_root(runtime.cache), spec, device)
+    return cache.get(content.cache_key, _layers(state))
+
+
+def _layers(state: ModelState) -> set[int]:
+    layer = state.require_vision().vocabulary.layer
+    return {layer, state.tagger.layer} if state.tagger else {layer}
 
 
 def transform(level: Level, images: Observations) -> pd.DataFrame:

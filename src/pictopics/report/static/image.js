@@ -4,6 +4,7 @@ async function imageView(row, query) {
   const image = /^\d{1,12}$/.test(row) && await source.image(+row);
   if (!image) return null;
   const loaded = await whileShown(loadPicture(image.row)), { picture } = loaded;
+  if (loaded.lacksSegments && image.hasOriginal) busyWith(whileShown(loadPicture(image.row, true)).then(() => hasDraft() || show(), tellProblem));
   const lit = /^\d+(,\d+)*$/.test(query.lit ?? "") && { litWords: query.lit.split(",").map(Number) };
   const choices = ["nothing", "topics", ...(motifs.length ? ["motifs"] : []), ...(lit ? ["match"] : [])];
   const of = choices.includes(query.of) ? query.of : query.plain ? "nothing" : "topics";
@@ -12,6 +13,7 @@ async function imageView(row, query) {
   return [
     el(".top", {}, el("h1.plain", {}, image.title ?? image.id), await neighbours(image, query, of)),
     !passes && warning("This image does not pass the filter."),
+    source.live && picture && !image.hasOriginal && !data.notice && warning("This image's file was not found, or has changed. This is the small copy that the model holds."),
     el(".document", {},
       el(".stage", {},
         stage ?? soft(source.live ? "This image's file was not found, and the model holds no picture of it." : "This report holds no picture of this image."),

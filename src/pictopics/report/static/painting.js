@@ -15,17 +15,18 @@ function bytesOf(base64) {
 }
 
 // An image's `id` and, if it has a picture, that `picture` with its `bitmap` and its `maps` of segments.
-function loadPicture(row) {
+// With `encode`, the server finds the segments of an image whose features have left the cache.
+function loadPicture(row, encode = false) {
   const key = `${data.pictures}/${row}`;
   const load = async () => {
-    const { id, picture } = await source.picture(row);
+    const { id, picture } = await source.picture(row, encode);
     if (!picture) return { id };
     const stream = new Blob([bytesOf(picture.maps)]).stream().pipeThrough(new DecompressionStream("deflate"));
     const [bitmap, buffer] = await Promise.all([
       createImageBitmap(new Blob([bytesOf(picture.webp)], { type: "image/webp" })), new Response(stream).arrayBuffer()]);
-    return { id, picture, bitmap, maps: new Int16Array(buffer) };
+    return { id, picture, bitmap, maps: new Int16Array(buffer), lacksSegments: !encode && picture.words.length === 0 };
   };
-  const loading = decoded.get(key) ?? load().catch((error) => { decoded.delete(key); throw error; });
+  const loading = (!encode && decoded.get(key)) || load().catch((error) => { decoded.delete(key); throw error; });
   decoded.delete(key);
   if (decoded.size >= DECODED_KEPT) decoded.delete(decoded.keys().next().value);
   decoded.set(key, loading);

@@ -118,9 +118,10 @@ function show() {
   })());
 }
 
+const hasDraft = () => [...main.querySelectorAll("form input")].some((input) => input.value !== input.defaultValue);
+
 // Another tab or a command may change the model. The page follows, unless that would wipe what the user is entering.
 async function followChanges() {
-  const hasDraft = () => [...main.querySelectorAll("form input")].some((input) => input.value !== input.defaultValue);
   const isFree = () => !isChanging && !hasDraft() && !document.body.hasAttribute("aria-busy");
   if (!isFree()) return;
   const model = await source.model().catch(tellProblem);

@@ -34,7 +34,7 @@ function listTitle(list) {
 function listControls(list) {
   const levelMenu = (level, label) => level.all.length > 0 && menu(label,
     [["", "any"], ...level.all.map((each) => [each.number, titleOf(each)])], list[level.noun], (number) => here({ [level.noun]: number }));
-  const kinds = source.live ? ["catalogue", ...(data.hasTags ? ["tags"] : []), "text"] : source.searchesIn;
+  const kinds = source.live ? ["catalogue", ...(data.hasTags ? ["suggested", "tags"] : []), ...(motifs.length ? ["text"] : [])] : source.searchesIn;
   return el(".controls", {},
     list.q && kinds.length > 1 && menu("Search", [["", "everywhere"], ...kinds.map((kind) => [kind, SEARCHES.get(kind).toLowerCase()])],
       list.in, (kind) => here({ in: kind })),

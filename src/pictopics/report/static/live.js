@@ -1,0 +1,71 @@
+// The workbench's `source`, which asks the server. It has the methods of the one in offline.js, and those that change the model.
+
+const SECONDS_BETWEEN_CHECKS = 3;
+
+function liveSource() {
+  const token = new URLSearchParams(location.search).get("token");
+  const url = (path, query = {}) => `/${path}?${new URLSearchParams({ ...picked(query, (_, value) => value != null && value !== ""), token })}`;
+  let isReachable = true;
+
+  async function request(path, query, body) {
+    const options = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+    const response = await fetch(url(`api/${path}`, query), options).catch(() => null);
+    isReachable = response != null && response.status !== 403;
+    if (!isReachable) throw new Error("The workbench has stopped. Run `pictopics serve` again, and open the address that it prints. Your edits are saved.");
+    const answer = await response.json();
+    if (!response.ok) throw new Error(answer.error);
+    return answer;
+  }
+
+  const get = (path, query) => whileShown(request(path, query));
+  const answers = new Map();
+  // For answers that stay the same until the model changes.
+  function once(path, query) {
+    const key = url(path, query);
+    if (!answers.has(key)) answers.set(key, request(path, query).catch((error) => { answers.delete(key); throw error; }));
+    return whileShown(answers.get(key));
+  }
+
+  return {
+    live: true,
+    get searchesIn() { return ["catalogue", ...(data.hasTags ? ["suggested"] : []), ...(motifs.length || data.hasTags ? ["pictures"] : [])]; },
+
+    async model() {
+      const model = await request("model", { unless: data?.version });
+      if (model.unchanged) return data;
+      answers.clear();
+      return model;
+    },
+
+    watch(changed) {
+      const check = () => document.hidden || !isReachable || changed();
+      setInterval(check, 1000 * SECONDS_BETWEEN_CHECKS);
+      addEventListener("visibilitychange", check);
+    },
+
+    edit: (edit) => request("edit", {}, { ...edit, seen: data.revision }),
+    undo: () => request("undo", {}, { seen: data.revision }),
+    split: (topic, moved) => request("split", {}, { topic, motifs: moved, seen: data.revision }),
+    halves: (topic, moved) => get("halves", { topic, motifs: moved }),
+    review: (rows, tag, verdict) => request("review", {}, { rows, tag, verdict, contents: data.contents }),
+    tags: (filter) => get("tags", filter),
+    tagNames: () => once("tag-names"),
+
+    part: (name) => once(`parts/${name}`),
+    values: (column) => once("values", { column }),
+    cards: (filter) => once("cards", filter),
+    chart: (kind, columns, filter) => once(`charts/${kind}`, { ...filter, columns: JSON.stringify(columns) }),
+    audit: (column, filter) => once("audit", { ...filter, column }),
+    images: async (rows, filter) => rows.length ? get("images", { ...filter, rows }) : [],
+    image: async (row) => row < data.nImages ? get(`images/${row}`) : undefined,
+    picture: (row, encode) => request(`pictures/${row}`, { encode: encode ? 1 : null }),
+    search: (query, start, n) => get("search", { ...query, start, n }),
+    ids: (query) => request("ids", query),
+
+    largeUrl: (row) => url(`large/${row}`),
+    originalUrl: (row) => url(`original/${row}`),
+    catalogueUrl: () => url("catalogue.csv"),
+  };
+}
+
+const source = liveSource();

@@ -1,0 +1,162 @@
+"""The answers to the page's questions, one for each method of `source` in its live.js.
+
+Where a sound question has no answer, such as a chart of a column without dates, the answer is
+`{"problem": why}`, which the page shows in its place.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from pictopics.analysis.audit import audit as audit_of
+from pictopics.analysis.footprints import footprints
+from pictopics.base.errors import PictopicsError
+from pictopics.core.halves import Half, propose_split
+from pictopics.core.view import TopicView
+from pictopics.report.groups import group_chart, regression_chart, time_chart
+from pictopics.report.images import image_facts, picture_data
+from pictopics.report.levels import named, rounded
+from pictopics.report.parts import PARTS, audit_data
+from pictopics.report.texts import shown
+from pictopics.server import tags
+from pictopics.server.arguments import Arguments
+from pictopics.server.cards import cards as cards_of
+from pictopics.server.lists import listed
+from pictopics.server.pictures import MissingError
+from pictopics.server.rankings import NoAnswerError
+from pictopics.server.workbench import Moment
+
+Answer: TypeAlias = Callable[[Moment, Arguments], Any]
+
+PAGE, LARGEST_PAGE = 48, 480
+
+
+def model(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    is_known = arguments.text("unless", "") == moment.version
+    return {"unchanged": True} if is_known else moment.summary()
+
+
+def part(moment: Moment, arguments: Arguments) -> Any:
+    name = arguments.choice("name", PARTS)
+    return moment.answers.get(name, lambda: PARTS[name](moment.view))
+
+
+def values(moment: Moment, arguments: Arguments) -> list[tuple[str, int]]:
+    return moment.holdings.columns.values(arguments.choice("column", moment.holdings.filters))
+
+
+def cards(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    passing = moment.passing(arguments)
+    rows = np.arange(moment.n_images) if passing is None else np.flatnonzero(passing)
+    return cards_of(moment.view, rows, moment.holdings.has_picture)
+
+
+def chart(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    view, columns, among = moment.view, moment.holdings.columns, moment.passing(arguments)
+    kind = arguments.choice("kind", ("groups", "time", "regression"))
+    names = arguments.choices("columns", columns.names)
+    try:
+        if kind == "groups":
+            return group_chart(view, columns, names[0], among)
+        if kind == "time":
+            return time_chart(view, names[0], among)
+        return regression_chart(view, names, among)
+    except PictopicsError as error:
+        return {"problem": str(error)}
+
+
+def audit(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    view, among = moment.view, moment.passing(arguments)
+    column = arguments.choice("column", moment.holdings.columns.names, "")
+    findings = moment.answers.get(
+        ("audit", column), lambda: audit_of(view, column, footprints(view))
+    )
+    return audit_data(findings, among)
+
+
+def images(moment: Moment, arguments: Arguments) -> list[dict[str, Any]]:
+    rows, passing = arguments.numbers("rows", moment.n_images), moment.passing(arguments)
+    return moment.entries([row for row in rows if passing is None or passing[row]])
+
+
+def image(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    row, holdings = row_of(moment, arguments), moment.holdings
+    groups = {name: holdings.columns.groups(name) for name in holdings.filters}
+    has_images = moment.view.state.vision is not None
+    return {
+        **moment.entries([row])[0],
+        **image_facts(moment.view, holdings.columns, row, np.inf),
+        "values": [(n, [shown(g.names[i]) for i in g.of_row(row)]) for n, g in groups.items()],
+        "reviews": list(moment.reviews.of(row).items()),
+        "hasOriginal": has_images and holdings.pictures.originals.read(row) is not None,
+    }
+
+
+def picture(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    row, state = row_of(moment, arguments), moment.view.state
+    thumbnail = moment.holdings.pictures.thumbnail(state, row, encode="encode" in arguments)
+    return {"id": state.ids[row], "picture": thumbnail and picture_data(thumbnail)}
+
+
+def search(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    start, n = arguments.number("start", default=0), arguments.number("n", LARGEST_PAGE + 1, PAGE)
+    try:
+        ranking = listed(moment, arguments)
+    except NoAnswerError as error:
+        return {"problem": str(error)}
+    entries = moment.entries(ranking.rows[start : start + n])
+    return ranking.facts | {
+        "total": len(ranking.rows),
+        "nPictured": moment.holdings.has_picture[ranking.rows].sum(),
+        "images": [entry | ranking.detail(entry["row"]) for entry in entries],
+    }
+
+
+def ids(moment: Moment, arguments: Arguments) -> list[str]:
+    return [moment.view.state.ids[row] for row in listed(moment, arguments).rows.tolist()]
+
+
+def halves(moment: Moment, arguments: Arguments) -> dict[str, Any]:
+    topic = moment.view.numbers[moment.view.column(arguments.number("topic"))]
+    motifs = arguments.numbers("motifs") if "motifs" in arguments else None
+    try:
+        proposal = propose_split(moment.view, topic, motifs)
+    except PictopicsError as error:
+        return {"problem": str(error)}
+    return {"halves": [_half(proposal.view, half) for half in (proposal.kept, proposal.new)]}
+
+
+def row_of(moment: Moment, arguments: Arguments) -> int:
+    """The image that an address names."""
+    row = arguments.number("row")
+    if row >= moment.n_images:
+        raise MissingError(f"There is no image {row}; they go from 0 to {moment.n_images - 1:,}.")
+    return row
+
+
+def _half(view: TopicView, half: Half) -> dict[str, Any]:
+    return named(view, view.column(half.number)) | {
+        "motifs": rounded(half.motifs),
+        "share": half.share,
+        "nImages": half.n_images,
+        "examples": half.examples,
+    }
+
+
+ANSWERS: dict[str, Answer] = {
+    "model": model,
+    "parts/{name}": part,
+    "values": values,
+    "cards": cards,
+    "charts/{kind}": chart,
+    "audit": audit,
+    "images": images,
+    "images/{row}": image,
+    "pictures/{row}": picture,
+    "search": search,
+    "ids": ids,
+    "halves": halves,
+    "tags": lambda moment, arguments: tags.overview(moment, moment.passing(arguments)),
+    "tag-names": lambda moment, _: tags.names(moment),
+}

@@ -1,0 +1,102 @@
+"""The server's addresses, and the status of each kind of error."""
+
+from collections.abc import Callable
+from functools import partial
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from pictopics.base.errors import ConflictError, PictopicsError, first_line
+from pictopics.exports.catalogue import catalogue_csv
+from pictopics.report.page import as_json, render
+from pictopics.report.summary import CONSTANTS
+from pictopics.server.answers import ANSWERS, Answer, row_of
+from pictopics.server.arguments import Arguments, parsed
+from pictopics.server.changes import CHANGES, Change
+from pictopics.server.pictures import MissingError
+from pictopics.server.workbench import Moment, Workbench
+
+LARGEST_BODY = 2**21
+
+
+def make_app(bench: Workbench) -> Starlette:
+    def reading(path: str, respond: Callable[[Moment, Arguments], Response]) -> Route:
+        def endpoint(request: Request) -> Response:
+            return respond(bench.now(), Arguments({**request.query_params, **request.path_params}))
+
+        return Route(path, endpoint)
+
+    def changing(path: str, change: Change) -> Route:
+        async def endpoint(request: Request) -> Response:
+            await run_in_threadpool(change, bench, await _body(request))
+            return _json({"saved": True})
+
+        return Route(path, endpoint, methods=["POST"])
+
+    routes = [
+        Route("/", _page),
+        reading("/large/{row}", _large),
+        reading("/original/{row}", _original),
+        reading("/catalogue.csv", _catalogue),
+        *(reading(f"/api/{path}", partial(_answered, each)) for path, each in ANSWERS.items()),
+        *(changing(f"/api/{path}", each) for path, each in CHANGES.items()),
+    ]
+    kinds = (HTTPException, PictopicsError, OSError, Exception)
+    app = Starlette(routes=routes, exception_handlers=dict.fromkeys(kinds, _failure))
+    app.router.redirect_slashes = False
+    return app
+
+
+def _page(_: Request) -> Response:
+    return HTMLResponse(render("explorer.html", data={"constants": CONSTANTS}, live=True))
+
+
+def _large(moment: Moment, arguments: Arguments) -> Response:
+    data = moment.holdings.pictures.large(row_of(moment, arguments))
+    return Response(data, media_type="image/jpeg")
+
+
+def _original(moment: Moment, arguments: Arguments) -> Response:
+    data, kind = moment.holdings.pictures.original(row_of(moment, arguments))
+    return Response(data, media_type=kind)
+
+
+def _catalogue(moment: Moment, _: Arguments) -> Response:
+    headers = {"Content-Disposition": 'attachment; filename="catalogue.csv"'}
+    return Response(catalogue_csv(moment.view, moment.reviews), 200, headers, "text/csv")
+
+
+def _answered(answer: Answer, moment: Moment, arguments: Arguments) -> Response:
+    return _json(answer(moment, arguments))
+
+
+def _json(value: object, status: int = 200) -> Response:
+    return Response(as_json(value).encode(errors="replace"), status, media_type="application/json")
+
+
+async def _body(request: Request) -> Arguments:
+    if request.headers.get("content-type", "").partition(";")[0].strip() != "application/json":
+        raise HTTPException(415, "The body must have the type application/json")
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > LARGEST_BODY:
+            raise HTTPException(413, f"The body must be at most {LARGEST_BODY:,} bytes")
+    return Arguments(parsed("The body", bytes(body), dict))
+
+
+def _failure(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, f"{error.detail}."
+    elif isinstance(error, PictopicsError):
+        kinds = {ConflictError: 409, MissingError: 404}
+        status, message = kinds.get(type(error), 400), str(error)
+    elif isinstance(error, OSError):
+        status, message = 500, f"The model's folder could not be used: {first_line(error)}."
+    else:
+        status, message = 500, f"The workbench failed ({first_line(error)}); see its terminal."
+    return _json({"error": message}, status)

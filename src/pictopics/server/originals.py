@@ -1,0 +1,64 @@
+"""The files of a model's images, wherever they lie now."""
+
+import os
+from contextlib import suppress
+
+from pictopics.base.errors import PictopicsError, UnreadableImageError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.files.digest import content_digest
+from pictopics.base.plurals import count_of
+from pictopics.core.state import ModelState
+from pictopics.features.places import places_of
+from pictopics.inference.locating import locate
+from pictopics.sources.collect import ImageSource
+from pictopics.sources.items import Item
+from pictopics.sources.names import is_url
+
+
+class Originals:
+    """Looks in `images`, and then where the rest were last seen, as those that were added may be.
+
+    `problem` says which images were not found, and is empty if all were.
+    """
+
+    def __init__(self, state: ModelState, images: ImageSource | None, runtime: Runtime) -> None:
+        self._state, causes = state, []
+        self._items: dict[int, Item] = {}
+        for source in [None] if images is None else [images, None]:
+            try:
+                if len(self._items) < len(state.ids):
+                    self._items = locate(state, source, runtime) | self._items
+            except PictopicsError as error:
+                causes.append(str(error))
+        for sources in places_of(state.fingerprint, runtime):
+            causes += [f"{s} is gone." for s in sources if not (is_url(s) or os.path.lexists(s))]
+        self.problem = self._problem(causes)
+
+    def is_listed(self, row: int) -> bool:
+        return row in self._items
+
+    def read(self, row: int) -> bytes | None:
+        """None unless the file still holds the very picture that the model saw."""
+        if row in self._items:
+            with suppress(UnreadableImageError):
+                data = self._items[row].read()
+                if content_digest(data) == self._state.require_vision().digests[row]:
+                    return data
+        return None
+
+    def _problem(self, causes: list[str]) -> str:
+        ids = self._state.ids
+        missing = [id_ for row, id_ in enumerate(ids) if row not in self._items]
+        if not missing:
+            return ""
+        some = f"{len(missing):,} of the {count_of(len(ids), 'image')}"
+        subject = "The images" if len(missing) == len(ids) else some
+        verb = "was" if len(missing) == 1 and len(ids) > 1 else "were"
+        return " ".join(
+            [
+                f"{subject} {verb} not found, such as {missing[0]}.",
+                *causes[:1],
+                "The small copies that the model holds are shown.",
+                "If the files have moved, start again with `images` set to their folder.",
+            ]
+        )

@@ -1,0 +1,107 @@
+"""The pictures of a model's images: its own thumbnails, ones made on demand, and the originals."""
+
+import io
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from contextlib import suppress
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.state import ModelState
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.display.thumbnails import make_thumbnail
+from pictopics.encoders.image_features import ImageFeatures
+from pictopics.inference.applying import cached_features, observe_images
+from pictopics.inference.gallery import SMALL_SIDE
+from pictopics.server.originals import Originals
+from pictopics.server.remembering import Recent
+from pictopics.sources.content import Content
+from pictopics.sources.decode import decode, decoding
+from pictopics.sources.items import Collection, MemoryItem
+
+THUMBNAILS_KEPT, THUMBNAIL_BYTES = 1000, 40_000
+LARGE_SIDE = 1600
+LARGEST_JPEG_SIDE = 65_500
+# The formats that every browser shows. An original in any other is sent as a JPEG of full size.
+WEB_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
+
+
+class Pictures:
+    """Whatever needs the encoder runs on `models`."""
+
+    def __init__(self, listing: Future[Originals], runtime: Runtime, models: Executor) -> None:
+        self._listing, self._runtime, self._models = listing, runtime, models
+        self._made = Recent(THUMBNAILS_KEPT)
+
+    @property
+    def originals(self) -> Originals:
+        return self._listing.result()
+
+    def thumbnail(self, state: ModelState, row: int, *, encode: bool) -> Thumbnail | None:
+        """None if the model has no thumbnail and the original is gone.
+
+        Encoding is too slow for a page of tiles. Unless `encode` is set, the thumbnail of an image
+        whose features have left the cache has no segments.
+        """
+        if row in state.gallery:
+            return state.gallery[row]
+        with suppress(PictopicsError):
+            key = row, encode, state.splits_key
+            return self._made.get(key, partial(self._draw, state, row, encode))
+        return None
+
+    def large(self, row: int) -> bytes:
+        return self._as_jpeg(self._read(row), LARGE_SIDE)
+
+    def original(self, row: int) -> tuple[bytes, str]:
+        """The file and its media type, which its content decides and never its name."""
+        data = self._read(row)
+        with (
+            suppress(OSError),
+            decoding(self._runtime.max_pixels),
+            Image.open(io.BytesIO(data), formats=WEB_FORMATS) as image,
+        ):
+            return data, f"image/{str(image.format).lower().replace('mpo', 'jpeg')}"
+        return self._as_jpeg(data, LARGEST_JPEG_SIDE), "image/jpeg"
+
+    def _read(self, row: int) -> bytes:
+        data = self.originals.read(row)
+        if data is None:
+            raise MissingError("This image's file was not found, or has changed since the fit.")
+        return data
+
+    def _draw(self, state: ModelState, row: int, encode: bool) -> Thumbnail:
+        item, runtime = MemoryItem(state.ids[row], self._read(row)), self._runtime
+        content = Content.of(item)
+        with decoding(runtime.max_pixels):
+            picture = content.picture(SMALL_SIDE, runtime.max_pixels).image
+        image = cached_features(state, content, runtime)
+        if image is None and encode:
+            image = self._encoded(lambda: observe_images(state, Collection([item]), runtime)[0])
+        segments: Array = np.full((1, 1, 1), -1)
+        words = topics = np.empty(0, int)
+        if image is not None:
+            segments, words = image.segments, state.reader.segment_words(image)
+            topics = state.reader.segment_topics(image).argmax(axis=1)
+        return make_thumbnail(picture, segments, words, topics, SMALL_SIDE, THUMBNAIL_BYTES)
+
+    def _encoded(self, work: Callable[[], ImageFeatures]) -> ImageFeatures | None:
+        """None if the encoder cannot be had, as on a machine that is offline."""
+        with suppress(PictopicsError):
+            return self._models.submit(work).result()
+        return None
+
+    def _as_jpeg(self, data: bytes, side: int) -> bytes:
+        buffer, limit = io.BytesIO(), self._runtime.max_pixels
+        with decoding(limit):
+            decode(data, side, limit).image.save(buffer, "JPEG", quality=90)
+        return buffer.getvalue()
+
+
+class MissingError(PictopicsError):
+    """What a request names does not exist."""

@@ -1,0 +1,68 @@
+"""Ranking all of a model's images: for an example, a region, tags or any text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from pictopics.base.arrays import Array, top_indices, unit_rows
+from pictopics.base.errors import PictopicsError
+from pictopics.core.state import NO_TAGS, ModelState
+from pictopics.inference.search import likeness, parse_query
+
+# A word stands in for this many of the nearest ones, itself included, less and less by rank.
+NEAR_WORDS = 12
+MOST_WORDS_OF_A_REGION = 200
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """`rows` are in order. `detail` gives what a row's tile shows; `facts` describe the list."""
+
+    rows: Array
+    detail: Callable[[int], dict[str, Any]] = lambda row: {}
+    facts: dict[str, Any] = field(default_factory=dict)
+
+
+class NoAnswerError(PictopicsError):
+    """A sound query that this model cannot answer, such as one for a tag that it lacks."""
+
+
+def best_first(scores: Array) -> Array:
+    return np.argsort(-scores, kind="stable")
+
+
+def like_image(state: ModelState, example: int) -> Ranking:
+    """The order that `search` gives for an example, without the example itself."""
+    wholes = state.require_vision().whole
+    rows = best_first(likeness(wholes[example], wholes))
+    return Ranking(rows[rows != example])
+
+
+def like_region(state: ModelState, example: int, words: Sequence[int]) -> Ranking:
+    """The images with most of a region's visual words, or of words that look like them.
+
+    Each of the region's words counts for at most 1, so an image with all its parts comes first.
+    """
+    vectors, corpus = state.require_vision().word_vectors, state.corpus
+    vectors = unit_rows(vectors - vectors.mean(axis=0))
+    near = top_indices(vectors[list(words)[:MOST_WORDS_OF_A_REGION]] @ vectors.T, NEAR_WORDS)
+    parts, ranks = np.indices(near.shape).reshape(2, -1)
+    weights = sparse.csr_array((1 / (1 + ranks), (near.ravel(), parts)), (len(vectors), len(near)))
+    tokens = np.ones(len(corpus.words), np.float32), corpus.words, corpus.offsets
+    found = sparse.csr_array(tokens, (len(corpus), corpus.n_words)) @ weights.astype(np.float32)
+    found.data = -np.expm1(-found.data / 2)
+    scores = found.sum(axis=1)
+    scores[example] = 0
+    rows = best_first(scores)[: np.count_nonzero(scores)]
+    return Ranking(rows, lambda row: {"lit": np.intersect1d(corpus[row], near)})
+
+
+def by_tags(state: ModelState, query: str) -> Ranking:
+    tags, index = state.tags, state.tag_index
+    if tags is None or index is None:
+        raise PictopicsError(NO_TAGS)
+    columns = [index.column(tag, len(tags.names)) for tag in parse_query(query, tags)]
+    return Ranking(best_first(np.log(columns).sum(axis=0)), facts={"by": "tags"})

@@ -1,0 +1,177 @@
+"""An open model folder, with what the server has worked out about it."""
+
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from threading import Lock, Thread
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pictopics.base.arrays import Array
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
+from pictopics.core.reviews import Reviews
+from pictopics.core.state import ModelState
+from pictopics.core.suggestions import suggestion_table
+from pictopics.core.view import TopicView
+from pictopics.model.open_folder import OpenFolder, Snapshot
+from pictopics.report.columns import MAX_VALUES, Columns
+from pictopics.report.groups import usual_charts
+from pictopics.report.images import SMALLEST_SHARE, image_entry
+from pictopics.report.summary import summary
+from pictopics.server.arguments import Arguments
+from pictopics.server.catalogue import Catalogue
+from pictopics.server.originals import Originals
+from pictopics.server.pictures import Pictures
+from pictopics.server.remembering import Recent
+from pictopics.sources.collect import ImageSource
+
+# The first view waits this long to learn whether the images are there, and then assumes so.
+SECONDS_FOR_LISTING = 1.0
+RANKINGS_KEPT, ANSWERS_KEPT = 8, 32
+
+
+class Holdings:
+    """What belongs to a model's images, and so outlasts every edit."""
+
+    def __init__(
+        self, state: ModelState, images: ImageSource | None, runtime: Runtime, models: Executor
+    ) -> None:
+        self.columns, self.runtime, self.models = Columns(state), runtime, models
+        self._listing: Future[Originals] = Future()
+        self.pictures = Pictures(self._listing, runtime, models)
+        self.rankings = Recent(RANKINGS_KEPT)
+        self._state, self._once = state, Recent(2)
+        # A daemon, so that a slow disk cannot keep the process alive.
+        Thread(target=self._list_originals, args=(images,), daemon=True).start()
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self._once.get("catalogue", lambda: Catalogue(self._state, self.columns))
+
+    @property
+    def suggestions(self) -> pd.DataFrame:
+        return self._once.get("suggestions", lambda: suggestion_table(self._state))
+
+    @cached_property
+    def filters(self) -> list[str]:
+        groups = self.columns.groups
+        return [
+            name for name in self.columns.groupings if 1 < len(groups(name).names) <= MAX_VALUES
+        ]
+
+    @property
+    def problem(self) -> str:
+        """What to tell the user about images that were not found."""
+        return self.pictures.originals.problem if self._is_listed() else ""
+
+    @property
+    def has_picture(self) -> Array:
+        return self._pictured if self.problem else np.full(len(self._state.ids), self._has_images)
+
+    @property
+    def _has_images(self) -> bool:
+        return self._state.vision is not None
+
+    @cached_property
+    def _pictured(self) -> Array:
+        is_listed, gallery = self.pictures.originals.is_listed, self._state.gallery
+        return np.array([row in gallery or is_listed(row) for row in range(len(self._state.ids))])
+
+    @cached_property
+    def _waited(self) -> bool:
+        return bool(wait([self._listing], SECONDS_FOR_LISTING).done)
+
+    def _is_listed(self) -> bool:
+        return self._has_images and (self._waited or self._listing.done())
+
+    def _list_originals(self, images: ImageSource | None) -> None:
+        try:
+            self._listing.set_result(Originals(self._state, images, self.runtime))
+        except Exception as error:  # The request that wants a picture reports it.
+            self._listing.set_exception(error)
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The model as one request sees it. `answers` last until the model changes."""
+
+    snapshot: Snapshot
+    holdings: Holdings
+    reviews: Reviews
+    answers: Recent = field(default_factory=lambda: Recent(ANSWERS_KEPT))
+
+    @property
+    def view(self) -> TopicView:
+        return self.snapshot.view
+
+    @property
+    def n_images(self) -> int:
+        return len(self.view.state.ids)
+
+    @property
+    def version(self) -> str:
+        return self.snapshot.version + ("-moved" if self.holdings.problem else "")
+
+    def passing(self, arguments: Arguments) -> Array | None:
+        """A mask of the images that pass the request's filter, or None if it has none."""
+        columns = self.holdings.columns
+        return columns.passing(arguments.conditions(self.holdings.filters))
+
+    def entries(self, rows: Array | list[int]) -> list[dict[str, Any]]:
+        columns, has_picture = self.holdings.columns, self.holdings.has_picture
+        return [
+            image_entry(self.view, columns, row, SMALLEST_SHARE) | {"hasPicture": has_picture[row]}
+            for row in map(int, rows)
+        ]
+
+    def summary(self) -> dict[str, Any]:
+        return self.answers.get(self.version, self._summary)
+
+    def _summary(self) -> dict[str, Any]:
+        snapshot, view, holdings = self.snapshot, self.view, self.holdings
+        version, n_pictures = self.version, int(holdings.has_picture.sum())
+        charts = usual_charts(view, holdings.columns)
+        return summary(view, holdings.columns, "all" if n_pictures == self.n_images else "kept") | {
+            "version": version,
+            "revision": snapshot.revision,
+            "contents": snapshot.contents,
+            "pictures": f"{snapshot.contents}/{hash(view.state.splits_key)}",
+            "lastEdit": snapshot.last_edit,
+            "notice": holdings.problem,
+            "nPictures": n_pictures,
+            "nListed": self.n_images,
+            "filters": holdings.filters,
+            "dates": holdings.columns.dates,
+            "charts": charts | {"regression": view.state.metadata.covariates},
+            "notes": [],
+        }
+
+
+class Workbench:
+    def __init__(self, folder: OpenFolder, images: ImageSource | None, runtime: Runtime) -> None:
+        self.folder, self._images = folder, images
+        self._runtime = replace(runtime, progress=silent())
+        # Pretrained models change settings of the whole process, so they take turns.
+        self._models = ThreadPoolExecutor(1, "pictopics-models")
+        self._lock = Lock()
+        self._latest: Moment | None = None
+
+    def now(self) -> Moment:
+        """The model as its folder has it, with whatever a command has changed."""
+        with self._lock:
+            snapshot, reviews, latest = self.folder.current(), self.folder.reviews(), self._latest
+            if latest is None or latest.snapshot.contents != snapshot.contents:
+                holdings = Holdings(snapshot.view.state, self._images, self._runtime, self._models)
+                self._latest = Moment(snapshot, holdings, reviews)
+            elif latest.snapshot.version != snapshot.version:
+                self._latest = Moment(snapshot, latest.holdings, reviews)
+            else:
+                self._latest = replace(latest, reviews=reviews)
+            return self._latest
+
+    def close(self) -> None:
+        self._models.shutdown(wait=False, cancel_futures=True)
+        self.folder.close()
