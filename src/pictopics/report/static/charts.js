@@ -29,15 +29,25 @@ function roundTicks(least, most) {
   return Array.from({ length: last - first + 1 }, (_, i) => (first + i) * step);
 }
 
-// Each point is {x, label, value} with an optional {low, high}, in order of x.
-function lineChart(points, description, { format = percent, fromZero = true } = {}) {
+const quantile = (values, part) => values.sort((a, b) => a - b)[Math.ceil(part * (values.length - 1))];
+
+// Cut a series wherever several periods in a row have no images.
+function unbrokenRuns(points) {
+  const steps = points.slice(1).map((p, i) => p.x - points[i].x), usual = quantile([...steps], 0.5);
+  const starts = [0, ...steps.flatMap((step, i) => step > 3.5 * usual ? [i + 1] : [])];
+  return starts.map((start, i) => points.slice(start, starts[i + 1]));
+}
+
+// Each point is {x, label, value} with an optional {low, high}, in order of x. The line joins those of each of `runs`.
+// The widest intervals leave the chart at its top, or a period with one image would flatten all the rest.
+function lineChart(points, description, { format = percent, fromZero = true, runs = [points] } = {}) {
   const [width, height, left, right, top, bottom] = [340, 170, 58, 26, 8, 22];
   const ticks = roundTicks(
     Math.min(...(fromZero ? [0] : []), ...points.map((p) => p.low ?? p.value)),
-    Math.max(...points.map((p) => p.high ?? p.value)));
+    Math.max(...points.map((p) => p.value), quantile(points.map((p) => p.high ?? p.value), 0.75)));
   const span = points.at(-1).x - points[0].x || 1;
   const x = (p) => left + (p.x - points[0].x) / span * (width - left - right);
-  const y = (value) => top + (ticks.at(-1) - value) / (ticks.at(-1) - ticks[0]) * (height - top - bottom);
+  const y = (value) => Math.max(0, top + (ticks.at(-1) - value) / (ticks.at(-1) - ticks[0]) * (height - top - bottom));
   const trace = (some, key) => some.map((p) => `${x(p)},${y(p[key])}`).join(" ");
   let free = -Infinity;
   const labelled = points.filter((p) => x(p) >= free && (free = x(p) + 22 + 6.5 * String(p.label).length));
@@ -46,10 +56,10 @@ function lineChart(points, description, { format = percent, fromZero = true } = 
       svg("line", { class: "rule", x1: left, x2: width - right, y1: y(tick), y2: y(tick) }),
       svg("text", { x: left - 5, y: y(tick) + 4, "text-anchor": "end" }, format(tick).replace(".0%", "%"))]),
     labelled.map((p) => svg("text", { x: x(p), y: height - 5, "text-anchor": "middle" }, String(p.label))),
-    points[0].low != null && svg("polygon", {
-      class: "band", points: `${trace(points, "high")} ${trace([...points].reverse(), "low")}` }),
-    svg("polyline", { class: "line", points: trace(points, "value") }),
-    points.length <= 60 && points.map((p) => svg("circle", { class: "mark", cx: x(p), cy: y(p.value), r: p.chosen ? 6 : 2.5 },
+    runs.map((run) => [
+      run[0].low != null && svg("polygon", { class: "band", points: `${trace(run, "high")} ${trace([...run].reverse(), "low")}` }),
+      svg("polyline", { class: "line", points: trace(run, "value") })]),
+    (points.length <= 60 ? points : runs.filter((run) => run.length === 1).flat()).map((p) => svg("circle", { class: "mark", cx: x(p), cy: y(p.value), r: p.chosen ? 6 : 2.5 },
       svg("title", {}, `${p.label}: ${format(p.value)}` + (p.low == null ? "" : ` (${format(p.low)} to ${format(p.high)})`)))));
 }
 
@@ -70,7 +80,7 @@ function groupChart(grouping, topic, most) {
 
 function timeChart(series, topic) {
   const points = estimates(series, topic).map((point) => ({ ...point, x: Date.parse(point.label.replace(/^\d+/, (year) => year.padStart(4, "0"))) }));
-  return lineChart(points, `Share of ${titleOf(topic)} by ${series.column}`);
+  return lineChart(points, `Share of ${titleOf(topic)} by ${series.column}`, { runs: unbrokenRuns(points) });
 }
 
 const regressionChart = (chart, topic) => intervalRows(estimates(chart, topic),
