@@ -5,7 +5,7 @@ async function imageView(row, query) {
   if (!image) return null;
   const loaded = await whileShown(loadPicture(image.row)), { picture } = loaded;
   if (loaded.lacksSegments && image.hasOriginal) busyWith(whileShown(loadPicture(image.row, true)).then(() => hasDraft() || show(), tellProblem));
-  const lit = /^\d+(,\d+)*$/.test(query.lit ?? "") && { litWords: query.lit.split(",").map(Number) };
+  const lit = /^\d+(,\d+)*$/.test(query.lit ?? "") && matchOf(query.lit.split(",").map(Number));
   const choices = ["nothing", "topics", ...(motifs.length ? ["motifs"] : []), ...(lit ? ["match"] : [])];
   const of = choices.includes(query.of) ? query.of : query.plain ? "nothing" : "topics";
   const { stage, passages } = picture ? documentOf(image, loaded, of, lit) : {};

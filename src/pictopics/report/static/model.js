@@ -28,7 +28,9 @@ const isUpright = () => document.body.classList.contains("upright");
 const numbered = (level, number) => level.all.find((subject) => String(subject.number) === String(number));
 const topicNumbered = (number) => numbered(TOPICS, number);
 
-// What a picture highlights is a subject, or `{ litWords }` for the match of a search.
+// What a picture highlights is a subject, or just some visual words, such as the match of a search.
+const matchOf = (litWords) => ({ litWords, isMatch: true });
+
 function segmentsOf(subject, picture) {
   const columns = !subject.litWords && TOPICS.columnsIn(picture);
   return picture.words.flatMap((word, segment) =>

@@ -34,9 +34,9 @@ function layer(picture, mask, colourOf) {
 }
 
 // From dimmed, through the outline, to clear, as more of a pixel's neighbours are highlighted.
-const LIT_RAMP = Array.from({ length: 10 }, (_, n) => {
-  const edge = 0.8 * (1 - Math.abs(n - 4.5) / 4.5) ** 1.5;
-  const dim = (1 - n / 9) * (1 - edge) * DIM[3], line = edge * OUTLINE[3];
+const litRamp = (dimming) => Array.from({ length: 10 }, (_, n) => {
+  const edge = (1 - Math.abs(n - 4.5) / 4.5) ** 0.6;
+  const dim = (1 - n / 9) * (1 - edge) * dimming, line = edge * OUTLINE[3];
   return [0, 1, 2].map((c) => (dim * DIM[c] + line * OUTLINE[c]) / (dim + line || 1)).concat(dim + line);
 });
 
@@ -46,8 +46,12 @@ function paintLayers(canvas, ...layers) {
   for (const each of layers) if (each) pen.drawImage(each, 0, 0, canvas.width, canvas.height);
 }
 
-function litLayer(picture, maps, segments) {
-  return layer(picture, maskOf(picture, maps, segments), (n) => LIT_RAMP[n]);
+// A search's result is judged as a whole picture, so what lies around its match is dimmed less.
+const LIT_RAMP = litRamp(DIM[3]), MATCH_RAMP = litRamp(DIM[3] / 2);
+
+function litLayer(picture, maps, segments, subject) {
+  const ramp = subject?.isMatch ? MATCH_RAMP : LIT_RAMP;
+  return layer(picture, maskOf(picture, maps, segments), (n) => ramp[n]);
 }
 
 function canvasFor({ id, picture }, side) {
@@ -65,7 +69,7 @@ function framedImage(row, subject, side = 320) {
     const { id, picture, bitmap, maps } = loaded;
     if (!picture) return refill(well, el("span", {}, id));
     const canvas = canvasFor(loaded, side), segments = isLit ? segmentsOf(subject, picture) : [];
-    paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments));
+    paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments, subject));
     well.title = id;
     return refill(well, canvas);
   }, () => well.replaceChildren());

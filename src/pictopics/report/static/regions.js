@@ -22,7 +22,7 @@ function documentOf(image, loaded, of, match) {
     const mask = Uint8Array.from(top, (segment) => columnOf[segment] === column);
     return layer(picture, mask, (n, i) => n > 3 && n < 8 ? [255, 255, 255, 190] : [...colourOf(column), 92 * mask[i]]);
   };
-  const tints = of === level.key ? columns.map(tintOf) : of === "match" ? [litLayer(picture, maps, segmentsOf(match, picture))] : [];
+  const tints = of === level.key ? columns.map(tintOf) : of === "match" ? [litLayer(picture, maps, segmentsOf(match, picture), match)] : [];
 
   const canvas = canvasFor(loaded, Infinity);
   let sharpest = bitmap, pointed = null;

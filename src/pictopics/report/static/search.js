@@ -62,7 +62,8 @@ function listSummary(list, page) {
     return ["Answered by text, with the best matches first. The highlight shows where a match lies. ",
       !indexed && ["This search knows only the model's motifs and words; ", code("pictopics index"), " makes it sharper. "]];
   }
-  return [`${countOf(total, "image")} ${total === 1 ? "matches" : "match"}`,
+  const isAll = Object.keys(list).length === 0 && !filtered;
+  return [countOf(total, "image"), !isAll && (total === 1 ? " matches" : " match"),
     data.nPictures > 0 && nPictured < total && `; ${count(nPictured)} ${nPictured === 1 ? "has" : "have"} a picture here`, ". "];
 }
 
@@ -84,7 +85,7 @@ async function imageList(list, chosen, options) {
     return { total, items: images };
   };
   const cell = (image, at) => el(".cell", {},
-    tile(image, image.lit?.length ? { litWords: image.lit } : subject, tileCaption(image, list, subject), { from, at }),
+    tile(image, image.lit?.length ? matchOf(image.lit) : subject, tileCaption(image, list, subject), { from, at }),
     chosen.tickBox(image.row, image, image.id), list.tag && verdictButtons(image, list.tag));
   const downloadAll = () => source.ids(query).then(downloadFileList, tellProblem);
   return [

@@ -111,13 +111,14 @@ async function tagsView() {
   const head = el("tr", {}, ["Tag", "To review", "Accepted or added", "Rejected"].map((heading) => el("th", { scope: "col" }, heading)));
   return [
     el("h1", {}, "Tags"),
-    soft(data.hasTags ? `${countOf(nOpen, "suggested tag")} ${nOpen === 1 ? "awaits" : "await"} review. Go through them image by image, or open a tag to see all its images together. `
+    soft(nOpen > 0 ? `${countOf(nOpen, "suggested tag")} ${nOpen === 1 ? "awaits" : "await"} review. Go through them image by image, or open a tag to see all its images together. `
+      : data.hasTags ? "No suggested tag awaits review: the model suggests only those that it is fairly sure of. "
       : "This model was fitted without tags, so it suggests none. ",
     "To add your own, open an image, or search for some and tick them."),
     el(".controls", {},
       next && el("a.button.primary", { href: link(`image/${next.row}`, { of: "nothing", from: "review=1", at: next.at }) }, "Review image by image"),
       el("a.button", { href: source.catalogueUrl(), download: "catalogue.csv" }, "Download the catalogue"),
-      el("span.soft", {}, `It has every image, with ${countOf(nReviews, "correction")}. `, code("pictopics fit --metadata catalogue.csv"), " learns from it.")),
+      el("span.soft", {}, `It has every image${nReviews ? `, with ${countOf(nReviews, "correction")}` : ""}. `, code("pictopics fit --metadata catalogue.csv"), " learns from it.")),
     tags.length > 0 && el(".panel.narrow", {}, el("table", {}, head, tags.map(row))),
   ];
 }
