@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from pictopics import VisualTopicModel, load
-from pictopics.inference.gallery import GALLERY_BYTES
+from pictopics.display.thumbnails import GALLERY_BYTES
 
 N_IMAGES = 100_000
 

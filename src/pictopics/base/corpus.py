@@ -84,6 +84,10 @@ class Corpus:
     def select(self, documents: Sequence[int] | Array) -> Self:
         return self.from_documents([self[document] for document in documents], self.n_words)
 
+    def followed_by(self, more: "Corpus") -> Self:
+        offsets = np.concatenate([self.offsets, more.offsets[1:] + len(self.words)])
+        return type(self)(np.concatenate([self.words, more.words]), offsets, self.n_words)
+
 
 def offsets_of(lengths: Sequence[int] | Array) -> Array:
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]).astype(np.int64)

@@ -1,6 +1,6 @@
 """Errors that the user can fix. Each message is one line that gives the cause and what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Self
 
@@ -20,6 +20,12 @@ class ConflictError(PictopicsError):
 
 class UnreadableImageError(PictopicsError):
     """One image cannot be used. The message is the reason that `skipped.csv` gives."""
+
+
+class NothingReadableError(PictopicsError):
+    """No image of a collection can be used. `skipped` has each one's id and reason."""
+
+    skipped: Sequence[tuple[str, str]] = ()
 
 
 class UnavailableError(UnreadableImageError):

@@ -11,6 +11,7 @@ from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.progress import printable, rewording_notices
 from pictopics.base.version import __version__
 from pictopics.cli import (
+    adding,
     analysing,
     applying,
     cache,
@@ -29,7 +30,7 @@ INTERRUPTED = 130  # What Typer returns after Ctrl-C.
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 for command in (
-    *(fitting.demo, fitting.fit),
+    *(fitting.demo, fitting.fit, adding.add),
     *(applying.transform, applying.annotate, applying.regions),
     *(searching.search, searching.index),
     *(serving.serve, sharing.report, sharing.export),

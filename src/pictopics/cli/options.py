@@ -52,17 +52,23 @@ def open_model(context: Context, folder: Path) -> "VisualTopicModel":
 
 
 @contextmanager
-def changing(
-    context: Context, folder: Path, pictures: bool | None = None
-) -> Iterator["VisualTopicModel"]:
-    """Open a model and save it afterwards, holding the folder's lock in between."""
+def holding(context: Context, folder: Path) -> Iterator["VisualTopicModel"]:
+    """Open a model, and keep others from changing its folder meanwhile."""
     from pictopics.base.files.atomic import check_writable
     from pictopics.store.folder import locked, read_manifest
 
     read_manifest(folder)
     check_writable(folder, folder=True)
     with locked(folder):
-        model = open_model(context, folder)
+        yield open_model(context, folder)
+
+
+@contextmanager
+def changing(
+    context: Context, folder: Path, pictures: bool | None = None
+) -> Iterator["VisualTopicModel"]:
+    """Open a model and save it afterwards, holding the folder's lock in between."""
+    with holding(context, folder) as model:
         yield model
         model.save(folder, pictures=pictures)
 

@@ -12,6 +12,7 @@ from typer.main import get_command
 OTHER_NAMES = {
     "tags=False": "--no-tags",
     "trim=True": "--trim",
+    "copies=True": "--copies",
     "source": "--in",
     "topics=[...]": "--topic",
     "fit_counts": "--counts",

@@ -76,7 +76,7 @@ class Level(ABC):
     @cached_property
     def labels(self) -> list[list[tuple[str, float]]]:
         """The labels that hold most of each column, with the share that each holds."""
-        labels = self.state.metadata.labels
+        labels = self.state.fitted_labels
         if labels is None:
             return [[] for _ in self.numbers]
         known = np.flatnonzero(labels != "")

@@ -61,8 +61,9 @@ class MotifView(Level):
         tags = self.state.tags
         if tags is None:
             return [[] for _ in self.numbers]
-        present = (tags.corpus.to_counts() > 0).astype(np.float64)
-        tagged, shares = tags.corpus.lengths > 0, self.stored_shares
+        fitted = slice(self.state.n_fitted)
+        present = (tags.corpus.to_counts()[fitted] > 0).astype(np.float64)
+        tagged, shares = tags.corpus.lengths[fitted] > 0, self.stored_shares[fitted]
         overall = (present.sum(axis=0) + 1) / (tagged.sum() + 1)
         rates = (shares.T @ present).toarray() / (tagged @ shares + 1e-12)[:, None]
         scores = xlogy(rates, rates / overall)
@@ -98,7 +99,7 @@ class MotifView(Level):
 
     @cached_property
     def _label_rates(self) -> pd.Series:
-        labels = self.state.metadata.labels
+        labels = self.state.fitted_labels
         return pd.Series() if labels is None else labels[labels != ""].value_counts(normalize=True)
 
     def _least_held(self, label: str) -> float:

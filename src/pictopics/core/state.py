@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
+import pandas as pd
 from scipy import sparse
 
 from pictopics.base.arrays import Array
@@ -117,6 +118,15 @@ class ModelState:
     def n_fitted(self) -> int:
         """The rows below this trained the model."""
         return len(self.ids) - self.n_added
+
+    @property
+    def fitted_labels(self) -> pd.Series | None:
+        """The labels without those of added images, which must not change any name."""
+        labels = self.metadata.labels
+        if labels is None or not self.n_added:
+            return labels
+        labels = labels.where(labels.index < self.n_fitted, "")
+        return labels if labels[labels != ""].nunique() > 1 else None
 
     @property
     def splits_key(self) -> tuple[Cut, ...]:

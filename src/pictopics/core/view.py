@@ -141,9 +141,10 @@ class TopicView(Level):
         return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
 
     def topic_table(self) -> pd.DataFrame:
+        fitted = self.coverage[: self.state.n_fitted]
         return self._summary().assign(
             n_images=(self.coverage >= HELD_SHARE).sum(axis=0),
-            exemplar=[self.state.ids[row] for row in self.coverage.argmax(axis=0)],
+            exemplar=[self.state.ids[row] for row in fitted.argmax(axis=0)],
             top_words=[" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
             tags=["; ".join(tag for tag, _ in tags) for tags in self.tags],
             motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],

@@ -2,6 +2,7 @@
 
 import io
 import zlib
+from collections.abc import Iterable
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -11,6 +12,8 @@ from pictopics.base.sizes import scaled
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.display.outlines import enlarge
 
+# Base64 makes this about 19 MB of the report's 25.
+GALLERY_BYTES = 14_500_000
 QUALITIES = (72, 55, 35, 15, 0)
 # The dimmed area is not black, so that a highlighted black border can still be seen.
 DIM_COLOUR = (40, 45, 62)
@@ -32,6 +35,15 @@ def make_thumbnail(
             if len(webp) + len(packed) <= max_bytes or quality == 0:
                 return Thumbnail(webp, packed, (len(maps), *resized.size[::-1]), words, topics)
         side = side * 3 // 4
+
+
+def within_budget(gallery: dict[int, Thumbnail], needed: Iterable[int]) -> dict[int, Thumbnail]:
+    """All of a gallery or, if added images have made it too large, `needed` and random others."""
+    shuffled = np.random.default_rng(0).permutation(list(gallery)).tolist()
+    rows = [row for row in dict.fromkeys([*needed, *shuffled]) if row in gallery]
+    sizes = np.cumsum([len(gallery[row].webp) + len(gallery[row].packed_segments) for row in rows])
+    kept = set(rows[: np.searchsorted(sizes, GALLERY_BYTES, "right")])
+    return {row: each for row, each in gallery.items() if row in kept}
 
 
 def as_webp(image: Image.Image, quality: int = QUALITIES[0]) -> bytes:

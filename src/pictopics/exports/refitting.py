@@ -10,6 +10,7 @@ from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.core.edits import Edit
 from pictopics.core.later_metadata import (
+    contents_of,
     findings_with_corrections,
     later_changes,
     with_later_changes,
@@ -135,7 +136,9 @@ def _inherit_names(old: TopicView, view: TopicView, progress: Progress) -> Topic
 def _would_lose_work(old: TopicView, view: TopicView, is_same_fit: bool, is_new: bool) -> bool:
     if old.state.stored_as == view.state.stored_as:
         return False
-    if not set(old.state.ids[old.state.n_fitted :]) <= set(view.state.ids):
+    if old.state.n_added and not set(contents_of(old.state)[old.state.n_fitted :]) <= set(
+        contents_of(view.state)
+    ):
         return True
     before, now = old.state.metadata, view.state.metadata
     columns, choices = later_changes(old.state, view.state)

@@ -7,7 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import TypeAlias, TypeVar
 
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import NothingReadableError, PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.cache_root import cache_root
@@ -81,10 +81,12 @@ def fill_cache(
         else:
             records.append(Record(item, *outcome[:5]))
     if not records:
-        raise PictopicsError(
+        error = NothingReadableError(
             f"Found no readable image in {count_of(len(items), 'file')} "
             f"({skipped[0].image}: {skipped[0].reason})."
         )
+        error.skipped = skipped
+        raise error
     n_encoded = sum(isinstance(each, Stored) and each.newly_encoded for each in outcomes.values())
     return job, records, skipped, n_encoded
 

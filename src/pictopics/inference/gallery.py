@@ -15,12 +15,10 @@ from pictopics.display.showcase import (
     showcases,
     shown_duplicates,
 )
-from pictopics.display.thumbnails import make_thumbnail
+from pictopics.display.thumbnails import GALLERY_BYTES, make_thumbnail
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.decode import decoding
 
-# Base64 makes this about 19 MB of the report's 25.
-GALLERY_BYTES = 14_500_000
 # Up to this many images all get a thumbnail, which is then smaller than usual.
 MOST_KEPT_WHOLE = 2000
 # A larger collection keeps as many as fill the budget at the usual size.
@@ -38,6 +36,17 @@ def with_gallery(state: ModelState, features: FeatureSet) -> ModelState:
     """The state with the thumbnails that its report needs. `features` are its training images."""
     rows = rows_to_keep(state)
     return state.updated(gallery=make_gallery(state.reader, features.select(rows), rows))
+
+
+def extended_gallery(state: ModelState, features: FeatureSet) -> dict[int, Thumbnail]:
+    """The gallery with its due part of the last rows, which `features` have just joined as.
+
+    No earlier thumbnail makes way, since its file may be gone.
+    """
+    first, wanted = len(state.ids) - len(features), rows_to_keep(state)
+    rows = [row for row in wanted if row >= first]
+    new = features.select([row - first for row in rows])
+    return state.gallery | make_gallery(state.reader, new, rows, len(wanted))
 
 
 def make_gallery(

@@ -1,10 +1,12 @@
 """What every group of methods shares: the settings, the fitted state, and the edits."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from threading import RLock
-from typing import Any, cast
+from typing import Any, Literal, TypeAlias, cast
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
@@ -18,6 +20,10 @@ from pictopics.core.reviews import Review
 from pictopics.core.revisions import view_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
+
+ImageTags: TypeAlias = str | Iterable[str] | None
+TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
+TagForm: TypeAlias = Literal["tags", "sentences", "commas", "semicolons", "spaces", "hashtags"]
 
 # Changing a model reads its state and then replaces it. The lock is not an attribute of the model,
 # so that models can be copied and pickled.

@@ -3,9 +3,9 @@
 import inspect
 import os
 import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Self, TypeAlias, cast
+from typing import Any, Self, TypeAlias, cast
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -25,8 +25,9 @@ from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.naming import with_names
+from pictopics.model.adding import AddingMethods
 from pictopics.model.analysis import AnalysisMethods
-from pictopics.model.base import CHANGING, as_path
+from pictopics.model.base import CHANGING, TagForm, TagsByImage, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.naming import NamingMethods
@@ -40,14 +41,12 @@ from pictopics.store.reviews import read_reviews, save_reviews
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 
-ImageTags: TypeAlias = str | Iterable[str] | None
-TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
-TagForm: TypeAlias = Literal["tags", "sentences", "commas", "semicolons", "spaces", "hashtags"]
 FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VisualTopicModel(
+    AddingMethods,
     TaggingMethods,
     SearchMethods,
     NamingMethods,

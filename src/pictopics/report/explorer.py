@@ -8,6 +8,7 @@ from pictopics.analysis.audit import audit
 from pictopics.analysis.footprints import footprints
 from pictopics.base.progress import Progress
 from pictopics.core.view import TopicView
+from pictopics.display.thumbnails import within_budget
 from pictopics.report.columns import MAX_VALUES, Columns
 from pictopics.report.groups import ReportCharts
 from pictopics.report.images import list_images, picture_data
@@ -33,7 +34,9 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
         advance()
         filters = [n for n in columns.groupings if 1 < len(columns.groups(n).names) <= MAX_VALUES]
         filters = filters[:MAX_FILTERS]
-        kept = state.gallery if pictures else {}
+        findings_data = audit_data(findings)
+        named = list(_rows_named(model, findings_data))
+        kept = within_budget(state.gallery, named) if pictures else {}
         model |= {
             "nPictures": len(kept),
             "filters": filters,
@@ -44,14 +47,14 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
             "constants": CONSTANTS,
             "model": model,
             "parts": parts,
-            "audit": audit_data(findings),
+            "audit": findings_data,
             "charts": charts.of_kind,
             "values": list(map(columns.values, filters)),
             "pictures": {row: picture_data(thumbnail) for row, thumbnail in kept.items()},
         }
         left = REPORT_BYTES - len(as_json(data).encode(errors="replace"))
         budget = min(max(left, LEAST_LISTING_BYTES), MOST_LISTING_BYTES)
-        needed = [*state.gallery, *_rows_named(data)]
+        needed = [*(kept or state.gallery), *named]
         data["images"] = list_images(view, columns, filters, needed, budget)
         advance()
         write_page(path, "explorer.html", data=data, live=False)
@@ -60,9 +63,9 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
         progress.notice(note)
 
 
-def _rows_named(data: dict[str, Any]) -> Iterator[int]:
-    for each in data["model"]["topics"] + data["model"]["motifs"]:
+def _rows_named(model: dict[str, Any], findings: dict[str, Any]) -> Iterator[int]:
+    for each in model["topics"] + model["motifs"]:
         yield from (*each["exemplars"], *each["members"])
     for kind in ("outliers", "disagreements", "duplicates"):
-        for finding in data["audit"][kind]:
+        for finding in findings[kind]:
             yield from (finding["row"], finding.get("other_row", finding["row"]))

@@ -73,5 +73,7 @@ def unpack_tagger(source: Unpacker, state: ModelState, tags: Tags) -> Tagger:
     source.require("signatures", (lengths < 1.01).all(), "is not of unit length")
     neighbours = Neighbours(centre, signatures, source.corpus("tags", len(signatures), n_tags))
     source.require("tags", len(signatures) > 0 and neighbours.tags.lengths.all(), "is empty")
-    frequencies = np.bincount(tags.corpus.words, minlength=n_tags)
+    frequencies = np.bincount(
+        tags.corpus.words[: tags.corpus.offsets[state.n_fitted]], None, n_tags
+    )
     return Tagger(state.reader, layer, chains, region_chains, neighbours, frequencies)

@@ -83,12 +83,20 @@ def prepare(
     features = extract(collection, spec, layers, runtime)
 
     positions = features.positions_in(collection)
-    taken = [record.taken for record in features.records]
-    dates = FileFacts(collection, options.encoding, runtime).corrected_dates(positions, taken)
-    metadata = with_exif_dates(metadata.select(positions), dates, runtime.progress)
+    metadata = metadata_of_readable(metadata, features, collection, options.encoding)
     tags = terms.select(positions).numbered(options.min_count) if terms else None
     seeds = seed_ids(groups, tags, runtime.progress) if tags else {}
     return Prepared(features, recipe, metadata, tags, seeds)
+
+
+def metadata_of_readable(
+    metadata: Metadata, features: FeatureSet, collection: Collection, encoding: str | None
+) -> Metadata:
+    """The rows of the images in `features`, with the dates that were found as they were read."""
+    positions, runtime = features.positions_in(collection), features.runtime
+    taken = [record.taken for record in features.records]
+    dates = FileFacts(collection, encoding, runtime).corrected_dates(positions, taken)
+    return with_exif_dates(metadata.select(positions), dates, runtime.progress)
 
 
 def fit_prepared(prepared: Prepared) -> ModelState:

@@ -52,6 +52,12 @@ def learn_vocabulary(
     return replace(vocabulary, centroids=centroids)
 
 
+def misfit_of(segments: Document, vocabulary: Vocabulary) -> float:
+    """The mean squared distance of an image's segments from their words."""
+    offsets = segments.points - vocabulary.centroids[segments.words]
+    return float(np.square(offsets).sum(axis=1).mean())
+
+
 def assign_words(
     features: FeatureSet,
     vocabulary: Vocabulary,
@@ -71,7 +77,7 @@ def assign_words(
         distinct = np.unique(segments.words)
         members = (distinct[:, None] == segments.words).astype(np.float32)
         by_word = np.column_stack([members @ vectors, members @ salience, members @ ones])
-        error = np.square(segments.points - vocabulary.centroids[segments.words]).sum(axis=1).mean()
+        error = misfit_of(segments, vocabulary)
         return rule.tokens(segments)[0], distinct, by_word, image.whole[layer], error
 
     # For each word: the sum of its segments' vectors, the sum of their salience, and their number.
