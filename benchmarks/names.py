@@ -1,56 +1,78 @@
-"""How often a topic's leading class, or a word for it, is among its three generated names.
+"""How many of the motifs of MSRC have a name that means the class of most of their pixels.
 
-    python benchmarks/names.py MODEL_DIR [--cache DIR]
+    python benchmarks/names.py MSRC [--part test] [--seeds 0 1 2]
 
-The model must have been fitted on Caltech-101, without tags.
+The fit sees no tags. Only a name's first term counts, so "grass (cow)" is right for grass alone.
 """
 
 import argparse
 from pathlib import Path
 
-from pictopics import load
+import numpy as np
+import pandas as pd
+from outside_measures import PixelTruth
 
-# Model-labelled before any names were seen: the built-in words that count for a class whose own
-# name is not one of them. A broader word counts only if the list has nothing closer.
+from pictopics import VisualTopicModel
+from pictopics.inference.originals import find_originals
+
+# Model-labelled: the built-in words that mean a class, a kind of it, or a part that only it has.
 WORDS_FOR = {
-    "faces": "face, portrait, man, woman", "faces easy": "face, portrait, man, woman",
-    "leopards": "leopard", "motorbikes": "motorcycle", "airplanes": "airplane, fighter jet",
-    "bass": "fish", "beaver": "rodent", "binocular": "binoculars", "bonsai": "tree, potted plant",
-    "brain": "anatomy", "brontosaurus": "dinosaur", "buddha": "statue, sculpture",
-    "car side": "car", "ceiling fan": "fan", "cellphone": "phone", "cougar body": "cougar",
-    "cougar face": "cougar", "crayfish": "lobster", "crocodile head": "crocodile",
-    "dalmatian": "dog", "dollar bill": "banknote", "electric guitar": "guitar", "emu": "ostrich",
-    "euphonium": "brass instrument", "ewer": "vase, pottery", "flamingo head": "flamingo",
-    "garfield": "cartoon", "gerenuk": "antelope", "grand piano": "piano", "hawksbill": "turtle",
-    "headphone": "headphones", "ibis": "heron, bird", "inline skate": "skates",
-    "joshua tree": "tree", "ketch": "sailing ship", "laptop": "computer", "lotus": "lily, flower",
-    "mandolin": "guitar", "mayfly": "insect", "menorah": "candles", "minaret": "mosque, tower",
-    "nautilus": "seashell", "revolver": "gun", "rhino": "rhinoceros", "rooster": "chicken",
-    "saxophone": "brass instrument", "schooner": "sailing ship", "sea horse": "fish",
-    "snoopy": "cartoon", "soccer ball": "ball", "stapler": "stationery", "stegosaurus": "dinosaur",
-    "stop sign": "traffic sign, sign", "strawberry": "berries", "tick": "spider, insect",
-    "trilobite": "fossil", "watch": "wristwatch", "water lilly": "lily, flower", "wild cat": "cat",
-    "windsor chair": "chair", "wrench": "tools", "yin yang": "symbol",
-}  # fmt: skip
+    "building": "buildings, house, wooden house, hut, barn, church, castle, tower, cottage, "
+    "apartment building, facade, roof, wall, brick wall, stone wall, window, door",
+    "grass": "lawn, tall grass, dry grass, field, meadow, pasture",
+    "tree": "trees, tree trunk, branches, bare trees, forest, bushes, hedge, leaves, foliage",
+    "cow": "cattle, bull, calf",
+    "sheep": "lamb",
+    "sky": "blue sky, grey sky, clouds",
+    "aeroplane": "airplane, aircraft, plane",
+    "water": "sea, waves, river, lake, pond",
+    "face": "smiling face, portrait, hair, eyes, mouth",
+    "car": "cars, van",
+    "bicycle": "bicycles",
+    "flower": "flowers",
+    "sign": "road sign, street sign, signpost",
+    "bird": "duck, swan, chicken, gull, goose, pigeon, feathers",
+    "book": "books, bookshelf, bookshelves, bookcase",
+    "chair": "bench, armchair",
+    "road": "street, path, pavement, asphalt",
+    "cat": "kitten",
+    "dog": "puppy",
+    "body": "person, people, man, woman, clothes, shirt, T-shirt, sweater, jacket, shoulders, legs",
+    "boat": "boats, ship, sailing boat, yacht",
+}
+
+
+def means(name: str, true_class: str) -> bool:
+    return name in (true_class, *WORDS_FOR[true_class].split(", "))
+
+
+def motif_classes(model: VisualTopicModel, images: Path, masks: Path) -> dict[int, str]:
+    motifs = model.view_.require_motifs()
+    rows = range(len(motifs.state.ids))
+    features, _ = find_originals(motifs.state, images, rows, model.runtime)
+    chances = [motifs.segment_probabilities(features[row]) for row in rows]
+    return PixelTruth(features, masks).majority_classes(np.concatenate(chances).argmax(axis=1))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
-    parser.add_argument("--cache", type=Path)
+    parser.add_argument("msrc", type=Path)
+    parser.add_argument("--part", choices=["train", "test"], default="test")
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     options = parser.parse_args()
-    model = load(options.model, cache=options.cache).name_topics()
-    places = model.audit().shortcuts.set_index("topic")["place"]
-    hits = {}
-    for topic, labels in zip(model.topics_.itertuples(), model.view_.labels, strict=True):
-        leading = labels[0][0].lower().replace("_", " ")
-        accepted = {leading, *WORDS_FOR.get(leading, "").split(", ")}
-        hits[topic.topic] = bool(accepted & set(topic.name.split(", ")))
-        verdict = "yes" if hits[topic.topic] else "no"
-        print(f"{topic.topic:3d} {places[topic.topic]:10s} {leading:16s} {verdict:3s} {topic.name}")
-    subjects = [hit for topic, hit in hits.items() if places[topic] == "subject"]
-    print(f"All topics: {sum(hits.values())} of {len(hits)}")
-    print(f"Topics that lie on a subject: {sum(subjects)} of {len(subjects)}")
+    images, records = options.msrc / options.part, []
+    for seed in options.seeds:
+        model = VisualTopicModel(random_state=seed, verbose=False).fit(images, tags=False)
+        motifs = model.view_.require_motifs()
+        for motif, true_class in motif_classes(model, images, options.msrc / "masks").items():
+            name = motifs.names[motif][0]
+            right = means(name.partition(" (")[0], true_class)
+            records.append((seed, true_class, name, motifs.uncertain[motif], right))
+    table = pd.DataFrame(records, columns=["seed", "class", "name", "uncertain", "right"])
+    print(table[~table["right"]].to_string(index=False))
+    for column in ("seed", "uncertain"):
+        print(table.groupby(column)["right"].agg(["sum", "count", "mean"]).round(2))
+    print(f"All: {table['right'].mean():.0%} of {len(table)}")
 
 
 if __name__ == "__main__":

@@ -39,6 +39,12 @@ class PixelTruth:
             tables.append(table[:, 1:])  # Class 0 is unlabelled.
         pixels = np.concatenate(tables)
         self.pixels = pixels[:, pixels.any(axis=0)]
+        self.classes = np.array(masks.classes[1:])[pixels.any(axis=0)]
+
+    def majority_classes(self, segment_groups: np.ndarray) -> dict[int, str]:
+        """The class of most of each group's labelled pixels, for the groups that have any."""
+        by_group = pd.DataFrame(self.pixels, columns=self.classes).groupby(segment_groups).sum()
+        return by_group[by_group.any(axis=1)].idxmax(axis=1).to_dict()
 
     def score(self, segment_groups: np.ndarray) -> tuple[float, float]:
         """Pixel accuracy and mean IoU, if each group takes the class of most of its pixels."""

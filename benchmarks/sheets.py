@@ -7,6 +7,7 @@ This writes OUT-1.png, OUT-2.png and so on. IMAGES is the folder that MODEL was 
 
 import argparse
 from pathlib import Path
+from textwrap import fill
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
@@ -18,7 +19,7 @@ from pictopics.display.outlines import enlarge
 from pictopics.display.thumbnails import highlight
 from pictopics.inference.originals import find_originals
 
-MEMBERS, SIDE, MARGIN = 8, 110, 70
+MEMBERS, SIDE, MARGIN = 8, 110, 110
 ROWS, COLUMNS = 14, 2
 
 
@@ -51,8 +52,9 @@ def main() -> None:
         sheet = Image.new("RGB", (COLUMNS * width, n_rows * SIDE), "white")
         for place, column in enumerate(columns):
             left, top = place // n_rows * width, place % n_rows * SIDE
-            text = f"{level.numbers[column]}\n{shares[:, column].mean():.1%}"
-            ImageDraw.Draw(sheet).text((left + 6, top + 30), text, "black", font_size=18)
+            name = level.names[column][0] + "?" * level.uncertain[column]
+            text = f"{level.numbers[column]}: {shares[:, column].mean():.1%}\n{fill(name, 13)}"
+            ImageDraw.Draw(sheet).text((left + 4, top + 6), text, "black", font_size=15)
             for step, row in enumerate(members[column]):
                 sheet.paste(tile(row, column), (left + MARGIN + step * SIDE, top))
         sheet.save(f"{options.out}-{first // (ROWS * COLUMNS) + 1}.png")

@@ -8,6 +8,7 @@ from filelock import FileLock
 from pictopics import VisualTopicModel, load
 from pictopics.cli.main import main
 from tests.browser import find_chromium, required
+from tests.colour_words import use_colour_words
 from tests.pictures import write_halves
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
@@ -103,6 +104,12 @@ def tiny_text_model(build_once):
         SiglipModel(config).save_pretrained(folder)
 
     return build_once("tiny-text-model", fill)
+
+
+@pytest.fixture
+def colour_words(monkeypatch):
+    use_colour_words(monkeypatch)
+    monkeypatch.setenv("PICTOPICS_TEXT_MODEL", "colours")
 
 
 @pytest.fixture(scope="session")

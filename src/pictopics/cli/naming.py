@@ -15,9 +15,11 @@ def name(
     context: Context,
     folder: o.ModelFolder,
     words: Annotated[Path | None, Option(help="Your own candidate names, one per line.")] = None,
-    namer: Annotated[str | None, Option(help="An image-text model. Default: SigLIP.")] = None,
+    namer: Annotated[
+        str | None, Option(help="An image-text model. Default: the model's own, or SigLIP.")
+    ] = None,
 ) -> None:
-    """Name the topics by matching their regions to words with an image-text model."""
+    """Name the motifs and topics again, or for the first time, with an image-text model."""
     with o.changing(context, folder) as model:
-        model.name_topics(words, **o.given(context, "namer"))
-    print_table(model.topics_[["topic", "share", "name", "name_source"]])
+        model.name_topics(words, namer=namer)
+    print_table(model.topics_[["topic", "share", "name", "name_source", "name_uncertain"]])

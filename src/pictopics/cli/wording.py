@@ -18,6 +18,8 @@ OTHER_NAMES = {
     "fit_counts": "--counts",
     "add_metadata": "`pictopics report --metadata`",
     "apply_edits": "`pictopics edit --apply`",
+    "name_topics": "`pictopics name`",
+    "index": "`pictopics index`",
     "redraw": "`pictopics report --images`",
 }
 

@@ -55,6 +55,10 @@ class Level(ABC):
     def _name_candidates(self, column: int) -> dict[str, list[str]]:
         """The words that each source offers as a name, with the preferred source first."""
 
+    @abstractmethod
+    def _is_weak(self, column: int) -> bool:
+        """Whether a column's generated name matches it poorly."""
+
     @property
     def coverage(self) -> Array:
         """Each column's share of the whole of each image."""
@@ -96,9 +100,17 @@ class Level(ABC):
         """Each column's name, and its source: user, seed, generated, tags, labels or none."""
         return [self._name(column) for column in range(len(self))]
 
+    @cached_property
+    def uncertain(self) -> list[bool]:
+        """Whether each column's name is a generated one that should be shown with doubt."""
+        return [
+            source == "generated" and self._is_weak(column)
+            for column, (_, source) in enumerate(self.names)
+        ]
+
     def title(self, column: int) -> str:
         name, source = self.names[column]
-        mark = " [generated name]" * (source == "generated")
+        mark = "?" * self.uncertain[column] + " [generated name]" * (source == "generated")
         return name if source == "none" else f"{self.numbers[column]}: {name}{mark}"
 
     def image_table(self, ids: Sequence[str], shares: Array) -> pd.DataFrame:
@@ -118,6 +130,10 @@ class Level(ABC):
                 "n_images": (shares >= HELD_SHARE).sum(axis=0),
             }
         )
+
+    def _seen(self, tags: list[tuple[str, float]]) -> list[tuple[str, float]]:
+        """Those of `tags` that may be a name."""
+        return [each for each in tags if each[0] not in self.state.unseen_tags]
 
     def _least_held(self, label: str) -> float:
         """How much of a column a label must hold in order to name it."""

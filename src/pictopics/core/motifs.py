@@ -41,6 +41,19 @@ class MotifView(Level):
         """Each word's likeliest motif, (V,)."""
         return self.by_word.argmax(axis=1).ravel()
 
+    @cached_property
+    def prominence(self) -> Array:
+        """Each motif's salience over the usual salience, or 1 if the fit did not measure that.
+
+        It is well below 1 for a background, and well above for a subject.
+        """
+        salience, corpus = self.state.require_vision().salience, self.state.corpus
+        if salience is None:
+            return np.ones(len(self))
+        uses = np.bincount(corpus.words, minlength=corpus.n_words)
+        means = (uses * salience) @ self.by_word / np.maximum(uses @ self.by_word, 1e-12)
+        return means / (means @ self.stored_shares.mean(axis=0))
+
     @property
     def image_shares(self) -> Array:
         return self.stored_shares.toarray()
@@ -76,13 +89,17 @@ class MotifView(Level):
         """`topics` lists the numbers of each motif's topics."""
         return self._summary().assign(topics=[" ".join(map(str, each)) for each in topics])
 
+    def parts_of(self, word_counts: Array) -> Array:
+        """Each motif's part of each topic with `word_counts`, (topics, M)."""
+        tokens = word_counts @ self.by_word
+        return tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-12)
+
     def overlap(self, word_counts: Array) -> tuple[Array, Array]:
         """For topics with `word_counts`: each motif's part of each, and each one's part of a motif.
 
         Both are (topics, M), and are zero where the overlap is too small to mention.
         """
-        tokens = word_counts @ self.by_word
-        of_topic = tokens / np.maximum(tokens.sum(axis=1, keepdims=True), 1e-12)
+        tokens, of_topic = word_counts @ self.by_word, self.parts_of(word_counts)
         of_motif = tokens / (self.state.topics.word_counts.sum(axis=0) @ self.by_word + 1e-12)
         listed = (of_topic >= PART_OF_TOPIC) | (of_motif >= PART_OF_MOTIF)
         listed |= of_topic == of_topic.max(axis=1, keepdims=True)
@@ -106,9 +123,13 @@ class MotifView(Level):
         """A motif is one kind of thing, so a label must hold most of it, and more than its due."""
         return float(1 + self._label_rates[label]) / 2
 
+    def _is_weak(self, column: int) -> bool:
+        return self.state.motif_names[column].is_weak
+
     def _name_candidates(self, column: int) -> dict[str, list[str]]:
-        tags = self.tags[column]
+        tags, generated = self._seen(self.tags[column]), self.state.motif_names
         return {
             "user": [self._user_names.get(column, "")],
+            "generated": [generated[column].text] if generated else [],
             "tags": [tag for tag, score in tags if score >= NAMING_TAG_RATIO * tags[0][1]],
         }

@@ -12,7 +12,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
-from pictopics.core.meanings import Meanings
+from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
 from pictopics.core.scenes import Scenes
@@ -70,6 +70,7 @@ class ModelState:
     and a model of counts has none. `recurrence`, (T,), is None if the fit did not measure it.
     `columns` are the headers of the tables that a model of counts was fitted on. A model has
     `meanings` once it is named, and an `index` once its images are indexed for search.
+    `unseen_tags` never name a topic, since they are makers, places or dates, or are too rare.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
     had, oldest first; `core.revisions` makes and undoes them. `stored_as` identifies the saved
@@ -98,6 +99,7 @@ class ModelState:
     columns: ColumnNames = field(default_factory=ColumnNames)
     meanings: Meanings | None = None
     index: PictureIndex | None = None
+    unseen_tags: frozenset[str] = frozenset()
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)
@@ -113,6 +115,11 @@ class ModelState:
     @property
     def n_topics(self) -> int:
         return len(self.topics.alpha)
+
+    @property
+    def motif_names(self) -> list[MotifName]:
+        """Each motif's generated name, or none at all."""
+        return self.meanings.motif_names if self.meanings else []
 
     @property
     def n_fitted(self) -> int:

@@ -9,11 +9,13 @@ import pandas as pd
 from pictopics.base.arrays import Array, top_indices
 from pictopics.base.checks import check_choice
 from pictopics.base.errors import PictopicsError
+from pictopics.core.context import context_of
 from pictopics.core.documents import Observation
 from pictopics.core.edits import Edit, apply_edits
 from pictopics.core.level import LEVELS, Level
 from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
+from pictopics.core.topic_names import distinct_names, is_uncertain
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.topics.metrics import HELD_SHARE
 
@@ -136,6 +138,11 @@ class TopicView(Level):
             for row, best in zip(counts, top_indices(counts, 10), strict=True)
         ]
 
+    @cached_property
+    def context(self) -> list[list[str]]:
+        """The makers, places and dates that are typical of each topic's images."""
+        return context_of(self.state, self.coverage)
+
     def segments_in(self, column: int, fitted_topics: Array) -> Array:
         """Which of an image's segments show a topic, given the fitted topic of each."""
         return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
@@ -149,6 +156,8 @@ class TopicView(Level):
             tags=["; ".join(tag for tag, _ in tags) for tags in self.tags],
             motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],
             recurrence=self.recurrence.round(3),
+            name_uncertain=self.uncertain,
+            context=["; ".join(phrases) for phrases in self.context],
         )
 
     def motif_table(self) -> pd.DataFrame:
@@ -164,9 +173,34 @@ class TopicView(Level):
         return {
             "user": [self.curation.names.get(number, "")],
             "seed": seeds,
-            "generated": state.generated_names[number] if state.generated_names else [],
-            "tags": [tag for tag, _ in self.tags[column]],
+            "generated": self._generated_names[column],
+            "tags": [tag for tag, _ in self._seen(self.tags[column])],
         }
+
+    def _is_weak(self, column: int) -> bool:
+        names = self.state.motif_names
+        return bool(names) and is_uncertain(
+            self._generated_names[column], self._motif_parts[column], names
+        )
+
+    @cached_property
+    def _motif_parts(self) -> Array:
+        return self.require_motifs().parts_of(self.word_counts)
+
+    @cached_property
+    def _generated_names(self) -> list[list[str]]:
+        """A topic that a merge or a split made is named anew, and the others keep their names."""
+        stored, parts = self.state.generated_names, self.curation.parts
+        names = {number: stored[number] if stored else [] for number in parts}
+        made = [number for number in parts if len(parts[number]) > 1 or not names[number]]
+        if made and self.state.motif_names:
+            counts = self.state.topics.word_counts
+            counts = np.stack([counts[parts[number]].sum(axis=0) for number in made])
+            taken = [name for number, name in names.items() if number not in made]
+            motif_parts = self.require_motifs().parts_of(counts)
+            new = distinct_names(motif_parts, self.state.motif_names, taken)
+            names |= zip(made, new, strict=True)
+        return [names[number] for number in self.numbers]
 
 
 def _largest_first(parts: Array) -> list[list[tuple[int, float]]]:

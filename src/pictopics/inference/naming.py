@@ -1,87 +1,122 @@
-"""Naming topics by matching their regions to words, with an image-text model."""
+"""Naming motifs with the words that an image-text model matches to them, and topics after those."""
 
-import os
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
-from PIL import Image
 
-from pictopics.base.arrays import unit_rows
+from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.digest import content_digest
-from pictopics.base.limits import MAX_TAGS
+from pictopics.core.context import FEWEST_IMAGES, tags_unfit_for_names
+from pictopics.core.meanings import Meanings, MotifName
+from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
-from pictopics.core.thumbnail import Thumbnail
-from pictopics.display.showcase import showcases
-from pictopics.display.thumbnails import mask_of
-from pictopics.encoders.image_text import ImageTextEncoder, TextModel, chosen_text_model
-from pictopics.features.text_vectors import cached_vectors, text_vectors
-from pictopics.sources.text_files import lines_of, read_text
+from pictopics.core.topic_names import distinct_names
+from pictopics.core.view import TopicView
+from pictopics.display.mosaics import motif_colours
+from pictopics.encoders.image_text import TextModel, chosen_text_model
+from pictopics.inference.describing import describe
+from pictopics.inference.estimates import Estimator
+from pictopics.inference.word_list import WordList, built_in_words, word_list
 
-PROMPT = "a photo of {}."
-EXEMPLARS, MEMBERS, NAMES = 2, 4, 3
 # Some words match everything a little, so this fraction of a word's mean score is subtracted.
-COMMONNESS = 0.5
-BACKDROP = (128, 128, 128)
-
-
-def read_word_list(words: str | os.PathLike[str] | Sequence[str] | None) -> list[str]:
-    """The distinct words of a list or a file, or of the built-in list if `words` is None.
-
-    In a file, words are separated by commas or line breaks, and `#` starts a comment line.
-    """
-    if words is None or isinstance(words, str | os.PathLike):
-        path = Path(__file__).with_name("names.txt") if words is None else Path(words).expanduser()
-        lines = [line for line in lines_of(read_text(path, 2**22)) if not line.startswith("#")]
-        words = [word.strip('" \t') for line in lines for word in line.split(",")]
-    distinct = list(dict.fromkeys(filter(None, (str(word).strip() for word in words))))
-    if not 0 < len(distinct) <= 4 * MAX_TAGS:
-        raise PictopicsError(f"Give from 1 to {4 * MAX_TAGS:,} words to name the topics with.")
-    return distinct
+COMMONNESS = 0.3
+# A motif's few most telling tags compete with the word list, and are given this much cosine.
+TAGS_TRIED, TAG_BONUS = 2, 0.01
+# A tag is borne out if this share of a motif's images have it, and several that show it well.
+LEAST_TAGGED, SEEN_SHARE = 0.3, 0.02
+SETTING_WEIGHT, LEAST_PROMINENCE = 0.3, 0.7
+# A name is weak if its cosine stands fewer standard deviations than this above those of assorted
+# words, which are every so many of the built-in ones.
+SURE, YARDSTICK_STEP = 3.4, 16
+# A second word tells two motifs apart if its cosine is within this of the first's.
+CLOSE, RUNNERS_UP = 0.008, 4
 
 
 def with_names(state: ModelState, runtime: Runtime) -> ModelState:
-    """A new fit with generated names, if its settings ask for them."""
+    """A new fit with generated names, if its settings ask for them and the model can be had."""
+    state = state.updated(unseen_tags=tags_unfit_for_names(state))
     namer = chosen_text_model(state.recipe.text_model)
     if not (state.recipe.naming and namer):
         return state
-    return state.updated(generated_names=name_topics(state, read_word_list(None), namer, runtime))
+    try:
+        return named(state, TextModel.find(namer), runtime)
+    except PictopicsError as error:
+        runtime.progress.notice(
+            f"The fit is complete, but has no generated names. {error} "
+            "Use `name_topics` to name it later."
+        )
+        return state
 
 
-def name_topics(
-    state: ModelState, words: list[str], namer: str, runtime: Runtime
-) -> list[list[str]]:
-    """The best few words for each fitted topic. A topic that is in no thumbnail gets none."""
-    state.require_vision()
-    model = TextModel.find(namer)
-    regions: dict[str, Image.Image] = {}
-    by_topic: list[list[str]] = []
-    for topic, case in enumerate(showcases(state)):
-        rows = dict.fromkeys([*case.exemplars[:EXEMPLARS], *case.members[:MEMBERS]])
-        kept = [state.gallery[row] for row in rows if row in state.gallery]
-        views = [
-            each.image if state.of_whole_pictures else region_view(each, topic) for each in kept
-        ]
-        keyed = {content_digest(view.tobytes()): view for view in views if view}
-        regions |= keyed
-        by_topic.append(list(keyed))
-    if not regions:
-        raise PictopicsError("Naming needs thumbnails, and the model has none; use `redraw` first.")
-    word_vectors = text_vectors([PROMPT.format(word) for word in words], model, runtime)
-    vectors = cached_vectors("Matching words", regions, ImageTextEncoder.picture, model, runtime)
-    shown = [topic for topic, keys in enumerate(by_topic) if keys]
-    by_region = (unit_rows(np.stack([vectors[key] for key in by_topic[t]])) for t in shown)
-    scores = np.stack([each.mean(axis=0) for each in by_region]) @ word_vectors.T
-    scores -= COMMONNESS * scores.mean(axis=0)
-    best = dict(zip(shown, np.argsort(-scores, axis=1, kind="stable")[:, :NAMES], strict=True))
-    return [[words[word] for word in best.get(topic, [])] for topic in range(state.n_topics)]
+def named(
+    state: ModelState, model: TextModel, runtime: Runtime, words: list[str] | None = None
+) -> ModelState:
+    """The state with its motifs and topics named from `words`, or else the built-in ones."""
+    meanings, motifs = describe(state, model, runtime), TopicView(state).require_motifs()
+    costs = built_in_words() if words is None else dict.fromkeys(words, 0.0)
+    tags = _tags_borne_out(motifs) if words is None else [[] for _ in motifs.numbers]
+    others = {tag: np.inf for each in tags for tag in each if tag not in costs}
+    candidates = word_list(costs | others, model, runtime)
+    assorted = word_list(dict(list(built_in_words().items())[::YARDSTICK_STEP]), model, runtime)
+    matches = _best_words(_in_their_settings(motifs, meanings), candidates, assorted, tags)
+    names = _distinct(matches, motif_colours(motifs))
+    parts = motifs.parts_of(state.topics.word_counts.toarray())
+    return state.updated(
+        meanings=replace(meanings, motif_names=names), generated_names=distinct_names(parts, names)
+    )
 
 
-def region_view(thumbnail: Thumbnail, topic: int) -> Image.Image | None:
-    """The box around a topic's segments, with whatever else is in it faded to grey."""
-    mask = Image.fromarray(mask_of(thumbnail.segments, thumbnail.topics == topic))
-    box, image = mask.getbbox(), thumbnail.image
-    faded = Image.blend(image, Image.new("RGB", image.size, BACKDROP), 0.7)
-    return box and Image.composite(image, faded, mask).crop(box)
+def _in_their_settings(motifs: MotifView, meanings: Meanings) -> Array:
+    """The motifs' vectors, with a subject's moved toward the whole images that it appears in."""
+    vectors = meanings.motif_vectors.astype(np.float32)
+    weights = SETTING_WEIGHT * np.clip(motifs.prominence - LEAST_PROMINENCE, 0, 1)
+    weights *= vectors.any(axis=1)
+    return vectors + weights[:, None] * Estimator(motifs, meanings).settings()
+
+
+def _tags_borne_out(motifs: MotifView) -> list[list[str]]:
+    """For each motif, the tags that are typical of its images and are no maker, place or date."""
+    tags = motifs.state.tags
+    if tags is None:
+        return [[] for _ in motifs.numbers]
+    unfit, ids = tags_unfit_for_names(motifs.state), {tag: n for n, tag in enumerate(tags.names)}
+    present = (tags.corpus.to_counts() > 0).astype(np.float64)
+    shares = motifs.stored_shares
+    n_images = ((shares > SEEN_SHARE).T @ present).toarray()
+    rates = (shares.T @ present).toarray() / ((tags.corpus.lengths > 0) @ shares + 1e-12)[:, None]
+    is_borne_out = (n_images >= FEWEST_IMAGES) & (rates >= LEAST_TAGGED)
+    return [
+        [tag for tag, _ in telling if tag not in unfit and row[ids[tag]]][:TAGS_TRIED]
+        for telling, row in zip(motifs.tags, is_borne_out, strict=True)
+    ]
+
+
+def _best_words(
+    vectors: Array, candidates: WordList, assorted: WordList, tags: list[list[str]]
+) -> Iterator[tuple[list[str], bool]]:
+    """For each motif, its best word and any that come close, and whether the match is weak."""
+    is_shown = np.asarray(vectors.any(axis=1))
+    vectors = vectors - COMMONNESS * vectors.sum(axis=0) / max(is_shown.sum(), 1)
+    place = {word: number for number, word in enumerate(candidates.words)}
+    for vector, own_tags, shown in zip(vectors, tags, is_shown, strict=True):
+        matches, by_chance = candidates.vectors @ vector, assorted.vectors @ vector
+        scores, own = matches - candidates.costs, [place[tag] for tag in own_tags]
+        scores[own] = matches[own] + TAG_BONUS
+        best = np.argsort(-scores, kind="stable")[:RUNNERS_UP]
+        close = [candidates.words[n] for n in best if scores[n] >= scores[best[0]] - CLOSE]
+        is_weak = matches[best[0]] <= by_chance.mean() + SURE * by_chance.std()
+        yield (close, bool(is_weak)) if shown else ([""], False)
+
+
+def _distinct(matches: Iterable[tuple[list[str], bool]], colours: list[str]) -> list[MotifName]:
+    """The largest motif with a word has it plain. Others add their colour, a word or a number."""
+    names, taken = [], set[str]()
+    for ((word, *close), is_weak), colour in zip(matches, colours, strict=True):
+        extras = [each for each in (colour, *close) if each not in word and each != f"{word}s"]
+        texts = chain([word], (f"{word} ({each})" for each in chain(extras, count(2))))
+        taken.add(text := word and next(each for each in texts if each not in taken))
+        names.append(MotifName(word, text, is_weak))
+    return names

@@ -4,28 +4,42 @@ from collections.abc import Sequence
 from typing import Self
 
 from pictopics.base.settings import PathLike
-from pictopics.encoders.image_text import NAMING_MODEL
-from pictopics.inference.naming import name_topics, read_word_list
+from pictopics.encoders.image_text import NAMING_MODEL, TextModel, chosen_text_model
+from pictopics.inference.naming import named
+from pictopics.inference.word_list import read_word_list
 from pictopics.model.base import ModelBase
 
 
 class NamingMethods(ModelBase):
     def name_topics(
-        self, words: PathLike | Sequence[str] | None = None, *, namer: str = NAMING_MODEL
+        self, words: PathLike | Sequence[str] | None = None, *, namer: str | None = NAMING_MODEL
     ) -> Self:
-        """Name each topic with the three words that an image-text model matches best to it.
+        """Name each motif with the word that matches it best, and each topic after its motifs.
+
+        A fit does this itself, unless `naming` is False or the image-text model cannot be had.
 
         Parameters
         ----------
         words : list of str or path, default=None
-            The candidate words, or a file with one on each line. By default, a built-in list.
-        namer : str, default=SigLIP
-            The image-text model, by its Hugging Face name or its folder.
+            The candidate words, or a file with one on each line. By default, a built-in list and
+            those of the images' tags that say what is seen.
+        namer : str or None, default=SigLIP
+            The image-text model, by its Hugging Face name or its folder. None stands for the one
+            that this model already uses, if any.
 
         Returns
         -------
         self
         """
-        names = name_topics(self.view_.state, read_word_list(words), namer, self.runtime)
-        self._update(generated_names=names)
+        state = self.view_.state
+        state.require_vision()
+        candidates = None if words is None else read_word_list(words)
+        earlier = state.meanings or state.index
+        if earlier and namer is None:
+            model = earlier.model
+        else:
+            chosen = namer or chosen_text_model(state.recipe.text_model) or NAMING_MODEL
+            model = TextModel.find(chosen)
+        state = named(state, model, self.runtime, candidates)
+        self._update(meanings=state.meanings, generated_names=state.generated_names)
         return self

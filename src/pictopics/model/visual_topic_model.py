@@ -272,8 +272,9 @@ class VisualTopicModel(
         """A row for each visible topic.
 
         The columns are topic, name, name_source, share, n_images, exemplar, top_words, tags, motifs
-        (their numbers, largest first) and recurrence. Recurrence is the mean correlation of the
-        topic's shares with those of its match in quick refits; a topic below 0.8 is weak.
+        (their numbers, largest first), recurrence, name_uncertain and context. Recurrence is the
+        mean correlation of the topic's shares with those of its match in quick refits; a topic
+        below 0.8 is weak. The context is the makers, places and dates typical of its images.
         """
         return self.view_.topic_table()
 

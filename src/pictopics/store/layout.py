@@ -80,6 +80,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         out.json("tag_columns", state.columns.tags)
     if state.meanings:
         meanings.pack_meanings(out.part("meanings"), state.meanings)
+    if state.unseen_tags:
+        out.json("unseen_tags", sorted(state.unseen_tags))
     if state.index:
         meanings.pack_index(out.part("index"), state.index)
     return manifest, out.arrays
@@ -126,6 +128,8 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, recurrence=source.array("recurrence", np.float64, n_topics))
     if source.has("meanings"):
         state = replace(state, meanings=meanings.unpack_meanings(source.part("meanings"), state))
+    if source.has("unseen_tags"):
+        state = replace(state, unseen_tags=frozenset(source.texts("unseen_tags")))
     if source.has("index"):
         state = replace(state, index=meanings.unpack_index(source.part("index"), len(ids)))
     n_tags = topics.tag_counts.shape[1]

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from pictopics.core.meanings import Meanings
+from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
 from pictopics.core.state import ModelState
 from pictopics.encoders.image_text import TextModel
@@ -33,9 +33,19 @@ def unpack_index(source: Unpacker, n_images: int) -> PictureIndex:
 
 def pack_meanings(out: Packer, meanings: Meanings) -> None:
     pack_text_model(out, meanings.model)
-    out.array("word_vectors", meanings.word_vectors)
+    out.array("motif_vectors", meanings.motif_vectors)
+    out.array("sample_rows", meanings.sample_rows)
+    out.array("sample_vectors", meanings.sample_vectors)
+    out.json("motif_names", meanings.motif_names)
 
 
 def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
-    vectors = source.array("word_vectors", np.float16, state.corpus.n_words, None)
-    return Meanings(unpack_text_model(source), vectors)
+    n_motifs = 0 if state.motifs is None else state.motifs.shape[1]
+    motif_vectors = source.array("motif_vectors", np.float16, n_motifs, None)
+    rows = source.array("sample_rows", np.int64, None)
+    are_rows = len(rows) > 0 and 0 <= rows.min() <= rows.max() < len(state.ids)
+    source.require("sample_rows", are_rows, "are not the model's images")
+    sample = source.array("sample_vectors", np.float16, len(rows), motif_vectors.shape[1])
+    names = [MotifName(str(a), str(b), bool(weak)) for a, b, weak in source.json("motif_names")]
+    source.require("motif_names", len(names) in (0, n_motifs), "is too short")
+    return Meanings(unpack_text_model(source), motif_vectors, rows, sample, names)

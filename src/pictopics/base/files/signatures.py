@@ -21,7 +21,8 @@ HEADER = re.compile(
     | (topic|motif),name,(group|period),share,low,high,n_images
     | (topic|motif),name,term,estimate,std_error,low,high,n_images
     | topic,name,image,share | topic,other,other_topic,correlation
-    | topic,name,name_source,share,n_images,exemplar,top_words,tags (,motifs,recurrence)?
+    | topic,name,name_source,share,n_images,exemplar,top_words,tags
+      (,motifs,recurrence,name_uncertain,context)?
     | motif,name,name_source,share,n_images,topics""",
     re.VERBOSE,
 )

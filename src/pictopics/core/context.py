@@ -1,0 +1,56 @@
+"""The makers, places and dates that go with each topic. They are shown beside its name."""
+
+import numpy as np
+from scipy.stats import hypergeom
+from sklearn.preprocessing import MultiLabelBinarizer
+
+from pictopics.base.arrays import Array
+from pictopics.core.members import member_share
+from pictopics.core.state import ModelState
+from pictopics.descriptions.proper_names import context_phrases, is_proper, proper_words, tag_texts
+
+IMAGES_READ = 3000
+PHRASES_SHOWN = 3
+# "Several images": a tag or phrase on fewer says nothing of a topic.
+FEWEST_IMAGES = 3
+# A phrase must be on this share of a topic's members, and be this unlikely there by chance.
+LEAST_SHARE, MOST_CHANCE = 0.1, 0.03
+
+
+def context_of(state: ModelState, coverage: Array) -> list[list[str]]:
+    """For each column of `coverage`, the phrases that are typical of its members, best first."""
+    rows = _rows_read(state)
+    phrases = context_phrases(state.metadata.select(rows).cells, state.tags)
+    if not any(phrases):
+        return [[] for _ in coverage.T]
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+    present = binarizer.fit_transform(phrases).tocsr()
+    overall, result = np.bincount(present.indices), []
+    for shares in coverage[rows].T:
+        members = present[shares >= member_share(shares)]
+        counts, n = np.bincount(members.indices, minlength=len(overall)), members.shape[0]
+        common = np.flatnonzero(counts >= max(FEWEST_IMAGES, LEAST_SHARE * n))
+        chances = hypergeom.sf(counts[common] - 1, len(rows), overall[common], n)
+        best = common[np.argsort(chances, kind="stable")[: (chances < MOST_CHANCE).sum()]]
+        result.append(binarizer.classes_[best[:PHRASES_SHOWN]].tolist())
+    return result
+
+
+def tags_unfit_for_names(state: ModelState) -> frozenset[str]:
+    """The tags that are makers, places or dates, or that too few images have."""
+    tags = state.tags
+    if tags is None:
+        return frozenset()
+    texts = tag_texts(state.metadata.select(_rows_read(state)).cells, tags)
+    proper = proper_words([text for each in texts for text in each], tags.sentences)
+    uses = np.bincount(tags.corpus.words, minlength=len(tags.names))
+    return frozenset(
+        name
+        for tag, name in enumerate(tags.names)
+        if uses[tag] < FEWEST_IMAGES or is_proper(name, proper)
+    )
+
+
+def _rows_read(state: ModelState) -> list[int]:
+    n_images = len(state.ids)
+    return np.linspace(0, n_images - 1, min(n_images, IMAGES_READ)).astype(int).tolist()

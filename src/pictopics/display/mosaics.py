@@ -1,0 +1,125 @@
+"""Pictures of a motif for an image-text model to read, each made of several of its regions."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from math import ceil, sqrt
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from pictopics.base.arrays import Array
+from pictopics.core.motifs import MotifView
+from pictopics.core.thumbnail import Thumbnail
+from pictopics.display.colour_names import colour_name
+from pictopics.display.thumbnails import mask_of
+
+SIDE = 224
+# A motif is surely a background below the first prominence, and a subject above the second.
+BACKGROUND, SUBJECT = 0.6, 2.5
+INNER_TILES, OUTER_TILES = 9, 4
+# No tile is cut from less than this part of its thumbnail's short side, or it would be a blur.
+LEAST_INNER_TILE, LEAST_OUTER_TILE = 0.25, 0.55
+
+
+def motif_mosaics(motifs: MotifView) -> list[list[Image.Image]]:
+    """One or two views of each motif, or none if no thumbnail shows it.
+
+    A background is shown alone, or it would be named for whatever stands on it. A subject is shown
+    with its surroundings, since its segments are often only a part of it. The rest get both views.
+    """
+    result: list[list[Image.Image]] = []
+    for regions, prominence in zip(_regions(motifs), motifs.prominence, strict=True):
+        result.append(views := [])
+        if regions and prominence <= SUBJECT:
+            views.append(mosaic([region.inner_tile() for region in regions]))
+        if regions and prominence >= BACKGROUND:
+            views.append(mosaic([region.outer_tile() for region in regions[:OUTER_TILES]]))
+    return result
+
+
+def motif_colours(motifs: MotifView) -> list[str]:
+    """The colour of most of each motif's regions, or "" if they have many."""
+    result = []
+    for regions in _regions(motifs):
+        counts = Counter(colour_name(region.colour) for region in regions)
+        result.append(next((name for name, n in counts.items() if 2 * n > len(regions)), ""))
+    return result
+
+
+def _regions(motifs: MotifView) -> Iterator[list["Region"]]:
+    """A few regions of each motif. They are drawn at random, with large ones much the likelier."""
+    state = motifs.state
+    rows = np.array(sorted(state.gallery))
+    luck = state.recipe.rng(42).exponential(size=len(rows))
+    shares = motifs.stored_shares[rows].tocsc()
+    for motif in motifs.numbers:
+        held = slice(*shares.indptr[motif : motif + 2])
+        places = shares.indices[held]
+        drawn = rows[places[np.argsort(luck[places] / shares.data[held] ** 2, kind="stable")]]
+        thumbnails = (state.gallery[row] for row in drawn)
+        chosen = ((each, motifs.of_word[each.words] == motif) for each in thumbnails)
+        regions = (Region.of(each, segments) for each, segments in chosen if segments.any())
+        yield list(islice(filter(None, regions), INNER_TILES))
+
+
+@dataclass(frozen=True)
+class Region:
+    """The largest connected part of some segments of a thumbnail."""
+
+    image: Image.Image
+    mask: Array
+
+    @classmethod
+    def of(cls, thumbnail: Thumbnail, chosen: Array) -> "Region | None":
+        """`chosen` has a boolean for each segment. None if those have no pixel."""
+        parts, n_parts = ndimage.label(mask_of(thumbnail.segments, chosen))
+        if not n_parts:
+            return None
+        return cls(thumbnail.image, parts == 1 + np.bincount(parts.ravel())[1:].argmax())
+
+    @property
+    def colour(self) -> Array:
+        return np.median(np.asarray(self.image)[self.mask], axis=0)
+
+    def outer_tile(self) -> Image.Image:
+        """The region with its surroundings, which tell whether some fur is a dog's or a cow's."""
+        rows, columns = ndimage.find_objects(self.mask.astype(np.uint8))[0]
+        least = LEAST_OUTER_TILE * min(self.image.size)
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+        size = max(width, height / 1.5, least), max(height, width / 1.5, least)
+        centre = (columns.start + columns.stop) / 2, (rows.start + rows.stop) / 2
+        return self.image.crop(self._box(centre, size))
+
+    def inner_tile(self) -> Image.Image:
+        """A square at the region's deepest point, which shows a background without its subject."""
+        depth = ndimage.distance_transform_edt(np.pad(self.mask, 1))[1:-1, 1:-1]
+        y, x = np.unravel_index(depth.argmax(), depth.shape)
+        side = max(2 * depth.max(), LEAST_INNER_TILE * min(self.image.size))
+        return self._filled().crop(self._box((float(x), float(y)), (side, side)))
+
+    def _filled(self) -> Image.Image:
+        """The thumbnail, with all but the region painted in the region's mean colour."""
+        pixels = np.asarray(self.image, np.float32)
+        weights = 1 - ndimage.uniform_filter(self.mask.astype(np.float32), 5)[..., None]
+        mixed = (1 - weights) * pixels + weights * pixels[self.mask].mean(axis=0)
+        return Image.fromarray(mixed.astype(np.uint8))
+
+    def _box(self, centre: Sequence[float], size: Sequence[float]) -> tuple[int, int, int, int]:
+        limits = np.array(self.image.size)
+        sides = np.clip(np.rint(size), 1, limits)
+        left, top = np.clip(np.rint(centre - sides / 2), 0, limits - sides)
+        return int(left), int(top), int(left + sides[0]), int(top + sides[1])
+
+
+def mosaic(tiles: Sequence[Image.Image]) -> Image.Image:
+    """The tiles in a square grid, repeated to fill it."""
+    across = ceil(sqrt(len(tiles)))
+    side = SIDE // across
+    sheet = Image.new("RGB", (side * across, side * across))
+    for place in range(across**2):
+        tile = tiles[place % len(tiles)].resize((side, side), Image.Resampling.BICUBIC)
+        sheet.paste(tile, (place % across * side, place // across * side))
+    return sheet

@@ -1,0 +1,95 @@
+import pandas as pd
+import pytest
+
+from pictopics import PictopicsError, load
+from pictopics.encoders.image_text import TextModel
+from tests.colour_words import PALETTE
+from tests.pictures import write_halves
+
+WORDS = [*PALETTE, "bus", "banana"]
+MAKERS = {"red": "Lange", "green": "Vachon", "blue": "Delano"}
+
+
+def leading_tags(model):
+    return model.topics_["tags"].str.split("; ").str[0]
+
+
+def test_every_fit_names_its_motifs_and_topics_distinctly(colour_words, new_model, photos):
+    model = new_model(n_chains=1).fit(photos)
+    for table in (model.topics_, model.motifs_):
+        assert set(table["name_source"]) == {"generated"}
+        assert table["name"].is_unique
+    assert all(any(colour in name for name in model.topics_["name"]) for colour in PALETTE)
+
+
+def test_a_topic_is_named_for_itself_and_not_for_what_lies_beside_it(colour_words, tagged_model):
+    table = tagged_model.name_topics(WORDS).topics_
+    assert table["name"].tolist() == leading_tags(tagged_model).tolist()
+
+
+def test_names_are_saved_and_a_name_of_the_user_comes_first(colour_words, model, tmp_path):
+    model.name_topics(WORDS).rename(0, "Mine").save(tmp_path / "model")
+    opened = load(tmp_path / "model")
+    pd.testing.assert_frame_equal(opened.motifs_, model.motifs_)
+    assert opened.topics_["name"].tolist() == ["Mine", *model.topics_["name"][1:]]
+    assert not opened.topics_["name_uncertain"][0]
+
+
+def test_merged_and_split_topics_are_named_anew_and_the_others_keep_their_names(
+    colour_words, model
+):
+    before = model.name_topics(WORDS).topics_["name"].tolist()
+    merged = model.merge([0, 1]).topics_["name"].tolist()
+    assert set(merged[0].split(", ")) == set(before[:2])
+    assert merged[1:] == before[2:]
+    assert sorted(model.split(0).topics_["name"]) == sorted(before)
+
+
+def test_words_that_match_nothing_give_uncertain_names(colour_words, model):
+    assert not model.name_topics(WORDS).topics_["name_uncertain"].any()
+    assert model.name_topics(["bus", "banana"]).topics_["name_uncertain"].all()
+    assert "? [generated name]" in model.view_.title(0)
+
+
+def test_no_name_skips_it_and_the_command_names_it_later(
+    colour_words, run, tiny_encoder, photos, tmp_path
+):
+    small = ["--encoder", tiny_encoder, "--image-size", 56, "--topics", 3, "--sweeps", 5]
+    run("fit", photos, "-o", tmp_path, *small, "--chains", 1, "--no-name")
+    assert load(tmp_path).view_.state.meanings is None
+    assert "generated" in run("name", tmp_path).out
+    assert set(pd.read_csv(tmp_path / "motifs.csv")["name_source"]) == {"generated"}
+
+
+def test_a_fit_without_the_model_finishes_and_says_how_to_name_it(
+    new_model, photos, monkeypatch, capsys
+):
+    def offline(name):
+        raise PictopicsError(f"Cannot download the model {name}.")
+
+    monkeypatch.setattr(TextModel, "find", offline)
+    model = new_model(n_chains=1, text_model="some/model", verbose=True).fit(photos)
+    assert "generated" not in set(model.topics_["name_source"])
+    assert "Cannot download the model some/model. Use `name_topics`" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("naming", [True, False])
+def test_makers_and_dates_stand_beside_a_name_and_never_in_it(
+    colour_words, new_model, tmp_path, naming
+):
+    table = write_halves(tmp_path, range(36))
+    colours = table["file_name"].str.partition("/")[0]
+    table["caption"] = colours.map(MAKERS) + ", a " + colours + " wall with " + table["ground"]
+    table["caption"] += colours.map({"red": " (1936)"}).fillna("")
+    model = new_model(n_chains=1, naming=naming).fit(tmp_path, metadata=table.iloc[:, [0, -1]])
+    topics = model.topics_
+    names = " ".join([*topics["name"], *model.motifs_["name"]])
+    assert not any(word.lower() in names for word in [*MAKERS.values(), "1936"])
+    assert set(topics["context"]) == {"", "Delano", "Vachon", "1936; Lange"}
+    assert topics["name"][topics["context"] == "Vachon"].str.startswith("green").all()
+
+
+@pytest.mark.parametrize("words", [[], [" "]])
+def test_an_empty_word_list_is_refused(model, words):
+    with pytest.raises(PictopicsError, match="Give from 1 to"):
+        model.name_topics(words)
