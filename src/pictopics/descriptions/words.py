@@ -27,6 +27,7 @@ ENTITY = regex.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#x?\d\w*|\w(?:acute|grave|
 MARKUP = regex.compile(r"</?[a-zA-Z][^<>]{0,200}>")
 TAG_SEPARATOR = regex.compile(r"[,;|\r\n\t\uff0c\uff1b\u3001]")
 HASHTAG = regex.compile(r"[#\uff03]([^\s#\uff03,;|.!?]+)")
+ACCENTS = regex.compile(r"(?<=[\p{Latin}\p{Greek}])\p{Mn}+")
 SEPARATORS = {
     "commas": TAG_SEPARATOR,
     "semicolons": regex.compile(r"[;|\uff1b\r\n\t]"),
@@ -39,6 +40,11 @@ LONGEST_TAG_IN_WORDS = 3
 
 def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text.casefold().replace("\0", " ")).split())
+
+
+def without_accents(text: str) -> str:
+    """Folded text without accents on Latin or Greek letters. Other scripts need their marks."""
+    return fold(ACCENTS.sub("", unicodedata.normalize("NFD", fold(text))))
 
 
 def is_plain_text(cell: object) -> TypeGuard[str]:

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from pictopics.analysis.alignment import common_rows
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.ownership import holds_model
@@ -16,7 +18,9 @@ from pictopics.core.later_metadata import (
     with_later_changes,
 )
 from pictopics.core.level import Level
+from pictopics.core.picture_index import PictureIndex
 from pictopics.core.revisions import as_fitted, view_of
+from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.exports.model_folder import has_changed_tables, load_view
 from pictopics.store.earlier import keep_earlier
@@ -46,6 +50,7 @@ def succeed(
     is_new, is_same_fit = seen is None, old.state.fingerprint == view.state.fingerprint
     if is_new:
         view = _inherit_metadata(old, view, progress)
+        view = _inherit_index(old.state, view, progress)
     if is_same_fit:
         view = _inherit_results(old, view, progress)
     elif is_new:
@@ -88,6 +93,24 @@ def _inherit_metadata(old: TopicView, view: TopicView, progress: Progress) -> To
         progress.notice("The report has no pictures, as you chose for the earlier model.")
         state = state.updated(report_pictures=False)
     return TopicView(state, view.edits)
+
+
+def _inherit_index(old: ModelState, view: TopicView, progress: Progress) -> TopicView:
+    """Keep the vectors of the images that both fits have, since they do not depend on the fit."""
+    state = view.state
+    if not (old.index and old.vision and state.vision) or state.index:
+        return view
+    row_of = {digest: row for row, digest in enumerate(old.vision.digests)}
+    rows = np.array([row_of.get(digest, -1) for digest in state.vision.digests])
+    is_usable = not state.meanings or state.meanings.model == old.index.model
+    n_kept = is_usable * int(((rows >= 0) & old.index.covered[rows]).sum())
+    if n_kept < len(rows):
+        lacking = count_of(len(rows) - n_kept, "image")
+        progress.notice(f"The earlier model's index does not serve for {lacking}; use `index`.")
+    if not n_kept:
+        return view
+    vectors = np.where((rows >= 0)[:, None], old.index.vectors[rows], np.float16(0))
+    return TopicView(state.updated(index=PictureIndex(old.index.model, vectors)), view.edits)
 
 
 def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> TopicView:

@@ -1,22 +1,58 @@
 """Ranking images for words, or for an example image."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from difflib import get_close_matches
+from typing import Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.errors import PictopicsError
+from pictopics.core.state import ModelState
 from pictopics.descriptions.tags import Tags
-from pictopics.descriptions.words import TAG_SEPARATOR, fold, is_stop_word, tokenise
+from pictopics.descriptions.words import (
+    TAG_SEPARATOR,
+    fold,
+    is_stop_word,
+    tokenise,
+    without_accents,
+)
+from pictopics.encoders.image_text import chosen_text_model
+
+SearchBy: TypeAlias = Literal["tags", "text"]
 
 LONGEST_TAG_IN_WORDS = 8
 
 
+def check_query(query: str) -> None:
+    if not fold(query).strip(".,;|?!*'\" "):
+        raise PictopicsError('The query is empty; give some words, such as "children on a porch".')
+
+
+def best_way(state: ModelState, query: str) -> SearchBy:
+    """The tagger answers a query that consists of tags, and any that nothing else could answer."""
+    has_text_model = state.meanings or state.index or chosen_text_model(state.recipe.text_model)
+    if not state.vision or (state.tags and not has_text_model):
+        return "tags"
+    with suppress(PictopicsError):
+        if state.tags and parse_query(query, state.tags):
+            return "tags"
+    return "text"
+
+
 def parse_query(query: str, tags: Tags) -> list[int]:
-    """The ids of the tags that a query names. The longest tag wins: "new york" over "new"."""
+    """The ids of the tags that a query names. Accents matter only if it names tags with them."""
     ids = {name: number for number, name in enumerate(tags.names)}
+    with suppress(PictopicsError):
+        return _tags_named(query, ids, tags)
+    plain = {without_accents(name): number for name, number in reversed(ids.items())}
+    return _tags_named(without_accents(query), plain, tags)
+
+
+def _tags_named(query: str, ids: dict[str, int], tags: Tags) -> list[int]:
+    """The longest tag wins: "new york" over "new"."""
     if fold(query) in ids:
         return [ids[fold(query)]]
     found = []
@@ -49,7 +85,12 @@ def likeness(example: Array, wholes: Array) -> Array:
     return np.concatenate([unit_rows(block.astype(np.float64)) @ target for block in blocks])
 
 
+def best_first(scores: Array, top: int) -> list[int]:
+    """The rows of the `top` highest scores, or of all if it is 0."""
+    return list(np.argsort(-scores, kind="stable")[: top or None].tolist())
+
+
 def ranking(ids: Sequence[str], scores: Array, top: int) -> pd.DataFrame:
-    order = np.argsort(-scores, kind="stable")[: top or None]
+    order = best_first(scores, top)
     images, ranks = [ids[row] for row in order], range(1, len(order) + 1)
     return pd.DataFrame({"image": images, "score": scores[order], "rank": ranks})

@@ -1,17 +1,29 @@
 """Search."""
 
 import os
-from typing import Self
+from typing import Self, get_args
 
 import numpy as np
 import pandas as pd
 
 from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.core.picture_index import PictureIndex
 from pictopics.core.tagger import METHODS, Method
+from pictopics.features.picture_vectors import picture_vectors
 from pictopics.inference.applying import noting_skipped, observe, observe_images
-from pictopics.inference.indexing import build_index
-from pictopics.inference.search import likeness, parse_query, ranking
+from pictopics.inference.indexing import build_index, text_model_of
+from pictopics.inference.match_places import match_places
+from pictopics.inference.search import (
+    SearchBy,
+    best_first,
+    best_way,
+    check_query,
+    likeness,
+    parse_query,
+    ranking,
+)
+from pictopics.inference.text_search import match_text, query_vector
 from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
@@ -26,52 +38,64 @@ class SearchMethods(ModelBase):
         *,
         top: int = 20,
         method: Method = "blend",
+        by: SearchBy | None = None,
+        where: bool = False,
     ) -> pd.DataFrame:
-        """Rank images by how well they match some tags, or an example image.
+        """Rank images by how well they match some words, or an example image.
 
         Parameters
         ----------
         query : str, list of str, or image
-            Tags, or an example image: a path, the id of a fitted image, a PIL image or an array.
-            Tags need a model that was fitted with them.
+            Any words, or an example image: a path, the id of a fitted image, a PIL image or an
+            array.
         source : path, URL, image, list of these, or DataFrame, default=None
             The images to search, or counts for a model fitted on counts. By default, the fitted
             images.
         top : int, default=20
             The number of images to return; 0 ranks them all.
         method : {'blend', 'topics'}, default='blend'
-            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
-            images. 'topics' needs a `source`.
+            For tags: 'topics' uses the topic model alone, and 'blend' adds the evidence of similar
+            training images. 'topics' needs a `source`.
+        by : {'tags', 'text'}, default=None
+            'tags' asks the tagger, and 'text' an image-text model, which is more exact after
+            `index`. By default, the tagger answers if all the words are among the model's tags.
+        where : bool, default=False
+            Whether to say where the match lies in each fitted image. This searches by text.
 
         Returns
         -------
         DataFrame
-            The columns image, score and rank. For tags, the score is the sum of their ln p(tag |
-            image). For an example, it is the cosine between the two images' vectors. With a
+            The columns image, score and rank. `attrs["by"]` is "tags", "text" or "example". For
+            tags, the score is the sum of their ln p(tag | image), and otherwise it is a cosine.
+            `where` adds the matching motif, its motif_name, and its left, top, right and bottom as
+            parts of the image's sides; they are missing where no motif clearly matches. With a
             `source`, `attrs["skipped"]` maps each unreadable image to the reason.
         """
         check_choice("`method`", method, METHODS)
         check_whole("`top`", top, 0)
+        if by is not None:
+            check_choice("`by`", by, get_args(SearchBy))
         if isinstance(query, list | tuple) and all(isinstance(word, str) for word in query):
             query = ", ".join(query)
-        if not isinstance(query, str) or self._names_an_image(query):
-            return self._search_by_example(query, source, top)
-        state = self.view_.state
-        tagger, tags = state.require_tagger()
-        wanted = parse_query(query, tags)
-        if source is None and state.tag_index:
-            if method != "blend":
-                raise PictopicsError('Only `method="blend"` is indexed; give images with `source`.')
-            columns = [state.tag_index.column(tag, len(tags.names)) for tag in wanted]
-            return ranking(state.ids, np.log(columns).sum(axis=0), top)
-        images = observe(state, source, self.runtime)
-        scores = images.map(
-            "Searching", lambda each: np.log(tagger.predict(each, method)[wanted]).sum()
-        )
-        return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
+        if where and (by == "tags" or source is not None):
+            raise PictopicsError("`where` goes with a search of the fitted images by text.")
+        if isinstance(query, str) and (by or not self._names_an_image(query)):
+            check_query(query)
+            usual = "tags" if method != "blend" else best_way(self.view_.state, query)
+            kind: str = by or ("text" if where else usual)
+            if kind == "tags":
+                table = self._search_by_tags(query, source, top, method)
+            else:
+                table = self._search_by_text(query, source, top, where)
+        elif by or where:
+            raise PictopicsError("`by` and `where` go with words, not with an example image.")
+        else:
+            kind, table = "example", self._search_by_example(query, source, top)
+        table.attrs["by"] = kind
+        return table
 
     def index(self, images: ImageSource | None = None) -> Self:
-        """Store an image-text vector for each fitted image.
+        """Store an image-text vector for each image, which makes search by text more exact.
 
         Parameters
         ----------
@@ -91,6 +115,42 @@ class SearchMethods(ModelBase):
             return False
         path = as_path(query) if query.startswith("~/") else query
         return os.path.isfile(path) or query.lower().endswith(tuple(IMAGE_SUFFIXES))  # noqa: PTH113
+
+    def _search_by_tags(
+        self, query: str, source: ImageSource | CountsSource | None, top: int, method: Method
+    ) -> pd.DataFrame:
+        state = self.view_.state
+        tagger, tags = state.require_tagger()
+        wanted = parse_query(query, tags)
+        if source is None and state.tag_index:
+            if method != "blend":
+                raise PictopicsError('Only `method="blend"` is indexed; give images with `source`.')
+            columns = [state.tag_index.column(tag, len(tags.names)) for tag in wanted]
+            return ranking(state.ids, np.log(columns).sum(axis=0), top)
+        images = observe(state, source, self.runtime)
+        scores = images.map(
+            "Searching", lambda each: np.log(tagger.predict(each, method)[wanted]).sum()
+        )
+        return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
+
+    def _search_by_text(
+        self, query: str, source: ImageSource | CountsSource | None, top: int, where: bool
+    ) -> pd.DataFrame:
+        view, runtime = self.view_, self.runtime
+        view.state.require_vision()
+        if source is not None:
+            model = text_model_of(view.state)
+            found = picture_vectors(collect(source, runtime.progress), model, runtime)
+            scores = PictureIndex(model, found.vectors).scores(query_vector(query, model, runtime))
+            table = ranking(found.ids, scores, top)
+            table.attrs |= {"skipped": dict(found.skipped), "indexed": True}
+            return table
+        match = match_text(view, query, runtime)
+        table = ranking(view.state.ids, match.scores, top)
+        if where:
+            table = table.join(match_places(view, match, best_first(match.scores, top)))
+        table.attrs["indexed"] = match.indexed
+        return table
 
     def _search_by_example(
         self, query: ImageSource, source: ImageSource | CountsSource | None, top: int
