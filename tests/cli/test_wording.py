@@ -20,7 +20,11 @@ def messages_in(path):
     docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     for node in nodes:
         is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
-        if is_text and node not in docstrings and not FLAG.fullmatch(node.value):
+        if (
+            is_text
+            and node not in docstrings
+            and not all(map(FLAG.fullmatch, node.value.split("/")))
+        ):
             yield node
 
 

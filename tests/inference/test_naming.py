@@ -1,10 +1,11 @@
 import pandas as pd
 import pytest
+from PIL import ImageOps
 
 from pictopics import PictopicsError, load
 from pictopics.encoders.image_text import TextModel
 from tests.colour_words import PALETTE
-from tests.pictures import write_halves
+from tests.pictures import halves, write_halves
 
 WORDS = [*PALETTE, "bus", "banana"]
 MAKERS = {"red": "Lange", "green": "Vachon", "blue": "Delano"}
@@ -93,3 +94,10 @@ def test_makers_and_dates_stand_beside_a_name_and_never_in_it(
 def test_an_empty_word_list_is_refused(model, words):
     with pytest.raises(PictopicsError, match="Give from 1 to"):
         model.name_topics(words)
+
+
+def test_a_frame_is_named_as_a_border_of_its_own_colour(colour_words, new_model):
+    framed = [ImageOps.expand(halves(n, (96, 96))[0], 8, "white") for n in range(6)]
+    motifs = new_model(n_chains=1, n_segments=60).fit(framed).motifs_
+    assert motifs["name"].str.contains("border").any()
+    assert not motifs["name"].str.contains("black border").any()

@@ -6,9 +6,12 @@ from PIL import Image
 from skimage import data
 
 from pictopics import VisualTopicModel, load
+from pictopics.encoders.image_text import NAMING_MODEL, TextModel
 from pictopics.evaluation.captions import caption_images
 from pictopics.evaluation.intrusion import judge_study
+from pictopics.features.text_vectors import text_vectors
 from pictopics.inference.originals import find_originals
+from pictopics.inference.word_list import PROMPT, built_in_words, shipped_vectors
 from pictopics.sources.demo import GROUNDS, SUBJECTS, compose
 
 
@@ -71,3 +74,18 @@ def test_coco_sentences_become_tags(shared):
     assert "the" not in tags.names
     best = model.search("a kitchen", top=1)["image"][0]
     assert "kitchen" in model.metadata_["caption"][best].lower()
+
+
+def test_the_shipped_vectors_are_the_real_model_s_for_every_built_in_word(demo):
+    model = TextModel.find(NAMING_MODEL)
+    shipped, prompts = shipped_vectors(model), [PROMPT.format(word) for word in built_in_words()]
+    assert set(prompts) <= set(shipped)
+    some = prompts[::500]
+    fresh = text_vectors(some, model, demo.runtime)
+    assert (fresh * [shipped[prompt] for prompt in some]).sum(axis=1).min() > 0.999
+
+
+def test_the_demo_is_searched_by_words_that_no_tag_has(demo):
+    tags = demo.metadata_["tags"]
+    for query, tag in {"a kitten": "cat", "someone in a space suit": "astronaut"}.items():
+        assert tags[demo.search(query, top=5)["image"]].str.contains(tag).all()

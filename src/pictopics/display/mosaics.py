@@ -1,6 +1,5 @@
 """Pictures of a motif for an image-text model to read, each made of several of its regions."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +12,6 @@ from scipy import ndimage
 from pictopics.base.arrays import Array
 from pictopics.core.motifs import MotifView
 from pictopics.core.thumbnail import Thumbnail
-from pictopics.display.colour_names import colour_name
 from pictopics.display.thumbnails import mask_of
 
 SIDE = 224
@@ -31,7 +29,7 @@ def motif_mosaics(motifs: MotifView) -> list[list[Image.Image]]:
     with its surroundings, since its segments are often only a part of it. The rest get both views.
     """
     result: list[list[Image.Image]] = []
-    for regions, prominence in zip(_regions(motifs), motifs.prominence, strict=True):
+    for regions, prominence in zip(motif_regions(motifs), motifs.prominence, strict=True):
         result.append(views := [])
         if regions and prominence <= SUBJECT:
             views.append(mosaic([region.inner_tile() for region in regions]))
@@ -40,16 +38,7 @@ def motif_mosaics(motifs: MotifView) -> list[list[Image.Image]]:
     return result
 
 
-def motif_colours(motifs: MotifView) -> list[str]:
-    """The colour of most of each motif's regions, or "" if they have many."""
-    result = []
-    for regions in _regions(motifs):
-        counts = Counter(colour_name(region.colour) for region in regions)
-        result.append(next((name for name, n in counts.items() if 2 * n > len(regions)), ""))
-    return result
-
-
-def _regions(motifs: MotifView) -> Iterator[list["Region"]]:
+def motif_regions(motifs: MotifView) -> Iterator[list["Region"]]:
     """A few regions of each motif. They are drawn at random, with large ones much the likelier."""
     state = motifs.state
     rows = np.array(sorted(state.gallery))
@@ -79,10 +68,6 @@ class Region:
         if not n_parts:
             return None
         return cls(thumbnail.image, parts == 1 + np.bincount(parts.ravel())[1:].argmax())
-
-    @property
-    def colour(self) -> Array:
-        return np.median(np.asarray(self.image)[self.mask], axis=0)
 
     def outer_tile(self) -> Image.Image:
         """The region with its surroundings, which tell whether some fur is a dog's or a cow's."""

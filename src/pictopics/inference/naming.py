@@ -15,7 +15,8 @@ from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
 from pictopics.core.topic_names import distinct_names
 from pictopics.core.view import TopicView
-from pictopics.display.mosaics import motif_colours
+from pictopics.display.appearance import COLOURS, Appearance, appearances
+from pictopics.display.mosaics import SUBJECT
 from pictopics.encoders.image_text import TextModel, chosen_text_model
 from pictopics.inference.describing import describe
 from pictopics.inference.estimates import Estimator
@@ -25,8 +26,13 @@ from pictopics.inference.word_list import WordList, built_in_words, word_list
 COMMONNESS = 0.3
 # A motif's few most telling tags compete with the word list, and are given this much cosine.
 TAGS_TRIED, TAG_BONUS = 2, 0.01
+# A tile cannot show that a motif runs along the edge, so the words for that are given this much.
+BORDER_BONUS = 0.04
 # A tag is borne out if this share of a motif's images have it, and several that show it well.
 LEAST_TAGGED, SEEN_SHARE = 0.3, 0.02
+# Among the parts of many dogs, a brown flank is a dog's and not a bear's. So a subject leans to the
+# words of other subjects, by this much for each e-fold of their number.
+AGREEMENT_BONUS = 0.006
 SETTING_WEIGHT, LEAST_PROMINENCE = 0.3, 0.7
 # A name is weak if its cosine stands fewer standard deviations than this above those of assorted
 # words, which are every so many of the built-in ones.
@@ -61,8 +67,16 @@ def named(
     others = {tag: np.inf for each in tags for tag in each if tag not in costs}
     candidates = word_list(costs | others, model, runtime)
     assorted = word_list(dict(list(built_in_words().items())[::YARDSTICK_STEP]), model, runtime)
-    matches = _best_words(_in_their_settings(motifs, meanings), candidates, assorted, tags)
-    names = _distinct(matches, motif_colours(motifs))
+    seen = appearances(motifs)
+    own_costs = np.stack(
+        [
+            _costs(candidates, each, own) if words is None else candidates.costs
+            for each, own in zip(seen, tags, strict=True)
+        ]
+    )
+    vectors, are_subjects = _in_their_settings(motifs, meanings), motifs.prominence > SUBJECT
+    matches = _best_words(vectors, candidates, assorted, own_costs, are_subjects)
+    names = _distinct(matches, [each.colour for each in seen])
     parts = motifs.parts_of(state.topics.word_counts.toarray())
     return state.updated(
         meanings=replace(meanings, motif_names=names), generated_names=distinct_names(parts, names)
@@ -94,21 +108,36 @@ def _tags_borne_out(motifs: MotifView) -> list[list[str]]:
     ]
 
 
+def _costs(candidates: WordList, seen: Appearance, tags: list[str]) -> Array:
+    """What each word costs one motif. Its pixels settle its colour, and whether it is a border."""
+
+    def cost(word: str, usual: float) -> float:
+        first, _, rest = word.partition(" ")
+        if rest in ("background", "border", "sky") and first in COLOURS - {seen.colour}:
+            return np.inf
+        if seen.is_border and word.endswith("border"):
+            return -BORDER_BONUS
+        return -TAG_BONUS if word in tags else usual
+
+    return np.array(list(map(cost, candidates.words, candidates.costs)))
+
+
 def _best_words(
-    vectors: Array, candidates: WordList, assorted: WordList, tags: list[list[str]]
+    vectors: Array, candidates: WordList, assorted: WordList, costs: Array, are_subjects: Array
 ) -> Iterator[tuple[list[str], bool]]:
     """For each motif, its best word and any that come close, and whether the match is weak."""
     is_shown = np.asarray(vectors.any(axis=1))
     vectors = vectors - COMMONNESS * vectors.sum(axis=0) / max(is_shown.sum(), 1)
-    place = {word: number for number, word in enumerate(candidates.words)}
-    for vector, own_tags, shown in zip(vectors, tags, is_shown, strict=True):
-        matches, by_chance = candidates.vectors @ vector, assorted.vectors @ vector
-        scores, own = matches - candidates.costs, [place[tag] for tag in own_tags]
-        scores[own] = matches[own] + TAG_BONUS
-        best = np.argsort(-scores, kind="stable")[:RUNNERS_UP]
-        close = [candidates.words[n] for n in best if scores[n] >= scores[best[0]] - CLOSE]
-        is_weak = matches[best[0]] <= by_chance.mean() + SURE * by_chance.std()
-        yield (close, bool(is_weak)) if shown else ([""], False)
+    matches, by_chance = vectors @ candidates.vectors.T, vectors @ assorted.vectors.T
+    scores, subjects = matches - costs, is_shown & are_subjects
+    votes = np.bincount(scores[subjects].argmax(axis=1), minlength=len(candidates.words))
+    scores[subjects] += AGREEMENT_BONUS * np.log(np.maximum(votes, 1))
+    least_sure = by_chance.mean(axis=1) + SURE * by_chance.std(axis=1)
+    for motif, row in enumerate(scores):
+        best = np.argsort(-row, kind="stable")[:RUNNERS_UP]
+        close = [candidates.words[n] for n in best if row[n] >= row[best[0]] - CLOSE]
+        is_weak = max(matches[motif, best[0]], row[best[0]]) <= least_sure[motif]
+        yield (close, bool(is_weak)) if is_shown[motif] else ([""], False)
 
 
 def _distinct(matches: Iterable[tuple[list[str], bool]], colours: list[str]) -> list[MotifName]:

@@ -17,11 +17,10 @@ from pictopics.sources.text_files import lines_of, read_text
 
 PROMPT = "a photo of {}."
 FOLDER = Path(__file__).with_name("word_lists")
-EVERYDAY, RARER = FOLDER / "everyday.txt", FOLDER / "wordnet.txt"
+# A word must have a cosine this much higher than an everyday one to be chosen.
+COSTS = {"everyday.txt": 0.0, "particular.txt": 0.018, "wordnet.txt": 0.025}
 # The default model's vectors of the built-in words, which scripts/embed-words writes.
 SHIPPED_VECTORS = FOLDER / "vectors.npz"
-# A rarer word must have a cosine this much higher than an everyday one to be chosen.
-RARITY_COST = 0.025
 
 
 @dataclass(frozen=True)
@@ -50,8 +49,10 @@ def read_word_list(words: str | os.PathLike[str] | Sequence[str]) -> list[str]:
 
 def built_in_words() -> dict[str, float]:
     """Each built-in word with its cost."""
-    everyday = dict.fromkeys(read_word_list(EVERYDAY), 0.0)
-    return everyday | {word: RARITY_COST for word in read_word_list(RARER) if word not in everyday}
+    costs: dict[str, float] = {}
+    for name, cost in COSTS.items():
+        costs |= {word: cost for word in read_word_list(FOLDER / name) if word not in costs}
+    return costs
 
 
 def word_list(costs: dict[str, float], model: TextModel, runtime: Runtime) -> WordList:
