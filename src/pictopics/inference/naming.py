@@ -34,8 +34,8 @@ LEAST_TAGGED, SEEN_SHARE = 0.3, 0.02
 # words of other subjects, by this much for each e-fold of their number.
 AGREEMENT_BONUS = 0.006
 SETTING_WEIGHT, LEAST_PROMINENCE = 0.3, 0.7
-# A name is weak if its cosine stands fewer standard deviations than this above those of assorted
-# words, which are every so many of the built-in ones.
+# A name is weak if its cosine stands fewer standard deviations than this above those of the
+# built-in words. Beside a user's own list, every so many of them are enough to measure by.
 SURE, YARDSTICK_STEP = 3.4, 16
 # A second word tells two motifs apart if its cosine is within this of the first's.
 CLOSE, RUNNERS_UP = 0.008, 4
@@ -66,7 +66,8 @@ def named(
     tags = _tags_borne_out(motifs) if words is None else [[] for _ in motifs.numbers]
     others = {tag: np.inf for each in tags for tag in each if tag not in costs}
     candidates = word_list(costs | others, model, runtime)
-    assorted = word_list(dict(list(built_in_words().items())[::YARDSTICK_STEP]), model, runtime)
+    some = list(built_in_words().items())[:: 1 if words is None else YARDSTICK_STEP]
+    assorted = word_list(dict(some), model, runtime)
     seen = appearances(motifs)
     own_costs = np.stack(
         [
