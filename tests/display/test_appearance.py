@@ -1,11 +1,20 @@
 import numpy as np
 import pytest
-from PIL import ImageColor
+from PIL import Image, ImageColor, ImageOps
 
-from pictopics.display.appearance import COLOURS, colour_name
+from pictopics.display.appearance import COLOURS, appearance_of, colour_name
+from pictopics.display.mosaics import Region
 
 
 @pytest.mark.parametrize("name", sorted(COLOURS))
 def test_a_colour_has_its_everyday_name(name):
     samples = {"brown": "saddlebrown", "beige": "tan", "pink": "hotpink", "purple": "darkviolet"}
     assert colour_name(np.array(ImageColor.getrgb(samples.get(name, name)))) == name
+
+
+def test_a_frame_is_a_border_and_what_it_holds_is_not():
+    image = ImageOps.expand(Image.new("RGB", (90, 90), "red"), 5, "white")
+    frame = np.asarray(image)[..., 1] > 0
+    assert appearance_of([Region(image, frame)]) == ("white", True)
+    assert appearance_of([Region(image, ~frame)]) == ("red", False)
+    assert appearance_of([Region(image, frame), Region(image, ~frame)]) == ("", False)

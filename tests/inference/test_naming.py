@@ -1,11 +1,14 @@
+import numpy as np
 import pandas as pd
 import pytest
-from PIL import ImageOps
 
 from pictopics import PictopicsError, load
+from pictopics.display.appearance import Appearance
 from pictopics.encoders.image_text import TextModel
+from pictopics.inference.naming import word_costs
+from pictopics.inference.word_list import WordList
 from tests.colour_words import PALETTE
-from tests.pictures import halves, write_halves
+from tests.pictures import write_halves
 
 WORDS = [*PALETTE, "bus", "banana"]
 MAKERS = {"red": "Lange", "green": "Vachon", "blue": "Delano"}
@@ -96,8 +99,7 @@ def test_an_empty_word_list_is_refused(model, words):
         model.name_topics(words)
 
 
-def test_a_frame_is_named_as_a_border_of_its_own_colour(colour_words, new_model):
-    framed = [ImageOps.expand(halves(n, (96, 96))[0], 8, "white") for n in range(6)]
-    motifs = new_model(n_chains=1, n_segments=60).fit(framed).motifs_
-    assert motifs["name"].str.contains("border").any()
-    assert not motifs["name"].str.contains("black border").any()
+def test_the_pixels_rule_out_another_colour_and_favour_a_border():
+    words = WordList(["black border", "white border", "sea", "cat"], np.eye(4), np.zeros(4))
+    black, white, sea, cat = word_costs(words, Appearance("white", is_border=True), ["cat"])
+    assert white < cat < sea < black == np.inf

@@ -33,7 +33,7 @@ class Appearance(NamedTuple):
 
 
 def appearances(motifs: MotifView) -> list[Appearance]:
-    return [_appearance(regions) for regions in motif_regions(motifs)]
+    return [appearance_of(regions) for regions in motif_regions(motifs)]
 
 
 def colour_name(rgb: Array) -> str:
@@ -49,7 +49,7 @@ def colour_name(rgb: Array) -> str:
     return name
 
 
-def _appearance(regions: list[Region]) -> Appearance:
+def appearance_of(regions: list[Region]) -> Appearance:
     medians = (np.median(np.asarray(each.image)[each.mask], axis=0) for each in regions)
     counts = Counter(map(colour_name, medians))
     colour = next((name for name, n in counts.items() if 2 * n > len(regions)), "")

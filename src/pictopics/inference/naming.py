@@ -71,7 +71,7 @@ def named(
     seen = appearances(motifs)
     own_costs = np.stack(
         [
-            _costs(candidates, each, own) if words is None else candidates.costs
+            word_costs(candidates, each, own) if words is None else candidates.costs
             for each, own in zip(seen, tags, strict=True)
         ]
     )
@@ -109,7 +109,7 @@ def _tags_borne_out(motifs: MotifView) -> list[list[str]]:
     ]
 
 
-def _costs(candidates: WordList, seen: Appearance, tags: list[str]) -> Array:
+def word_costs(candidates: WordList, seen: Appearance, tags: list[str]) -> Array:
     """What each word costs one motif. Its pixels settle its colour, and whether it is a border."""
 
     def cost(word: str, usual: float) -> float:
