@@ -1,4 +1,4 @@
-"""Kills a fit at many points, and checks what each kill leaves. Prints where the kills fell.
+"""Kills `fit` and `add` at many points, checks what each kill leaves, and prints where they fell.
 
 python -m tests.faults.killing WORK PHOTOS ENCODER OLD_MODEL
 
@@ -12,6 +12,7 @@ import signal
 import sys
 import threading
 import traceback
+from functools import partial
 from pathlib import Path
 
 from pictopics import load
@@ -23,6 +24,7 @@ work, photos, encoder, old_model = map(Path, sys.argv[1:])
 folder, cache = work / "model", work / "cache"
 FIT = ["fit", photos, "-o", folder, "--encoder", encoder, "--cache", cache, "--workers", 1]
 FIT += ["--image-size", 28, "--segments", 6, "--topics", 3, "--sweeps", 6, "--chains", 1]
+ADD = ["add", folder, photos, "--cache", cache, "--workers", 1]
 
 
 def watch(at_each):
@@ -66,14 +68,14 @@ def tables():
     return [(folder / name).read_bytes() for name in ("topics.csv", "image_topics.csv")]
 
 
-def list_steps():
+def list_steps(command):
     steps = []
     watch(steps.append)
-    assert run(FIT)[0] == 0
+    assert run(command)[0] == 0
     (work / "steps.json").write_text(json.dumps(steps))
 
 
-def die_at(name, count):
+def die_at(command, name, count):
     seen = []
 
     def at_each(step):
@@ -82,29 +84,36 @@ def die_at(name, count):
             os.kill(os.getpid(), signal.SIGKILL)
 
     watch(at_each)
-    run(FIT)
+    run(command)
 
 
-reset()
-old, edits = tables(), {path.name: path.read_bytes() for path in folder.glob("edits-*")}
-assert edits
-assert run(FIT)[0] == 0
-new = tables()
-reset()
-assert forked(list_steps) == 0
-steps = json.loads((work / "steps.json").read_text())
-points = [(name, 1 + steps.count(name) // 2) for name in dict.fromkeys(steps)]
-points += [("cache", count) for count in (1, 2, 3, 4)]
-points += [("save", count) for count in range(steps.count("save"), 0, -3)]
-survivors = []
-for name, count in points:
+def kill_throughout(command, cache_writes, stride):
     reset()
-    assert forked(lambda name=name, count=count: die_at(name, count)) == -signal.SIGKILL, name
-    model = load(folder)
-    survivors.append("old" if model.model == "lda" else "new")
-    assert tables() == (old if model.model == "lda" else new), (name, count)
-    assert model.topics_.to_csv().count("Mine") == (model.model == "lda")
-    status, said = run(FIT)
-    assert (status, tables()) == (0, new), (name, count, said)
-    assert {name: (folder / name).read_bytes() for name in edits} == edits
-print(json.dumps({"points": points, "survivors": survivors}))
+    old, edits = tables(), {path.name: path.read_bytes() for path in folder.glob("edits-*")}
+    n_before = len(load(folder).image_topics_)
+    assert edits
+    assert run(command)[0] == 0
+    new = tables()
+    reset()
+    assert forked(partial(list_steps, command)) == 0
+    steps = json.loads((work / "steps.json").read_text())
+    points = [(name, 1 + steps.count(name) // 2) for name in dict.fromkeys(steps)]
+    points += [("cache", count) for count in cache_writes]
+    points += [("save", count) for count in range(steps.count("save"), 0, -stride)]
+    survivors = []
+    for name, count in points:
+        reset()
+        assert forked(partial(die_at, command, name, count)) == -signal.SIGKILL, name
+        model = load(folder)
+        is_old = len(model.image_topics_) == n_before
+        survivors.append("old" if is_old else "new")
+        assert tables() == (old if is_old else new), (name, count)
+        assert model.topics_.to_csv().count("Mine") == (is_old or command is ADD)
+        status, said = run(command)
+        assert (status, tables()) == (0, new), (name, count, said)
+        assert {name: (folder / name).read_bytes() for name in edits} == edits
+    return {"points": points, "survivors": survivors}
+
+
+found = {"fit": kill_throughout(FIT, (1, 2, 3, 4), 3), "add": kill_throughout(ADD, (), 9)}
+print(json.dumps(found))

@@ -43,7 +43,7 @@ def fill(disk, leaving):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a safe fork")
 def test_a_kill_in_any_stage_loses_nothing(run, model_folder, tiny_encoder, tmp_path):
     run("edit", model_folder, "--rename", "0=Mine")
-    write_halves(tmp_path / "photos", range(9), tagged=True)
+    write_halves(tmp_path / "photos", range(120, 129), tagged=True)
     (tmp_path / "work").mkdir()
     command = [sys.executable, "-m", "tests.faults.killing", tmp_path / "work", tmp_path / "photos"]
     result = subprocess.run(
@@ -54,11 +54,12 @@ def test_a_kill_in_any_stage_loses_nothing(run, model_folder, tiny_encoder, tmp_
         timeout=600,
     )
     assert result.returncode == 0, result.stderr
-    found = json.loads(result.stdout)
+    found, adding = json.loads(result.stdout).values()
     stages = {name for name, _ in found["points"]}
     assert stages >= {"cache", "Encoding images", "Learning words", "Sampling topics", "save"}
     assert stages >= {"Training the tagger", "Drawing thumbnails", "Writing the report"}
-    assert set(found["survivors"]) == {"old", "new"}
+    assert {name for name, _ in adding["points"]} >= {"Encoding images", "Finding topics", "save"}
+    assert set(found["survivors"]) == set(adding["survivors"]) == {"old", "new"}
 
 
 def test_a_full_disk_costs_no_model_or_edit(run, small_disk, model_folder, tagged_model):
