@@ -19,12 +19,13 @@ def add(
     copies: Annotated[
         bool, Option("--copies", help="Also add files that the model has under other ids.")
     ] = False,
+    no_report: o.NoReport = False,
 ) -> None:
     """Let new images join a model. Its topics, names and edits stay."""
     with o.holding(context, folder) as model:
         added = model.add(sources, tags=not no_tags, copies=copies, **chosen_metadata(context))
         if len(added):
-            model.save(folder)
+            model.save(folder, report=not no_report)
     n_skipped, total = len(added.attrs["skipped"]), len(model.view_.state.ids)
     skipped = f"; {n_skipped:,} skipped" if n_skipped else ""
     say(f"Added {count_of(len(added), 'image')}{skipped}. The model has {total:,}.")

@@ -41,11 +41,15 @@ def fit(
     counts: o.Counts = None,
     tag_counts: o.TagCounts = None,
     tag_names: Annotated[Path | None, Option(help="Those tags' names, one per line.")] = None,
+    limit: Annotated[
+        int | None, Option(help="For a first look, fit a seeded sample of this many images.")
+    ] = None,
+    no_report: o.NoReport = False,
 ) -> None:
     """Find the topics of a collection, and write the model, its tables and its report."""
     from pictopics.base.files.ownership import check_output_folder
 
-    described = chosen_metadata(context)
+    described = chosen_metadata(context) | o.given(context, "limit")
     if bool(sources) == bool(counts):
         raise PictopicsError("Name either a folder of images or --counts FILE.")
     if counts and (described or chosen_settings(context).get("naming")):
@@ -63,7 +67,7 @@ def fit(
         fitted.fit_counts(counts, tag_counts, tag_names=tag_names, seed_words=seed_words)
     else:
         fitted.fit(sources, tags=not no_tags, seed_words=seed_words, **described)
-    _finish(fitted, output)
+    _finish(fitted, output, report=not no_report)
 
 
 @takes(*RUNS_A_MODEL)
@@ -85,9 +89,13 @@ def new_model(context: Context) -> "VisualTopicModel":
     return VisualTopicModel(**chosen_settings(context))
 
 
-def _finish(model: "VisualTopicModel", output: Path) -> None:
-    model.save(output)
+def _finish(model: "VisualTopicModel", output: Path, *, report: bool = True) -> None:
+    model.save(output, report=report)
     n_skipped = len(model.skipped_)
     skipped = f"; {n_skipped:,} skipped, listed in {output / 'skipped.csv'}" if n_skipped else ""
     say(f"{len(model.view_)} topics in {len(model.view_.state.ids):,} images{skipped}.")
-    say(f"Report: {(output / 'report.html').absolute()}")
+    say(
+        f"Report: {(output / 'report.html').absolute()}"
+        if report
+        else f"Model: {output.absolute()}"
+    )

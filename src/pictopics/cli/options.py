@@ -25,6 +25,7 @@ OptionalOutput = Annotated[Path | None, Option("--output", "-o", help="Where to 
 Images = Annotated[
     list[str] | None, Option("--images", help="The folder that was fitted; once for each source.")
 ]
+NoReport = Annotated[bool, Option("--no-report", help="Write no page; `report` does so later.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[str, Option(help="blend, or topics for the topic model alone.")]
 Of = Annotated[str, Option("--of", help="topics or motifs.")]

@@ -32,6 +32,7 @@ from pictopics.descriptions.tag_lists import SPLITTINGS
 from pictopics.descriptions.tags import CLASS_COLUMNS, Tags, TermReader, Terms, is_flag
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column, require_column
 from pictopics.sources.items import Collection
+from pictopics.sources.sampling import rows_in
 from pictopics.sources.text_files import check_encoding
 
 MetadataTable: TypeAlias = str | os.PathLike[str] | pd.DataFrame
@@ -138,8 +139,7 @@ def describe(
     collection: Collection, options: DescriptionOptions, runtime: Runtime
 ) -> tuple[Metadata, Terms | None]:
     ids, progress = [item.id for item in collection.items], runtime.progress
-    index = ImageIndex(ids, paths_of(collection))
-    rows = _rows_of_tables(collection, index, options, progress)
+    rows = _rows_of_tables(collection, options, progress)
     files = FileFacts(collection, options.encoding, runtime)
     exported, theirs = files.exported(), one_row_each(rows, len(ids), progress)
     folders = from_folders(ids, several_sources=any(collection.roots))
@@ -154,7 +154,9 @@ def describe(
         return metadata, None
     reader = TermReader(options.tags_as, options.known_tags, progress)
     if options.tags is not True:
-        cells = cells_by_image(options.tags, index, collection.table, progress)
+        whole = collection.whole or collection
+        cells = cells_by_image(options.tags, _index_of(whole), whole.table, progress)
+        cells = [cells[position] for position in collection.positions] or cells
         return metadata, reader.terms_of(cells, "the tags given")
     if options.tags_columns:
         others = metadata.cells.columns.difference(rows.columns)
@@ -173,18 +175,28 @@ def describe(
     return metadata, terms
 
 
+def _index_of(collection: Collection) -> ImageIndex:
+    return ImageIndex([item.id for item in collection.items], paths_of(collection))
+
+
 def _rows_of_tables(
-    collection: Collection, index: ImageIndex, options: DescriptionOptions, progress: Progress
+    collection: Collection, options: DescriptionOptions, progress: Progress
 ) -> pd.DataFrame:
-    """The rows of all tables, indexed by their images' positions."""
-    joiner = options.joiner(index, progress)
+    """The rows of all tables, indexed by their images' positions.
+
+    Tables are matched with the whole of a sample, in which a name may mean another image.
+    """
+    tables = []
     try:
-        tables = joiner.named(options.tables) or joiner.found(find_tables(collection))
+        files = [] if options.tables else find_tables(collection)
+        if options.tables or files:
+            joiner = options.joiner(_index_of(collection.whole or collection), progress)
+            joined = joiner.named(options.tables) or joiner.found(files)
+            tables = [rows_in(collection, table) for table in joined]
     except PictopicsError as error:
         if options.tables or options.tags is not False or isinstance(error, OutageError):
             raise
         progress.notice(f"{error} It is not used.")
-        tables = []
     if collection.table is not None:
         own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
         tables.insert(0, as_text(own))

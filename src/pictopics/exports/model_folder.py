@@ -39,16 +39,24 @@ def load_view(folder: Path, known: TopicView | None = None) -> TopicView:
     return view_of(state, edits)
 
 
-def save_model(view: TopicView, folder: Path, progress: Progress, *, edited: bool) -> None:
+def save_model(
+    view: TopicView, folder: Path, progress: Progress, *, edited: bool, report: bool = True
+) -> None:
     """Save everything. An error from the report is raised only once the model is saved."""
     failures = []
 
     def write(staging: Path) -> None:
         _write_edits_and_summaries(view, staging, edited=edited)
-        failures.append(write_slow_outputs(view, staging, progress))
+        if report:
+            failures.append(write_slow_outputs(view, staging, progress))
+        else:  # This stands in, so that a kill never leaves the report of an earlier model.
+            (staging / REPORT).write_text(NO_REPORT, encoding="utf-8")
+            _write_shares(view, staging)
 
     notice_busy(save_state(view.state, folder, write), folder, progress)
-    if failures[0]:
+    if not report:
+        (folder / REPORT).unlink()
+    elif failures[0]:
         progress.notice(f"The model is saved in {folder}, but its report could not be written.")
         raise failures[0]
 
@@ -77,7 +85,7 @@ def outputs_are_due(folder: Path) -> bool:
 
 def write_slow_outputs(view: TopicView, folder: Path, progress: Progress) -> Exception | None:
     """Write the table of shares and the report, whose error is returned and not raised."""
-    write_csv(view.image_table(view.state.ids, view.image_topics), folder / SHARES)
+    _write_shares(view, folder)
     try:
         write_report(view, folder / REPORT, progress, view.state.report_pictures)
     except Exception as error:
@@ -118,6 +126,10 @@ def keep_displaced_edits(
         copy = folder / f"replaced-edits-{content_digest(data)[:8]}.json"
         write_text(copy, data.decode())
         progress.notice(f"The earlier edits are kept in {copy}; `apply_edits` can apply them.")
+
+
+def _write_shares(view: TopicView, folder: Path) -> None:
+    write_csv(view.image_table(view.state.ids, view.image_topics), folder / SHARES)
 
 
 def _write_edits_and_summaries(view: TopicView, folder: Path, *, edited: bool) -> None:

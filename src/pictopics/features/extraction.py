@@ -17,6 +17,7 @@ from pictopics.encoders.devices import choose_device, has_cuda
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
 from pictopics.features.feature_set import FeatureSet, Record
+from pictopics.features.forecast import Forecast
 from pictopics.features.on_ray import encode_on_ray
 from pictopics.features.watch import SourceWatch
 from pictopics.features.worker import CachingJob, Failed, Job, Outcome, Stored
@@ -28,23 +29,32 @@ PickDevice: TypeAlias = Callable[[str], str]
 
 
 def extract(
-    collection: Collection, spec: FeatureSpec, layers: set[int], runtime: Runtime
+    collection: Collection, spec: FeatureSpec, layers: set[int], runtime: Runtime, advice: str = ""
 ) -> FeatureSet:
-    """Encode the images that the cache lacks. Each is stored at once, so a stopped run resumes."""
+    """Encode the images that the cache lacks. Each is stored at once, so a stopped run resumes.
+
+    `advice` is given if this will take long.
+    """
     root = cache_root(runtime.cache).absolute()
 
     def make_job(pick_device: PickDevice) -> Job:
         device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
         return Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
 
-    job, records, skipped, n_encoded = fill_cache(collection, make_job, runtime, "Encoding images")
+    job, records, skipped, n_encoded = fill_cache(
+        collection, make_job, runtime, "Encoding images", advice
+    )
     result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
     _summarise(result)
     return result
 
 
 def fill_cache(
-    collection: Collection, make_job: Callable[[PickDevice], J], runtime: Runtime, title: str
+    collection: Collection,
+    make_job: Callable[[PickDevice], J],
+    runtime: Runtime,
+    title: str,
+    advice: str = "",
 ) -> tuple[J, list[Record], list[Skipped], int]:
     """Run a job on threads or on Ray.
 
@@ -56,7 +66,7 @@ def fill_cache(
         raise _strict_error(collection.skipped[0])
     items = collection.items
     outcomes: dict[int, Outcome] = {}
-    watch = SourceWatch(items)
+    watch, forecast = SourceWatch(items), Forecast(len(items), advice, runtime.progress)
     with ExitStack() as stack:
         cluster = None
         if runtime.ray is not None:
@@ -68,6 +78,7 @@ def fill_cache(
             arrivals = _on_threads(job, items, runtime, title)
         for position, outcome in stack.enter_context(closing(arrivals)):
             watch.see(position, outcome)
+            forecast.count(was_encoded=isinstance(outcome, Stored) and outcome.newly_encoded)
             if runtime.strict and isinstance(outcome, Failed):
                 raise _strict_error(Skipped(items[position].id, outcome.reason))
             outcomes[position] = outcome

@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
+from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.ownership import claim_folder
 from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, SETTINGS, PathLike
@@ -36,6 +37,7 @@ from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
+from pictopics.sources.sampling import SAMPLE_STREAM, sample_of
 from pictopics.store.folder import locked
 from pictopics.store.reviews import read_reviews, save_reviews
 from pictopics.training.counts import fit_counts
@@ -122,6 +124,7 @@ class VisualTopicModel(
         seed_words: SeedWords | None = None,
         image_column: str | None = None,
         encoding: str | None = None,
+        limit: int | None = None,
     ) -> Self:
         """Learn the visual words and topics of a collection and, if it has tags, a tagger.
 
@@ -160,12 +163,17 @@ class VisualTopicModel(
             The column that names the images. By default, the one that matches them.
         encoding : str, default=None
             The encoding of text files, such as "cp1250". By default, it is detected.
+        limit : int, default=None
+            For a first look, fit only this many images, drawn by `random_state` from all parts of
+            the source. The others are not read. A later fit of them all reuses the features.
 
         Returns
         -------
         self
         """
         runtime = self.runtime
+        if limit is not None:
+            check_whole("`limit`", limit, 1)
         options = DescriptionOptions(
             metadata=metadata,
             tags=tags,
@@ -182,7 +190,12 @@ class VisualTopicModel(
         # The firm tie of the consensus start would stop seed words from shaping their topics.
         usual_start = DEFAULTS["start"] if seed_words is None else "context"
         recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
-        collection = collect(source, runtime.progress)
+        collection = sample_of(collect(source, runtime.progress), limit, recipe.rng(SAMPLE_STREAM))
+        if collection.whole:
+            runtime.progress.notice(
+                f"Fitting a sample: {limit:,} of {len(collection.whole.items):,} images. Later, "
+                "fit without `limit`, or `add` the rest to these topics."
+            )
         prepared = prepare(collection, recipe, options, runtime)
         with threadpool_limits(1):
             state = with_gallery(fit_prepared(prepared), prepared.features)
@@ -337,7 +350,7 @@ class VisualTopicModel(
             tables.append(table)
         return pd.concat(tables, ignore_index=True)
 
-    def save(self, folder: PathLike, *, pictures: bool | None = None) -> None:
+    def save(self, folder: PathLike, *, pictures: bool | None = None, report: bool = True) -> None:
         """Write the model with its tables and report.
 
         If saving is interrupted, an older model in the folder stays intact. If the folder holds
@@ -351,6 +364,8 @@ class VisualTopicModel(
         pictures : bool, default=None
             Whether the folder's report contains pictures, now and in later saves. None keeps the
             previous choice, which is True for a new fit in a new folder.
+        report : bool, default=True
+            If False, the folder has no report until it is next saved.
 
         Returns
         -------
@@ -372,7 +387,7 @@ class VisualTopicModel(
             n_saved = self._n_reviews_saved
             save_reviews(folder, self._reviews[:n_saved], self._reviews[n_saved:])
             self._n_reviews_saved = len(self._reviews)
-            save_model(self.view_, folder, progress, edited=self._edited)
+            save_model(self.view_, folder, progress, edited=self._edited, report=report)
             self._seen, self._folder = self.view_, folder.resolve()
 
 

@@ -85,6 +85,7 @@ class Collection:
     `companions` are the tables and sidecars of archives and object stores, by folder and name.
     `rows` are the other columns of Parquet files of images, indexed by item position.
     `sources` are the absolute paths and URLs from which the images can be collected again.
+    A sample has the `whole` that it was drawn from, and its images' `positions` there.
     """
 
     items: list[Item] = field(default_factory=list)
@@ -95,6 +96,8 @@ class Collection:
     companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
     rows: list[pd.DataFrame] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    whole: "Collection | None" = None
+    positions: list[int] = field(default_factory=list)
     progress: Progress = field(default_factory=silent)
 
     def files_in(self, folder: Path, suffixes: tuple[str, ...]) -> dict[str, NamedItem]:

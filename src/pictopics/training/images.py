@@ -36,6 +36,8 @@ from pictopics.training.sizes import choose_sizes
 from pictopics.training.start import choose_start
 from pictopics.training.words import Grouping, VocabularySpec, assign_words, learn_vocabulary
 
+FIRST_LOOK = 1000
+
 
 @dataclass(frozen=True)
 class Prepared:
@@ -72,7 +74,9 @@ def prepare(
     for line in date_notices(metadata, list(metadata.cells)):
         notice(line)
     n_images = len(collection.items)
-    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(n_images)
+    # A sample is encoded as the whole would be, so that a later fit of that finds its features.
+    n_in_all = len((collection.whole or collection).items)
+    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(n_in_all)
     spec = recipe.feature_spec()
     if terms:
         seed_ids(groups, terms.numbered(options.min_count), silent())
@@ -80,7 +84,10 @@ def prepare(
         kind = "captions" if terms.sentences else "tags"
         notice(f"{n_tagged:,} of {n_images:,} images have {kind}, from {terms.origin}.")
     layers = {recipe.layer(spec), spec.n_layers} if terms else {recipe.layer(spec)}
-    features = extract(collection, spec, layers, runtime)
+    advice = (
+        f"For a first look, `limit={FIRST_LOOK}` fits a sample, whose features the full fit reuses."
+    )
+    features = extract(collection, spec, layers, runtime, advice * (n_images > 2 * FIRST_LOOK))
 
     positions = features.positions_in(collection)
     metadata = metadata_of_readable(metadata, features, collection, options.encoding)
