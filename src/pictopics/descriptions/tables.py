@@ -37,7 +37,7 @@ def read_table(
         if data.startswith(b"PAR1"):
             table = _from_parquet(data)
         elif data.startswith((ZIP, OLD_OFFICE)):
-            table = _from_rows(max(map(_filled_rows, _sheets(data)), key=len), str(path))
+            table = _from_rows(workbook_rows(data), str(path))
         else:
             table = _from_text(decode_text(data, str(path), encoding, progress), path)
         if table.empty:
@@ -45,6 +45,11 @@ def read_table(
                 f"{path} has no rows below its header; add some or remove the file."
             )
         return as_text(table)
+
+
+def workbook_rows(data: bytes) -> list[Row]:
+    """The filled rows of a workbook's longest sheet."""
+    return max(map(_filled_rows, _sheets(data)), key=len)
 
 
 def _from_text(text: str, path: Path) -> pd.DataFrame:
