@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,9 @@ def test_new_images_get_their_tags(tagged_model, new_photos, method):
     truth = pd.read_csv(new_photos / "metadata.csv").set_index("file_name")["tags"]
     for image, rows in table.groupby("image"):
         assert set(rows["tag"][:2]) == set(truth[image].split(", "))
-        assert rows["probability"].sum() == pytest.approx(1)
+        # Every image has two tags. The topic model alone gives their shares.
+        total = {"blend": pytest.approx(2, abs=0.3), "topics": pytest.approx(1)}
+        assert rows["probability"].sum() == total[method]
         assert rows["probability"].is_monotonic_decreasing
         assert list(rows["rank"]) == [1, 2, 3, 4, 5]
 
@@ -86,6 +89,7 @@ def test_a_query_takes_the_longest_tag_and_an_unknown_word_gets_the_nearest():
 def test_a_short_index_spreads_what_is_left():
     index = TagIndex(np.array([[2, 0]]), np.array([[0.5, 0.3]], np.float32))
     assert [index.column(tag, 4)[0] for tag in range(4)] == pytest.approx([0.3, 0.1, 0.5, 0.1])
+    assert replace(index, calibrated=True).column(1, 4) == pytest.approx([0.3])
 
 
 def test_regions_are_labelled_at_full_size_and_upright(run, tagged_folder, tmp_path):

@@ -8,7 +8,7 @@ from typer import Context, Option
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, takes
+from pictopics.cli.declared import READS_IMAGES, chosen_metadata, takes
 from pictopics.cli.printing import say, write_result
 
 
@@ -26,21 +26,33 @@ def transform(
     write_result(model.transform(o.one_or_all(sources), **o.given(context, "of")), output)
 
 
-@takes(*READS_IMAGES)
+@takes("encoding", *READS_IMAGES)
 def annotate(
     context: Context,
     folder: o.ModelFolder,
     sources: o.Sources,
     output: o.OptionalOutput = None,
     top: Annotated[int, Option(help="Tags for each image; 0 lists every tag.")] = 5,
-    method: o.Method = "blend",
-    xmp: Annotated[Path | None, Option(help="Also write XMP sidecars into this folder.")] = None,
+    method: Annotated[
+        str, Option(help="blend; or topics or text, for the topic or image-text model alone.")
+    ] = "blend",
+    xmp: Annotated[
+        Path | None, Option(help="Also write the likely tags as XMP sidecars into this folder.")
+    ] = None,
+    min_probability: Annotated[
+        float | None, Option(help="Leave out tags that are less likely. Default for --xmp: 0.5.")
+    ] = None,
+    terms: Annotated[
+        Path | None, Option(help="Your own terms to rank, one on each line or in a table.")
+    ] = None,
+    terms_column: Annotated[str | None, Option(help="That table's column of terms.")] = None,
 ) -> None:
-    """Tag new images."""
+    """Tag new images, with the model's tags or with your own terms."""
     if output:
         check_result_file(output)
     model = o.open_model(context, folder)
-    given = o.given(context, "top", "method")
+    given = o.given(context, "top", "method", "min_probability", "terms", "terms_column")
+    given |= chosen_metadata(context)
     write_result(model.annotate(o.one_or_all(sources), xmp=xmp, **given), output)
 
 

@@ -26,6 +26,7 @@ class ImageFeatures:
     `segments` is a stack of small maps of segment numbers, with -1 where a map has none. Segments
     that overlap lie in different maps. `size` is the upright width and height of the original.
     The maps span the whole original. If its borders were trimmed, `kept` is the cells inside them.
+    `picture_vector` comes from an image-text model, and is there only for a tagger that reads it.
     """
 
     segments: Array
@@ -35,6 +36,7 @@ class ImageFeatures:
     multipage: bool = False
     taken: str = ""
     kept: Box | None = None
+    picture_vector: Array | None = None
 
     @classmethod
     def from_stacks(cls, segments: Array, stacks: dict[int, Array]) -> "ImageFeatures":

@@ -20,6 +20,7 @@ from pictopics.base.progress import silent
 from pictopics.core.state import NO_TAGS, ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions, describe
+from pictopics.evaluation.held_out import cross_validation, warn_of_training_images
 from pictopics.evaluation.tagging import Masks, score_regions, score_tags
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import DocumentSet, Observations
@@ -48,18 +49,30 @@ class Evaluation:
         The scores of each tagging method and baseline. It is empty without tagged test images.
     regions : DataFrame
         The pixel and class accuracy of each method. It is empty without masks.
+    tags : DataFrame
+        For each tag, how well it was predicted for the fit's tagged images when each was held out:
+        tag, n_images, n_suggested, precision, recall and average_precision. It is empty with test
+        images.
+    calibration : DataFrame
+        For each range of those predictions' probabilities: low, high, n, the mean probability, and
+        the share that was right.
     """
 
     overall: dict[str, float]
     topics: pd.DataFrame
     tagging: pd.DataFrame = field(default_factory=pd.DataFrame)
     regions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    tags: pd.DataFrame = field(default_factory=pd.DataFrame)
+    calibration: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def to_dict(self) -> dict[str, Any]:
         result: dict[str, Any] = {"overall": self.overall, "topics": self.topics.to_dict("records")}
         for name, table in (("tagging", self.tagging), ("regions", self.regions)):
             if len(table):
                 result[name] = table.set_index("method").to_dict("index")
+        for name, table in (("tags", self.tags), ("calibration", self.calibration)):
+            if len(table):
+                result[name] = table.astype(object).where(table.notna(), None).to_dict("records")
         return result
 
     def tables(self) -> dict[str, pd.DataFrame]:
@@ -74,6 +87,7 @@ class Evaluation:
         overall = pd.DataFrame(rows, columns=["measure", "value", "baseline", "baseline_kind"])
         tables = {"topics": self.topics, "overall": overall}
         tables |= {"tagging": self.tagging, "regions": self.regions}
+        tables |= {"tags": self.tags, "calibration": self.calibration}
         return {name: table for name, table in tables.items() if len(table)}
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -104,6 +118,8 @@ def evaluate(view: TopicView, test: TestSet | None, n_seeds: int, runtime: Runti
     with threadpool_limits(1):
         if test:
             _add_test_scores(result, state, test, runtime)
+        elif state.tags:
+            result.tags, result.calibration = cross_validation(state, runtime.progress)
         if n_seeds and state.topics.gaussians:
             runtime.progress.notice("Gaussian topics cannot be refitted from the saved words.")
         elif n_seeds:
@@ -146,6 +162,7 @@ def _add_test_scores(
         state.require_tagger()
     masks = Masks(test.masks, test.classes) if test.masks else None
     images, truth = observe_with_tags(state, test, runtime)
+    warn_of_training_images(state, images)
     documents = images.map("Assigning words", state.reader.words)
     result.overall |= completion_perplexity(state.topics, documents)
     if state.tagger is None or state.tags is None:

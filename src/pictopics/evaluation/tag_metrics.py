@@ -12,8 +12,9 @@ TAGS_GIVEN = 5
 
 
 def caption_perplexity(truth: Array, probabilities: Array) -> float:
-    present = truth > 0
-    return float(np.exp(-(truth[present] * np.log(probabilities[present])).sum() / truth.sum()))
+    """Each image's probabilities are first scaled to sum to 1."""
+    present, shares = truth > 0, probabilities / probabilities.sum(axis=1, keepdims=True)
+    return float(np.exp(-(truth[present] * np.log(shares[present])).sum() / truth.sum()))
 
 
 def tagging_scores(truth: Array, probabilities: Array) -> dict[str, float]:

@@ -17,6 +17,7 @@ from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import Observations
 from pictopics.inference.regions import Labeller, label_images
 from pictopics.sources.text_files import lines_of, read_text
+from pictopics.training.predicted_tags import ready_to_tag
 
 # The neighbours' vote can give a tag a probability of 0, which would make perplexity infinite.
 VOTE_FLOOR = 1e-6
@@ -29,11 +30,12 @@ def score_tags(tagger: Tagger, images: Observations, truth: Corpus) -> pd.DataFr
         raise PictopicsError("None of those images has a tag that the model knows; add some.")
 
     def predict(image: Observation) -> Array:
-        topics, (vote, ridge) = tagger.by_topics(image), tagger.by_neighbours(image)
-        floored = (1 - VOTE_FLOOR) * vote + VOTE_FLOOR / len(vote)
-        return np.stack([tagger.blend(topics, vote, ridge), topics, floored])
+        topics, near = tagger.by_topics(image), tagger.by_neighbours(image)
+        floored = (1 - VOTE_FLOOR) * near.vote + VOTE_FLOOR / len(topics)
+        return np.stack([tagger.combine(image, topics, near), topics, floored])
 
-    blend, topics, vote = np.stack(list(images.select(rows).map("Tagging images", predict)), axis=1)
+    images = ready_to_tag(images.select(rows), tagger)
+    blend, topics, vote = np.stack(list(images.map("Tagging images", predict)), axis=1)
     frequency = np.maximum(tagger.frequencies, VOTE_FLOOR)
     predictions = {
         "blend": blend,
@@ -42,6 +44,10 @@ def score_tags(tagger: Tagger, images: Observations, truth: Corpus) -> pd.DataFr
         "frequency": np.broadcast_to(frequency / frequency.sum(), blend.shape),
         "uniform": np.full(blend.shape, 1 / truth.n_words),
     }
+    if tagger.matcher and isinstance(images, FeatureSet) and images.picture_vectors is not None:
+        predictions["text"] = np.stack(
+            list(map(tagger.matcher.probabilities, images.picture_vectors))
+        )
     counts = truth.to_counts()[rows].toarray()
     return pd.DataFrame(
         [{"method": name} | tagging_scores(counts, each) for name, each in predictions.items()]
@@ -98,10 +104,10 @@ def score_regions(
     n = len(masks.classes)
     class_of = np.full(2**16, -1)  # Any value of a label map, including that for no label.
     class_of[: len(names)] = [masks.classes.index(t) if t in masks.classes else -1 for t in names]
-    table = []
+    table, images = [], ready_to_tag(images.select(rows), tagger)
     for method in METHODS:
         right, total = np.zeros(n), np.zeros(n)
-        for image in label_images(Labeller.of_tags(tagger, names, method), images.select(rows)):
+        for image in label_images(Labeller.of_tags(tagger, names, method), images):
             truth = masks.read(image.id)
             predicted = class_of[np.asarray(image.stretched(truth.shape[::-1]))]
             total += np.bincount(truth.ravel(), minlength=n)

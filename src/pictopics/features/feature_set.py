@@ -34,7 +34,10 @@ class Record(NamedTuple):
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """The readable images of a collection, in order. `n_encoded` of them were not cached."""
+    """The readable images of a collection, in order. `n_encoded` of them were not cached.
+
+    `picture_vectors`, if there are any, has a row for each image.
+    """
 
     records: list[Record]
     skipped: list[Skipped]
@@ -43,6 +46,7 @@ class FeatureSet:
     layers: set[int]
     cache: FeatureCache
     runtime: Runtime
+    picture_vectors: Array | None = None
 
     def __len__(self) -> int:
         return len(self.records)
@@ -54,7 +58,9 @@ class FeatureSet:
             raise PictopicsError(
                 f"The features of {record.item.id} were removed from the cache; run this again."
             )
-        return features
+        if self.picture_vectors is None:
+            return features
+        return replace(features, picture_vector=self.picture_vectors[index])
 
     @property
     def ids(self) -> list[str]:
@@ -94,7 +100,9 @@ class FeatureSet:
         return [positions[id_] for id_ in self.ids]
 
     def select(self, indices: Sequence[int] | Array) -> "FeatureSet":
-        return replace(self, records=[self.records[index] for index in indices])
+        records, vectors = [self.records[index] for index in indices], self.picture_vectors
+        chosen = None if vectors is None else vectors[np.asarray(indices, np.intp)]
+        return replace(self, records=records, picture_vectors=chosen)
 
     def map(self, title: str, work: Callable[[ImageFeatures], R]) -> Iterator[R]:
         """Apply `work` to each image's features in turn, under a progress bar."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +59,11 @@ def vectors_of(features: FeatureSet, model: TextModel) -> Array:
         if digests.get(record.item.id) != record.digest:
             raise PictopicsError(f"{record.item.id} changed during this run; run it again.")
     return found.vectors
+
+
+def with_vectors(features: FeatureSet, model: TextModel) -> FeatureSet:
+    """The same images, each of whose features has its `picture_vector` too."""
+    return replace(features, picture_vectors=vectors_of(features, model))
 
 
 class VectorCache(CacheSection):

@@ -1,59 +1,104 @@
 """Tables of predicted tags, and XMP sidecars made from them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import may_replace, writing
 from pictopics.base.files.ownership import path_below
-from pictopics.core.documents import Observation
-from pictopics.core.tagger import Tagger
+from pictopics.base.plurals import count_of
+from pictopics.base.progress import Progress
+from pictopics.core.tag_index import LIKELY
 from pictopics.descriptions.xmp import is_untouched, sidecar
-from pictopics.features.observations import Observations
+from pictopics.inference.predictions import Predictions
 
-# A sidecar holds no probabilities, so a tag needs this fraction of the best tag's to be in it.
-MIN_IN_SIDECAR = 0.1
+# A share says little by itself, so a tag needs this fraction of the best tag's to be in a sidecar.
+MIN_OF_BEST_SHARE = 0.1
+# From this probability, a term is said to fit an image.
+FITS = 0.05
 
 
 def annotate(
-    tagger: Tagger, names: list[str], images: Observations, top: int, method: str
+    predicted: Predictions, top: int, least: float | None, xmp: Path | None, progress: Progress
 ) -> pd.DataFrame:
-    """The `top` likeliest tags of each image, or all of them for 0."""
-    n = min(top or len(names), len(names))
+    """The table that `VisualTopicModel.annotate` describes, and any sidecars."""
+    if xmp and not top and not (least or (predicted.calibrated and least is None)):
+        raise PictopicsError("Sidecars would list every tag; set `top` above 0.")
+    if least and not predicted.calibrated:
+        progress.notice(
+            "These probabilities are shares that sum to 1, not the chances that tags are right. "
+            'A new fit gives those, with `method="blend"`.'
+        )
+    ids, table = predicted.ids, _tag_table(predicted, top, least or 0.0)
+    if predicted.of_terms:
+        table["fits"] = table["probability"] >= (FITS if least is None else least)
+    untagged = _without_rows(ids, table[table["fits"]] if predicted.of_terms else table)
+    if untagged:
+        lack = "No term fits" if predicted.of_terms else "No tag is likely enough for"
+        images = count_of(len(ids), "image")
+        progress.notice(f"{lack} {len(untagged):,} of {images}, such as {untagged[0]}.")
+    if xmp:
+        keywords = table if least is not None else _keywords(table, predicted.calibrated)
+        if least is None and (unsure := _without_rows(ids, keywords)):
+            progress.notice(
+                f"No keyword is written for {count_of(len(unsure), 'image')} whose tags are all "
+                f"below a probability of {LIKELY}; `min_probability` sets that limit."
+            )
+        if kept := write_sidecars(ids, keywords, xmp):
+            left = count_of(len(kept), "sidecar")
+            progress.notice(f"Left {left} with other data unchanged, such as {kept[0]}.")
+    table.attrs = {"skipped": dict(predicted.skipped), "untagged": untagged}
+    return table
 
-    def best(image: Observation) -> tuple[Array, Array]:
-        probabilities = tagger.predict(image, method)
-        order = np.argsort(-probabilities, kind="stable")[:n].copy()
-        return order, probabilities[order]
 
-    tags, probabilities = zip(*images.map("Tagging images", best), strict=True)
+def _tag_table(predicted: Predictions, top: int, least: float) -> pd.DataFrame:
+    """Each image's `top` likeliest tags, or all for 0, without those less likely than `least`."""
+    tags, probabilities = [], []
+    for row in predicted.rows:
+        best = np.argsort(-row, kind="stable")[: top or None]
+        tags.append(best[row[best] >= least])
+        probabilities.append(row[tags[-1]])
+    lengths = list(map(len, tags))
     return pd.DataFrame(
         {
-            "image": np.repeat(np.array(images.ids, object), n),
-            "tag": np.array(names, object)[np.concatenate(tags)],
+            "image": np.repeat(np.array(predicted.ids, object), lengths),
+            "tag": np.array(predicted.names, object)[np.concatenate(tags)],
             "probability": np.concatenate(probabilities),
-            "rank": np.tile(np.arange(1, n + 1), len(images)),
+            "rank": np.concatenate([np.arange(1, length + 1) for length in lengths]),
         }
     )
 
 
-def write_sidecars(table: pd.DataFrame, folder: Path) -> list[Path]:
+def _without_rows(ids: Sequence[str], table: pd.DataFrame) -> list[str]:
+    listed = set(table["image"])
+    return [image for image in ids if image not in listed]
+
+
+def _keywords(table: pd.DataFrame, calibrated: bool) -> pd.DataFrame:
+    """A sidecar holds no probabilities, so it gets only the likely rows."""
+    if calibrated:
+        return table[table["probability"] >= LIKELY]
+    best = table.groupby("image")["probability"].transform("max")
+    return table[table["probability"] >= MIN_OF_BEST_SHARE * best]
+
+
+def write_sidecars(ids: Sequence[str], table: pd.DataFrame, folder: Path) -> list[Path]:
     """Write `a/b.jpg.xmp` for `a/b.jpg`, and return the sidecars that were left as they are.
 
     A sidecar can hold years of someone's edits, so one is replaced only if it is still exactly
-    as pictopics wrote it.
+    as pictopics wrote it. An image with no row gets none, and any of ours is emptied.
     """
-    kept = []
-    for image, rows in table.groupby("image", sort=False):
+    keywords, kept = table.groupby("image")["tag"].agg(list).to_dict(), []
+    for image in ids:
         path = path_below(folder, f"{image}.xmp")
         if not may_replace(path, _is_our_sidecar):
             kept.append(path)
-            continue
-        likely = rows["probability"] >= MIN_IN_SIDECAR * rows["probability"].max()
-        with writing(path, durable=False, is_ours=_is_our_sidecar) as temporary:
-            temporary.write_bytes(sidecar(list(rows["tag"][likely])))
+        elif image in keywords or path.exists():
+            with writing(path, durable=False, is_ours=_is_our_sidecar) as temporary:
+                temporary.write_bytes(sidecar(keywords.get(image, [])))
     return kept
 
 

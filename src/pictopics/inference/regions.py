@@ -26,6 +26,7 @@ from pictopics.sources.decode import decoding
 WORKING_SIDE = 768
 # Trimmed borders and hidden topics have no label. In a 16-bit map, this becomes 65535.
 UNLABELLED = -1
+BACKGROUND = "background"
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ class Labeller:
 
     @classmethod
     def of_tags(cls, tagger: Tagger, names: list[str], method: str) -> "Labeller":
-        by_index = dict(enumerate(names))
-        return cls(by_index, by_index, partial(tagger.predict_segments, method=method))
+        """Background has the index after the last tag's, and no title, so it is left untinted."""
+        titles = dict(enumerate(names))
+        more = {len(names): BACKGROUND} if tagger.finds_background(method) else {}
+        return cls(titles | more, titles, partial(tagger.predict_segments, method=method))
 
     @classmethod
     def of_level(cls, level: Level) -> "Labeller":

@@ -28,6 +28,7 @@ from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.names import IMAGE_SUFFIXES
+from pictopics.training.predicted_tags import ready_to_tag
 
 
 class SearchMethods(ModelBase):
@@ -127,7 +128,7 @@ class SearchMethods(ModelBase):
                 raise PictopicsError('Only `method="blend"` is indexed; give images with `source`.')
             columns = [state.tag_index.column(tag, len(tags.names)) for tag in wanted]
             return ranking(state.ids, np.log(columns).sum(axis=0), top)
-        images = observe(state, source, self.runtime)
+        images = ready_to_tag(observe(state, source, self.runtime), tagger, method)
         scores = images.map(
             "Searching", lambda each: np.log(tagger.predict(each, method)[wanted]).sum()
         )

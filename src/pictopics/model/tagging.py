@@ -4,62 +4,88 @@ from typing import Literal, TypeAlias
 
 import pandas as pd
 
-from pictopics.base.checks import check_choice, check_whole
+from pictopics.base.checks import check_choice, check_positive, check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.atomic import check_writable
 from pictopics.base.files.ownership import check_output_folder
-from pictopics.base.plurals import count_of
 from pictopics.base.settings import PathLike
 from pictopics.core.level import LEVELS
 from pictopics.core.tagger import METHODS, Method
-from pictopics.inference.annotation import annotate, write_sidecars
-from pictopics.inference.applying import noting_skipped, observe, observe_images
+from pictopics.descriptions.term_lists import TermSource, read_terms
+from pictopics.inference.annotation import annotate
+from pictopics.inference.applying import noting_skipped, observe_images
+from pictopics.inference.predictions import predict_own_tags, predict_terms
 from pictopics.inference.regions import Labeller, label_images, region_table
 from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
+from pictopics.training.predicted_tags import ready_to_tag
 
 Source: TypeAlias = ImageSource | CountsSource
 
 
 class TaggingMethods(ModelBase):
     def annotate(
-        self, source: Source, *, top: int = 5, method: Method = "blend", xmp: PathLike | None = None
+        self,
+        source: Source,
+        *,
+        top: int = 5,
+        method: Method | Literal["text"] = "blend",
+        xmp: PathLike | None = None,
+        min_probability: float | None = None,
+        terms: TermSource | None = None,
+        terms_column: str | None = None,
+        encoding: str | None = None,
     ) -> pd.DataFrame:
-        """Predict the tags of images. The model must have been fitted with tags.
+        """Predict the tags of images: those that the model was fitted with, or your own `terms`.
 
         Parameters
         ----------
         source : path, URL, image, list of these, or DataFrame
             The images, in any form that `fit` takes. A model fitted on counts takes counts.
         top : int, default=5
-            The number of tags for each image; 0 lists every tag.
-        method : {'blend', 'topics'}, default='blend'
-            'topics' uses the topic model alone, and 'blend' adds the evidence of similar training
-            images.
+            The most tags for each image; 0 lists every tag.
+        method : {'blend', 'topics', 'text'}, default='blend'
+            'topics' uses the topic model alone, and 'text' the image-text model alone. 'blend'
+            combines them with the evidence of similar training images.
         xmp : path, default=None
-            A folder in which to write the tags as XMP sidecar files too.
+            A folder in which to write XMP sidecar files too. Unless `min_probability` is given,
+            they hold only the tags with a probability of 0.5 or more.
+        min_probability : float, default=None
+            Leave out the tags that are less likely. An image may be left with none.
+        terms : path, list of str or DataFrame, default=None
+            Words or subject headings to rank, with no training. A file is a table, or has one on
+            each line. Under 'blend', the model's tagger ranks any that are among its tags.
+        terms_column : str, default=None
+            The column of a table that holds the terms. By default, it is recognised by its name.
+        encoding : str, default=None
+            The encoding of the file of terms, such as "cp1250". By default, it is detected.
 
         Returns
         -------
         DataFrame
-            The columns image, tag, probability and rank. `attrs["skipped"]` maps each unreadable
-            image to the reason.
+            The columns image, tag, probability and rank. The probability is that the image has the
+            tag. Under 'topics', or from a model saved by release 0.1.0, it is instead the tag's
+            share of the image's tags. With `terms`, the column fits says whether the term suits
+            the image at all. `attrs["untagged"]` lists the images that have no row or that no term
+            fits, and `attrs["skipped"]` maps each unreadable image to the reason.
         """
         state, runtime = self.view_.state, self.runtime
-        tagger, tags = state.require_tagger()
-        check_choice("`method`", method, METHODS)
+        check_choice("`method`", method, (*METHODS, "text"))
         check_whole("`top`", top, 0)
+        if min_probability is not None:
+            check_positive("`min_probability`", min_probability, or_zero=True, high=1)
         if xmp is not None:
             check_writable(as_path(xmp), folder=True)
-            if not top:
-                raise PictopicsError("Sidecars would list every tag; set `top` above 0.")
-        images = observe(state, source, runtime)
-        table = annotate(tagger, tags.names, images, top, method)
-        if xmp is not None and (kept := write_sidecars(table, as_path(xmp))):
-            left = count_of(len(kept), "sidecar")
-            runtime.progress.notice(f"Left {left} with other data unchanged, such as {kept[0]}.")
-        return noting_skipped(table, images)
+        if terms is not None:
+            listed = read_terms(terms, terms_column, encoding, runtime.progress)
+            predicted = predict_terms(state, source, listed, method, runtime)
+        elif terms_column is not None:
+            raise PictopicsError("`terms_column` names a column of a table; give that in `terms`.")
+        else:
+            predicted = predict_own_tags(state, source, method, runtime)
+        folder = None if xmp is None else as_path(xmp)
+        return annotate(predicted, top, min_probability, folder, runtime.progress)
 
     def regions(
         self,
@@ -80,7 +106,7 @@ class TaggingMethods(ModelBase):
             map, 65535 marks trimmed borders and hidden topics.
         method : {'blend', 'topics'}, default='blend'
             For tags, 'topics' uses the topic model alone, and 'blend' adds the evidence of similar
-            training images.
+            training images. It labels as "background" the parts that are no sign of any tag.
         of : {'tags', 'topics', 'motifs'}, default=None
             The kind of label. By default, tags if the model has them, and otherwise topics.
 
@@ -106,6 +132,8 @@ class TaggingMethods(ModelBase):
         if folder:
             check_output_folder(folder)
         images = observe_images(state, collect(source), self.runtime)
+        if of == "tags":
+            images = ready_to_tag(images, tagger, method)
         table = region_table(
             label_images(labeller, images), labeller.names, folder, labeller.titles
         )

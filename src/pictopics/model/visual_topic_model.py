@@ -26,6 +26,7 @@ from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.naming import with_names
+from pictopics.inference.terms import with_matcher
 from pictopics.model.adding import AddingMethods
 from pictopics.model.analysis import AnalysisMethods
 from pictopics.model.base import CHANGING, TagForm, TagsByImage, as_path
@@ -196,7 +197,7 @@ class VisualTopicModel(
                 f"Fitting a sample: {limit:,} of {len(collection.whole.items):,} images. Later, "
                 "fit without `limit`, or `add` the rest to these topics."
             )
-        prepared = prepare(collection, recipe, options, runtime)
+        prepared = with_matcher(prepare(collection, recipe, options, runtime))
         with threadpool_limits(1):
             state = with_gallery(fit_prepared(prepared), prepared.features)
             self._set_new_fit(with_names(state, runtime))

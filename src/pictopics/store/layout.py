@@ -141,12 +141,10 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     if not source.has("tags"):
         return state
     tags = tagging.unpack_tags(source.part("tags"), len(ids), n_tags)
-    return replace(
-        state,
-        tags=tags,
-        tagger=tagging.unpack_tagger(source.part("tagger"), state, tags),
-        tag_index=tagging.unpack_index(source.part("tag_index"), len(ids), n_tags),
-    )
+    tagger = tagging.unpack_tagger(source.part("tagger"), state, tags)
+    index = tagging.unpack_index(source.part("tag_index"), len(ids), n_tags)
+    index = replace(index, calibrated=tagger.is_calibrated("blend"))
+    return replace(state, tags=tags, tagger=tagger, tag_index=index)
 
 
 def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vision:

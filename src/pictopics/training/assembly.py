@@ -8,6 +8,7 @@ import numpy as np
 from pictopics.base.errors import PictopicsError
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
+from pictopics.core.term_matcher import TermMatcher
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
@@ -53,6 +54,7 @@ def assemble(
     tags: Tags | None,
     seed_names: list[str],
     vision: Vision | None = None,
+    matcher: TermMatcher | None = None,
 ) -> ModelState:
     """Fit the main model and, where there are tags, the tagger."""
     fit = fit_main_model(recipe, data, start, images, vision)
@@ -73,6 +75,6 @@ def assemble(
     )
     if tags is None:
         return state
-    tagger = fit_tagger(images, tags.corpus, state.reader, recipe, data.seeds)
+    tagger, findings = fit_tagger(images, tags.corpus, state.reader, recipe, data.seeds, matcher)
     index = index_tags(images, tagger)
-    return replace(state, tags=tags, tagger=tagger, tag_index=index)
+    return replace(state, tags=tags, tagger=tagger, tag_index=index, findings=findings)

@@ -64,6 +64,7 @@ def fit_counts(
     metadata = Metadata(pd.DataFrame(index=range(len(documents))))
     with threadpool_limits(1):
         state = assemble(documents, data, None, recipe, metadata, tags, list(seeds))
+    findings |= state.findings
     return with_rows(replace(state, findings=findings, columns=columns), np.argsort(order))
 
 

@@ -9,8 +9,10 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import silent
 from pictopics.core.kmeans import ROUNDS
+from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
+from pictopics.core.term_matcher import TermMatcher
 from pictopics.core.vocabulary import PlaceTrend
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, describe, with_exif_dates
@@ -41,13 +43,17 @@ FIRST_LOOK = 1000
 
 @dataclass(frozen=True)
 class Prepared:
-    """The encoded images of a collection, with their metadata and tags in the same order."""
+    """The encoded images of a collection, with their metadata and tags in the same order.
+
+    With a `matcher` for the tags, the features have their picture vectors.
+    """
 
     features: FeatureSet
     recipe: Recipe
     metadata: Metadata
     tags: Tags | None
     seeds: dict[str, list[int]]
+    matcher: TermMatcher | None = None
 
     def select(self, rows: Array) -> "Prepared":
         tags = self.tags and replace(self.tags, corpus=self.tags.corpus.select(rows))
@@ -110,8 +116,13 @@ def fit_prepared(prepared: Prepared) -> ModelState:
     """Fit a model whose rows are in the order given, though that order affects nothing else."""
     order = fitting_order(prepared.features, prepared.tags)
     if np.array_equal(order, np.arange(len(order))):
-        return _fit(prepared)
-    return with_rows(_fit(prepared.select(order)), np.argsort(order))
+        state = _fit(prepared)
+    else:
+        state = with_rows(_fit(prepared.select(order)), np.argsort(order))
+    matcher, vectors = prepared.matcher, prepared.features.picture_vectors
+    if matcher is None or vectors is None:
+        return state
+    return replace(state, index=PictureIndex(matcher.model, vectors))
 
 
 def _fit(prepared: Prepared) -> ModelState:
@@ -143,12 +154,20 @@ def _fit(prepared: Prepared) -> ModelState:
     elif start:
         groups = start.groups(data.words, n_topics, recipe.random_state)
     state = assemble(
-        features, data, groups, recipe, prepared.metadata, tags, list(prepared.seeds), vision
+        features,
+        data,
+        groups,
+        recipe,
+        prepared.metadata,
+        tags,
+        list(prepared.seeds),
+        vision,
+        prepared.matcher,
     )
     if recipe.start == "consensus" and data.points is None:
         recurrence = estimate_recurrence(state, Refitter(data, start), features.runtime)
         state = replace(state, recurrence=recurrence)
-    return with_motifs(replace(state, findings=findings))
+    return with_motifs(replace(state, findings=findings | state.findings))
 
 
 def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData]:

@@ -17,7 +17,7 @@ from pictopics.base.files.ownership import is_our_output
 HEAD_BYTES = 2**20
 HEADER = re.compile(
     r"""image (,topic_\d+)+ | image (,motif_\d+)+ | image (,word_\d+)+
-    | image,tag,probability,rank | image,score,rank
+    | image,tag,probability,rank (,fits)? | image,score,rank
     | (topic|motif),name,(group|period),share,low,high,n_images
     | (topic|motif),name,term,estimate,std_error,low,high,n_images
     | topic,name,image,share | topic,other,other_topic,correlation
@@ -26,6 +26,7 @@ HEADER = re.compile(
     | motif,name,name_source,share,n_images,topics""",
     re.VERBOSE,
 )
+SHEETS = (["results"], ["topics", "images"], ["topics", "images", "suggested_tags"])
 REPORT_START = re.compile(rb"<!doctype html>.{0,600}<title>Visual topics</title>", re.DOTALL)
 # The names that commands give to the files in an output folder.
 TABLE_IN_OUTPUT = re.compile(
@@ -93,4 +94,4 @@ def _is_our_archive(path: Path) -> bool:
         book = load_workbook(file, read_only=True)
         header = next(book.worksheets[0].values, ())
     is_our_header = HEADER.fullmatch(",".join(map(str, header)))
-    return bool(is_our_header) and book.sheetnames in (["results"], ["topics", "images"])
+    return bool(is_our_header) and book.sheetnames in SHEETS

@@ -1,0 +1,77 @@
+"""Each image's probability of each of a model's tags, or of each of a list of terms."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.state import NO_TAGS, ModelState
+from pictopics.descriptions.words import fold
+from pictopics.features.picture_vectors import picture_vectors, vectors_of
+from pictopics.inference.applying import observe, observe_images
+from pictopics.inference.indexing import text_model_of
+from pictopics.inference.terms import matcher_for
+from pictopics.sources.collect import collect
+from pictopics.sources.items import Skipped
+from pictopics.training.predicted_tags import predict_tags
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """`rows` yields an array for each of `ids`, with a probability for each of `names`.
+
+    Unless they are `calibrated`, an image's probabilities are shares that sum to 1.
+    """
+
+    ids: list[str]
+    skipped: list[Skipped]
+    names: list[str]
+    rows: Iterator[Array]
+    calibrated: bool = True
+    of_terms: bool = False
+
+
+def predict_own_tags(state: ModelState, source: Any, method: str, runtime: Runtime) -> Predictions:
+    if state.tags is None and state.vision:
+        raise PictopicsError(f"{NO_TAGS} Or list your own terms in a file, and give it in `terms`.")
+    tagger, tags = state.require_tagger()
+    if method == "text":
+        return replace(predict_terms(state, source, tags.names, method, runtime), of_terms=False)
+    images = observe(state, source, runtime)
+    rows = predict_tags(tagger, images, method)
+    return Predictions(images.ids, images.skipped, tags.names, rows, tagger.is_calibrated(method))
+
+
+def predict_terms(
+    state: ModelState, source: Any, terms: list[str], method: str, runtime: Runtime
+) -> Predictions:
+    """Under "blend", a term that is also one of the model's tags is left to its tagger."""
+    if method == "topics":
+        raise PictopicsError('The topic model knows no `terms`; leave out `method="topics"`.')
+    state.require_vision()
+    collection, tagger = collect(source, runtime.progress), state.tagger
+    matcher = matcher_for(terms, text_model_of(state), runtime)
+    numbers = {name: number for number, name in enumerate(state.tags.names if state.tags else [])}
+    places = [place for place, term in enumerate(terms) if fold(term) in numbers]
+    if not (places and tagger and tagger.matcher and method == "blend"):
+        found = picture_vectors(collection, matcher.model, runtime)
+        rows = map(matcher.probabilities, found.vectors)
+        return Predictions(found.ids, found.skipped, terms, rows, of_terms=True)
+
+    runtime.progress.notice(
+        f"The model's tags include {len(places):,} of the terms, which its tagger will rank; "
+        '`method="text"` leaves it out.'
+    )
+    tags = [numbers[fold(terms[place])] for place in places]
+
+    def merged(picture: Array, tagged: Array) -> Array:
+        probabilities = matcher.probabilities(picture)
+        probabilities[places] = tagged[tags]
+        return probabilities
+
+    images = observe_images(state, collection, runtime)
+    pictures, by_tagger = vectors_of(images, matcher.model), predict_tags(tagger, images)
+    both = (merged(*pair) for pair in zip(pictures, by_tagger, strict=True))
+    return Predictions(images.ids, images.skipped, terms, both, of_terms=True)
