@@ -13,9 +13,11 @@ from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.guard import write_text, writing
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
+from pictopics.core.suggestions import suggestion_table
 from pictopics.core.view import TopicView
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+SUGGESTED = "suggested_tags"
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -47,13 +49,22 @@ def write_file_list(table: pd.DataFrame, path: Path) -> None:
 
 
 def write_workbook(view: TopicView, path: Path, progress: Progress) -> None:
-    images, metadata = (
-        view.image_table(view.state.ids, view.image_topics),
-        view.state.metadata.table,
-    )
-    ours = {name: f"{name} (metadata)" for name in metadata.columns.intersection(images.columns)}
+    """Suggested tags have a column and a sheet of their own, apart from the user's tags."""
+    state = view.state
+    images, metadata = view.image_table(state.ids, view.image_topics), state.metadata.table
+    taken = [*images, SUGGESTED] if state.tags else images.columns
+    ours = {name: f"{name} (metadata)" for name in metadata.columns.intersection(taken)}
     images = pd.concat([images, metadata.rename(columns=ours)], axis=1)
-    write_sheets({"topics": view.topic_table(), "images": images}, path, progress)
+    sheets = {"topics": view.topic_table(), "images": images}
+    if state.tags:
+        found = suggestion_table(state)
+        by_image = found.groupby("row")["tag"].agg("; ".join)
+        images[SUGGESTED] = by_image.reindex(range(len(images))).to_numpy()
+        if len(found) > MAX_ROWS:
+            progress.notice(f"The sheet {SUGGESTED} holds only the {MAX_ROWS:,} likeliest.")
+            found = found.nlargest(MAX_ROWS, "probability").sort_index()
+        sheets[SUGGESTED] = found.drop(columns="row").rename(columns={"tag": "suggested_tag"})
+    write_sheets(sheets, path, progress)
 
 
 def write_sheets(tables: dict[str, pd.DataFrame], path: Path, progress: Progress) -> None:

@@ -1,0 +1,21 @@
+from dataclasses import replace
+
+import pandas as pd
+
+from pictopics.base.corpus import Corpus
+from tests.pictures import halves
+
+
+def test_the_workbook_keeps_suggested_tags_apart_from_the_users(tagged_model, tmp_path):
+    state = tagged_model.view_.state
+    corpus = Corpus.from_documents([[], *list(state.tags.corpus)[1:]], len(state.tags.names))
+    tagged_model._update(tags=replace(state.tags, corpus=corpus))
+    for _ in range(2):  # The second replaces the first, which it must know for its own.
+        tagged_model.export("xlsx", tmp_path / "book.xlsx")
+    sheets = pd.read_excel(tmp_path / "book.xlsx", None, engine="openpyxl")
+    suggested = sheets["suggested_tags"]
+    assert list(suggested) == ["image", "suggested_tag", "probability"]
+    assert set(suggested["image"]) == {state.ids[0]}
+    assert set(suggested["suggested_tag"]) == set(halves(int(state.ids[0][-7:-4]))[1:])
+    column = sheets["images"].set_index("image")["suggested_tags"]
+    assert column.dropna().to_dict() == {state.ids[0]: "; ".join(suggested["suggested_tag"])}
