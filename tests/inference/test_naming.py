@@ -103,3 +103,30 @@ def test_the_pixels_rule_out_another_colour_and_favour_a_border():
     words = WordList(["black border", "white border", "sea", "cat"], np.eye(4), np.zeros(4))
     black, white, sea, cat = word_costs(words, Appearance("white", is_border=True), ["cat"])
     assert white < cat < sea < black == np.inf
+
+
+def test_names_from_the_user_s_words_outlast_the_same_fit_again(
+    colour_words, new_model, photos, tmp_path
+):
+    mine = [f"my {colour}" for colour in PALETTE]
+    new_model(n_chains=1).fit(photos).name_topics(mine).save(tmp_path)
+    new_model(n_chains=1).fit(photos).save(tmp_path)
+    assert load(tmp_path).topics_["name"].str.startswith("my ").all()
+
+
+def test_naming_again_keeps_the_model_s_own_image_text_model(colour_words, model):
+    model.name_topics(WORDS, namer="other").name_topics(WORDS)
+    assert model.view_.state.meanings.model.name == "other"
+
+
+def test_an_undone_split_is_named_from_the_latest_words(colour_words, model):
+    model.name_topics(WORDS).merge([0, 1]).split(0)
+    model.name_topics([f"new {colour}" for colour in PALETTE]).undo().undo()
+    assert model.topics_["name"].str.startswith("new ").all()
+
+
+def test_a_merge_leaves_the_name_of_an_earlier_merge_alone(colour_words, model):
+    name = model.name_topics(["thing"]).merge([3, 4]).topics_["name"].iloc[-1]
+    names = model.merge([1, 2]).topics_["name"]
+    assert names.iloc[-1] == name
+    assert names.is_unique

@@ -192,14 +192,19 @@ class TopicView(Level):
         """A topic that a merge or a split made is named anew, and the others keep their names."""
         stored, parts = self.state.generated_names, self.curation.parts
         names = {number: stored[number] if stored else [] for number in parts}
+        if not self.state.motif_names:
+            return [names[number] for number in self.numbers]
         made = [number for number in parts if len(parts[number]) > 1 or not names[number]]
-        if made and self.state.motif_names:
-            counts = self.state.topics.word_counts
-            counts = np.stack([counts[parts[number]].sum(axis=0) for number in made])
-            taken = [name for number, name in names.items() if number not in made]
+        shaping = (edit for edit in self.edits if edit.action in ("merge", "split"))
+        made_at = {number: step for step, edit in enumerate(shaping) for number in edit.topics}
+        new: list[list[str]] = []
+        for number in sorted(made, key=lambda n: made_at.get(n, -1)):
+            # The names of topics that were merged away stay reserved, so that none changes hands.
+            taken = [name for other, name in enumerate(stored) if other not in parts[number]] + new
+            counts = self.state.topics.word_counts[parts[number]].sum(axis=0)[None]
             motif_parts = self.require_motifs().parts_of(counts)
-            new = distinct_names(motif_parts, self.state.motif_names, taken)
-            names |= zip(made, new, strict=True)
+            new += distinct_names(motif_parts, self.state.motif_names, taken)
+            names[number] = new[-1]
         return [names[number] for number in self.numbers]
 
 

@@ -22,6 +22,7 @@ from pictopics.core.picture_index import PictureIndex
 from pictopics.core.revisions import as_fitted, view_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
+from pictopics.encoders.image_text import chosen_text_model
 from pictopics.exports.model_folder import has_changed_tables, load_view
 from pictopics.store.earlier import keep_earlier
 from pictopics.store.edits import saved_edits
@@ -52,7 +53,7 @@ def succeed(
         view = _inherit_metadata(old, view, progress)
         view = _inherit_index(old.state, view, progress)
     if is_same_fit:
-        view = _inherit_results(old, view, progress)
+        view = _inherit_results(old, view, is_new, progress)
     elif is_new:
         view = _inherit_names(old, view, progress)
     if not edited and (edits := saved_edits(folder, view.state)):
@@ -102,7 +103,9 @@ def _inherit_index(old: ModelState, view: TopicView, progress: Progress) -> Topi
         return view
     row_of = {digest: row for row, digest in enumerate(old.vision.digests)}
     rows = np.array([row_of.get(digest, -1) for digest in state.vision.digests])
-    is_usable = not state.meanings or state.meanings.model == old.index.model
+    is_usable = chosen_text_model(state.recipe.text_model) in (None, old.index.model.name)
+    if state.meanings:
+        is_usable = state.meanings.model == old.index.model
     n_kept = is_usable * int(((rows >= 0) & old.index.covered[rows]).sum())
     if n_kept < len(rows):
         lacking = count_of(len(rows) - n_kept, "image")
@@ -113,14 +116,17 @@ def _inherit_index(old: ModelState, view: TopicView, progress: Progress) -> Topi
     return TopicView(state.updated(index=PictureIndex(old.index.model, vectors)), view.edits)
 
 
-def _inherit_results(old: TopicView, view: TopicView, progress: Progress) -> TopicView:
+def _inherit_results(
+    old: TopicView, view: TopicView, is_new: bool, progress: Progress
+) -> TopicView:
     """Keep the generated names and the measures, which hold for any copy of the same fit."""
     if view.state.stored_as == old.state.stored_as:
         return view
     state, earlier = as_fitted(view.state), as_fitted(old.state)
-    if (earlier.generated_names or earlier.meanings) and not (
-        state.generated_names or state.meanings
-    ):
+    # The earlier names may be from the user's own word list, which a new fit knows nothing of.
+    namers = {each.meanings.model for each in (earlier, state) if each.meanings}
+    is_free = (is_new and len(namers) < 2) or not state.generated_names
+    if is_free and earlier.generated_names not in ([], state.generated_names):
         progress.notice("The folder held this same fit, so its generated names are kept.")
         state = state.updated(generated_names=earlier.generated_names, meanings=earlier.meanings)
     measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
