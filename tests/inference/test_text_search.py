@@ -3,7 +3,8 @@ import pytest
 
 from pictopics import PictopicsError, load
 from pictopics.descriptions.words import without_accents
-from tests.pictures import write_halves
+from pictopics.encoders.image_text import TextModel
+from tests.pictures import halves, write_halves
 
 pytestmark = pytest.mark.usefixtures("colour_words")
 
@@ -96,3 +97,20 @@ def test_a_new_fit_keeps_the_index_of_the_images_that_it_shares(
     vectors = [each.index.vectors[each.ids.index("red/003.png")] for each in (before, now)]
     assert (vectors[0] == vectors[1]).all()
     assert folders(new.search("red", top=12)) == {"red"}
+
+
+def test_an_id_without_a_suffix_is_an_example_and_punctuation_can_be_a_tag(new_model):
+    images, tags = [halves(number)[0] for number in range(6)], [["***"], ["sea"]] * 3
+    model = new_model(n_chains=1, naming=False).fit(images, tags=tags)
+    assert [model.search(query).attrs["by"] for query in ("3", "***")] == ["example", "tags"]
+
+
+def test_without_the_image_text_model_a_misspelt_tag_is_still_pointed_out(
+    tagged_model, monkeypatch
+):
+    def offline(name):
+        raise PictopicsError("Cannot download the model.")
+
+    monkeypatch.setattr(TextModel, "find", offline)
+    with pytest.raises(PictopicsError, match=r"nearest are: green.*Cannot download"):
+        tagged_model.search("greeen")

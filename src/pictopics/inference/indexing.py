@@ -6,7 +6,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.picture_index import PictureIndex
 from pictopics.core.state import ModelState
-from pictopics.encoders.image_text import TextModel
+from pictopics.encoders.image_text import TextModel, chosen_text_model
 from pictopics.features.picture_vectors import picture_vectors
 from pictopics.inference.originals import find_items, unchanged
 from pictopics.sources.collect import ImageSource
@@ -15,6 +15,10 @@ from pictopics.sources.collect import ImageSource
 def text_model_of(state: ModelState) -> TextModel:
     """The image-text model that a fit already has vectors from, or else the one of its settings."""
     earlier = state.meanings or state.index
+    if not (earlier or chosen_text_model(state.recipe.text_model)):
+        raise PictopicsError(
+            "This needs an image-text model, and the fit has none; `name_topics` gives it one."
+        )
     return earlier.model if earlier else TextModel.find(state.recipe.text_model)
 
 

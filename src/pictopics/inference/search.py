@@ -1,7 +1,7 @@
 """Ranking images for words, or for an example image."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from difflib import get_close_matches
 from typing import Literal, TypeAlias
 
@@ -36,10 +36,27 @@ def best_way(state: ModelState, query: str) -> SearchBy:
     has_text_model = state.meanings or state.index or chosen_text_model(state.recipe.text_model)
     if not state.vision or (state.tags and not has_text_model):
         return "tags"
+    return "tags" if state.tags and are_tags(query, state.tags) else "text"
+
+
+def are_tags(query: str, tags: Tags) -> bool:
     with suppress(PictopicsError):
-        if state.tags and parse_query(query, state.tags):
-            return "tags"
-    return "text"
+        return bool(parse_query(query, tags))
+    return False
+
+
+@contextmanager
+def naming_nearest_tags(query: str, tags: Tags | None) -> Iterator[None]:
+    """If a search by text fails, also say why the tags did not answer, as for a misspelt one."""
+    try:
+        yield
+    except PictopicsError as error:
+        try:
+            if tags:
+                parse_query(query, tags)
+        except PictopicsError as unknown:
+            raise PictopicsError(f"{unknown} A search by text failed too. {error}") from error
+        raise
 
 
 def parse_query(query: str, tags: Tags) -> list[int]:
@@ -47,6 +64,7 @@ def parse_query(query: str, tags: Tags) -> list[int]:
     ids = {name: number for number, name in enumerate(tags.names)}
     with suppress(PictopicsError):
         return _tags_named(query, ids, tags)
+    check_query(query)
     plain = {without_accents(name): number for name, number in reversed(ids.items())}
     return _tags_named(without_accents(query), plain, tags)
 

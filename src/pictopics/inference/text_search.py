@@ -72,7 +72,8 @@ def match_text(view: TopicView, query: str, runtime: Runtime) -> TextMatch:
     if state.index:
         exact = (1 - ESTIMATE_WEIGHT) * state.index.scores(wanted) + ESTIMATE_WEIGHT * scores
         scores = np.where(state.index.covered, exact, scores)
-    return TextMatch(scores, estimator.motif_matches(wanted), motifs.of_word, bool(state.index))
+    is_indexed = bool(state.index and state.index.covered.all())
+    return TextMatch(scores, estimator.motif_matches(wanted), motifs.of_word, is_indexed)
 
 
 def _described(state: ModelState, runtime: Runtime) -> Meanings:

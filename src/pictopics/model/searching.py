@@ -16,10 +16,12 @@ from pictopics.inference.indexing import build_index, text_model_of
 from pictopics.inference.match_places import match_places
 from pictopics.inference.search import (
     SearchBy,
+    are_tags,
     best_first,
     best_way,
     check_query,
     likeness,
+    naming_nearest_tags,
     parse_query,
     ranking,
 )
@@ -81,13 +83,14 @@ class SearchMethods(ModelBase):
         if where and (by == "tags" or source is not None):
             raise PictopicsError("`where` goes with a search of the fitted images by text.")
         if isinstance(query, str) and (by or not self._names_an_image(query)):
-            check_query(query)
             usual = "tags" if method != "blend" else best_way(self.view_.state, query)
             kind: str = by or ("text" if where else usual)
             if kind == "tags":
                 table = self._search_by_tags(query, source, top, method)
             else:
-                table = self._search_by_text(query, source, top, where)
+                check_query(query)
+                with naming_nearest_tags(query, None if by or where else self.view_.state.tags):
+                    table = self._search_by_text(query, source, top, where)
         elif by or where:
             raise PictopicsError("`by` and `where` go with words, not with an example image.")
         else:
@@ -111,9 +114,15 @@ class SearchMethods(ModelBase):
         return self
 
     def _names_an_image(self, query: str) -> bool:
-        tags = self.view_.state.tags
-        if tags and query.casefold() in tags.names:
+        state = self.view_.state
+        if state.tags and query.casefold() in state.tags.names:
             return False
+        if (
+            state.vision
+            and query in state.row_of
+            and not (state.tags and are_tags(query, state.tags))
+        ):
+            return True
         path = as_path(query) if query.startswith("~/") else query
         return os.path.isfile(path) or query.lower().endswith(tuple(IMAGE_SUFFIXES))  # noqa: PTH113
 
