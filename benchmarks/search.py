@@ -2,8 +2,8 @@
 
     python benchmarks/search.py FLICKR [--text-model NAME] [--queries tuning]
 
-FLICKR holds `images` and `captions.csv`. The bare model ranks by its cosine alone, with the same
-prompt and with none. Last, one query is timed on the model's rows repeated to 100,000.
+FLICKR holds `images` and `captions.csv`. The bare model ranks by its cosine alone, with a prompt
+and with none. Last, one query is timed on the model's rows repeated to 100,000.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from search_queries import CONFIRMING, TUNING
 from pictopics import VisualTopicModel
 from pictopics.core.view import TopicView
 from pictopics.features.text_vectors import text_vectors
-from pictopics.inference.text_search import match_text, query_vector
+from pictopics.inference.text_search import match_text
 
 TOP, LARGE = 10, 100_000
 QUERIES = {"tuning": TUNING, "confirming": CONFIRMING}
@@ -39,10 +39,8 @@ def precisions(model: VisualTopicModel, images: Path, truth: dict[str, set[str]]
     found = {"no index": [model.search(query, top=TOP)["image"] for query in truth]}
     index = model.index(images).view_.state.index
     found["index"] = [model.search(query, top=TOP)["image"] for query in truth]
-    for name, vectors in {
-        "bare, with prompt": [query_vector(query, index.model, runtime) for query in truth],
-        "bare, without": text_vectors(list(truth), index.model, runtime),
-    }.items():
+    for name, prompt in {"bare": "{}", "bare, with a prompt": "a photo of {}."}.items():
+        vectors = text_vectors(list(map(prompt.format, truth)), index.model, runtime)
         found[name] = [ids[np.argsort(-index.scores(vector))[:TOP]] for vector in vectors]
     hits = {
         name: [len(right & set(best)) for right, best in zip(truth.values(), each, strict=True)]

@@ -19,9 +19,8 @@ from pictopics.inference.estimates import Estimator
 from pictopics.inference.indexing import text_model_of
 from pictopics.inference.search import check_query
 
-QUERY_PROMPT = "a photo of {}."
 # Where an image has its own vector, the estimate from the fit has this weight beside it.
-ESTIMATE_WEIGHT = 0.3
+ESTIMATE_WEIGHT = 0.4
 # A motif shows the query if it stands this many standard deviations above the model's motifs.
 CLEAR_MATCH = 1.0
 # Of an image's motifs, those within this many standard deviations of its best are lit too.
@@ -54,8 +53,8 @@ class TextMatch:
 
 def query_vector(query: str, model: TextModel, runtime: Runtime) -> Array:
     """Accents, letter case and spacing make no difference."""
-    text = without_accents(query.encode("utf-8", "replace").decode()).rstrip(".")
-    return text_vectors([QUERY_PROMPT.format(text)], model, replace(runtime, progress=silent()))[0]
+    text = without_accents(query.encode("utf-8", "replace").decode())
+    return text_vectors([text], model, replace(runtime, progress=silent()))[0]
 
 
 def match_text(view: TopicView, query: str, runtime: Runtime) -> TextMatch:
