@@ -9,6 +9,7 @@ from scipy.special import entr
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import StratifiedKFold, cross_val_predict
 
+from pictopics.analysis.duplicates import COLUMNS as PAIR_COLUMNS
 from pictopics.analysis.duplicates import duplicate_groups, duplicates
 from pictopics.analysis.footprints import Footprints
 from pictopics.base.arrays import top_indices
@@ -53,11 +54,17 @@ class Audit:
     duplicates: pd.DataFrame
 
 
-def audit(view: TopicView, column: str | None, footprints: Footprints) -> Audit:
+def audit(
+    view: TopicView, column: str | None, footprints: Footprints, *, only_of_topics: bool = False
+) -> Audit:
+    """`only_of_topics` leaves out the outliers and duplicates, which are slow and outlast edits."""
     metadata = view.state.metadata
     column = require_column(metadata.table, column) if column else metadata.label
     labels = labels_in(view.state, column)
-    tables = (table.copy() for table in image_findings(view, labels))
+    if only_of_topics:
+        tables = [pd.DataFrame(), disagreements(view, labels), pd.DataFrame(columns=PAIR_COLUMNS)]
+    else:
+        tables = [table.copy() for table in image_findings(view, labels)]
     warning = circularity_warning(view.state, column)
     return Audit(column, warning, shortcuts(view, labels, footprints), *tables)
 

@@ -1,7 +1,10 @@
 """A model together with the files that people read: the tables, the report and the edits."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -9,12 +12,14 @@ from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.digest import content_digest
 from pictopics.base.files.guard import may_replace, write_text
 from pictopics.base.files.ownership import REPORT
+from pictopics.base.files.signatures import has_result_contents
 from pictopics.base.progress import Progress
 from pictopics.core.revisions import view_of
 from pictopics.core.view import TopicView
+from pictopics.report.earlier import differs_only_in_names, earlier_data, write_with_new_names
 from pictopics.report.explorer import write_report
 from pictopics.store.edits import edits_as_json, edits_path, saved_edits
-from pictopics.store.folder import load_state, save_state
+from pictopics.store.folder import is_up_to_date, load_state, save_state
 from pictopics.training.motifs import with_motifs
 
 SHARES = "image_topics.csv"
@@ -42,13 +47,23 @@ def load_view(folder: Path, known: TopicView | None = None) -> TopicView:
 def save_model(
     view: TopicView, folder: Path, progress: Progress, *, edited: bool, report: bool = True
 ) -> None:
-    """Save everything. An error from the report is raised only once the model is saved."""
-    failures = []
+    """Save everything. An error from the report is raised only once the model is saved.
+
+    If only the edits are new, whatever they leave alone is taken from the folder's files.
+    """
+    failures: list[Exception | None] = []
+    is_an_edit = (
+        is_up_to_date(folder, view.state) and tuple(saved_edits(folder, view.state)) != view.edits
+    )
+    earlier = earlier_data(view, folder / REPORT) if report and is_an_edit else None
+    has_shares = (folder / SHARES).is_file() and has_result_contents(folder / SHARES)
 
     def write(staging: Path) -> None:
         _write_edits_and_summaries(view, staging, edited=edited)
-        if report:
-            failures.append(write_slow_outputs(view, staging, progress))
+        if earlier and has_shares and differs_only_in_names(view, earlier):
+            failures.append(_attempt(partial(write_with_new_names, view, earlier), staging))
+        elif report:
+            failures.append(write_slow_outputs(view, staging, progress, earlier))
         else:  # This stands in, so that a kill never leaves the report of an earlier model.
             (staging / REPORT).write_text(NO_REPORT, encoding="utf-8")
             _write_shares(view, staging)
@@ -83,11 +98,18 @@ def outputs_are_due(folder: Path) -> bool:
     return False
 
 
-def write_slow_outputs(view: TopicView, folder: Path, progress: Progress) -> Exception | None:
+def write_slow_outputs(
+    view: TopicView, folder: Path, progress: Progress, earlier: dict[str, Any] | None = None
+) -> Exception | None:
     """Write the table of shares and the report, whose error is returned and not raised."""
     _write_shares(view, folder)
+    pictures = view.state.report_pictures
+    return _attempt(lambda path: write_report(view, path, progress, pictures, earlier), folder)
+
+
+def _attempt(write: Callable[[Path], None], folder: Path) -> Exception | None:
     try:
-        write_report(view, folder / REPORT, progress, view.state.report_pictures)
+        write(folder / REPORT)
     except Exception as error:
         (folder / REPORT).write_text(NO_REPORT, encoding="utf-8")
         return error

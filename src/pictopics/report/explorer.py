@@ -10,6 +10,7 @@ from pictopics.base.progress import Progress
 from pictopics.core.view import TopicView
 from pictopics.display.thumbnails import within_budget
 from pictopics.report.columns import MAX_VALUES, Columns
+from pictopics.report.earlier import origin_of
 from pictopics.report.groups import ReportCharts
 from pictopics.report.images import list_images, picture_data
 from pictopics.report.page import as_json, write_page
@@ -21,20 +22,31 @@ REPORT_BYTES = 24_300_000
 # The list of images takes what the pictures leave, within these bounds.
 LEAST_LISTING_BYTES, MOST_LISTING_BYTES = 1_000_000, 6_000_000
 MAX_FILTERS = 20
+UNCHANGED_BY_EDITS = ("outliers", "duplicates", "nDuplicates", "nAcross")
 
 
-def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool = True) -> None:
+def write_report(
+    view: TopicView,
+    path: Path,
+    progress: Progress,
+    pictures: bool = True,
+    earlier: dict[str, Any] | None = None,
+) -> None:
+    """`earlier` is the data of the same model's report, before an edit."""
     state, columns = view.state, Columns(view.state)
     with progress.stage("Writing the report", 5) as advance:
         model = summary(view, columns, "kept" if pictures else "none")
         advance()
         parts = {name: compute(view) for name, compute in PARTS.items()}
         advance()
-        charts, findings = ReportCharts(view, columns), audit(view, None, footprints(view))
+        charts = ReportCharts(view, columns)
+        findings = audit(view, None, footprints(view), only_of_topics=earlier is not None)
         advance()
         filters = [n for n in columns.groupings if 1 < len(columns.groups(n).names) <= MAX_VALUES]
         filters = filters[:MAX_FILTERS]
         findings_data = audit_data(findings)
+        if earlier is not None:
+            findings_data |= {name: earlier["audit"][name] for name in UNCHANGED_BY_EDITS}
         named = list(_rows_named(model, findings_data))
         kept = within_budget(state.gallery, named) if pictures else {}
         model |= {
@@ -45,6 +57,7 @@ def write_report(view: TopicView, path: Path, progress: Progress, pictures: bool
         }
         data = {
             "constants": CONSTANTS,
+            "origin": origin_of(view, pictures),
             "model": model,
             "parts": parts,
             "audit": findings_data,

@@ -98,6 +98,11 @@ def save_files(folder: Path, write: Callable[[Path], None]) -> list[str]:
     return busy
 
 
+def is_up_to_date(folder: Path, state: ModelState) -> bool:
+    """Whether the folder holds `state`, and no file of its last save is still waiting."""
+    return _holds(folder, state, check_arrays=False) and not (folder / STAGING).exists()
+
+
 def _holds(folder: Path, state: ModelState, check_arrays: bool) -> bool:
     """Whether the folder holds `state` in the present format."""
     with suppress(PictopicsError, OSError):
