@@ -7,7 +7,8 @@ function cardHeading(subject, figure) {
   return [
     el(".heading", {}, el("h3", {}, styledTitle(subject), " ", weakBadge(subject)), el("b", {}, figure)),
     contextOf(subject),
-    el(".context", {}, countOf(cardOf(subject).nImages, "image"), (isGenerated || subject.renamedHere) && [" · ", sourceBadge(subject).textContent]),
+    el(".context", {}, countOf(cardOf(subject).nImages, "image"), filtered && ` · ${percent(subject.share)} without the filter`,
+      (isGenerated || subject.renamedHere) && [" · ", sourceBadge(subject).textContent]),
   ];
 }
 
