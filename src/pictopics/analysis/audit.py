@@ -119,7 +119,7 @@ def shortcuts(view: TopicView, labels: pd.Series, footprints: Footprints) -> pd.
     if not 1 < len(classes) <= MAX_CLASSES:
         return pd.DataFrame(columns=columns)
     sizes = np.bincount(codes)
-    is_member = pd.DataFrame(view.coverage[known] >= MEMBER_SHARE)
+    is_member = pd.DataFrame((view.coverage >= MEMBER_SHARE)[known])
     n_members = is_member.groupby(codes).sum().to_numpy().T
     coverage, overall = n_members / sizes, n_members.sum(axis=1) / len(codes)
     entropy = entr(overall) + entr(1 - overall)

@@ -1,14 +1,15 @@
 """How shares of topics or motifs differ by group, change over time, and vary with covariates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pictopics.analysis.dates import parse_dates, periods_in
 from pictopics.analysis.groups import Groups, chronological, groups_in, numbers_first
 from pictopics.analysis.intervals import dispersion, mean_share, regress
-from pictopics.base.arrays import Array
+from pictopics.base.arrays import Array, row_blocks
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress, silent
@@ -98,8 +99,12 @@ def regression(
         raise PictopicsError(
             f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
         )
-    shares = view.image_shares[rows]
-    fit = regress(shares, design, weights[rows], clusters[rows], dispersion(shares))
+    fit = _by_columns(
+        view,
+        lambda some: regress(
+            some[rows], design, weights[rows], clusters[rows], dispersion(some[rows])
+        ),
+    )
     estimate, error, half = (part[1:] / spread[:, None] for part in fit)
     # A term that depends on one image or cluster gets the widest possible interval, -1 to 1.
     known = np.isfinite(error)
@@ -124,16 +129,25 @@ def group_shares(
             f"The column {column!r} has {len(members):,} different values; choose one with "
             f"1 to {MAX_GROUPS:,}."
         )
-    shares = view.image_shares
-    overall = dispersion(shares)
-    fits = [
-        mean_share(shares[rows], weights[rows], clusters[rows], overall)
-        for rows in members.values()
-    ]
-    mean, low, high = np.stack(fits, axis=1)
+
+    def means(shares: Array) -> Array:
+        overall = dispersion(shares)
+        fits = [
+            mean_share(shares[rows], weights[rows], clusters[rows], overall)
+            for rows in members.values()
+        ]
+        return np.stack(fits, axis=1)
+
+    mean, low, high = _by_columns(view, means)
     sizes = np.broadcast_to([[len(rows)] for rows in members.values()], mean.shape)
     columns = {"share": mean, "low": low, "high": high, "n_images": sizes}
     return _long(view, heading, list(members), columns)
+
+
+def _by_columns(view: Level, compute: Callable[[Array], ArrayLike]) -> Array:
+    """Topics are estimated independently, so a large collection takes a few at a time."""
+    blocks = (np.ascontiguousarray(some.T) for some in row_blocks(view.image_shares.T))
+    return np.concatenate(list(map(compute, blocks)), axis=-1)
 
 
 def _long(view: Level, heading: str, keys: list[str], columns: dict[str, Array]) -> pd.DataFrame:

@@ -51,13 +51,13 @@ def topic_quality(view: TopicView) -> Quality:
     table, overall = quality.by_topic, quality.overall
     table.insert(0, "topic", view.numbers)
     table.insert(1, "name", [name for name, _ in view.names])
-    table.insert(2, "share", view.image_topics.mean(axis=0))
-    overall["topics_per_image"] = metrics.topics_per_image(view.coverage)
+    table.insert(2, "share", view.mean_shares)
+    overall["topics_per_image"] = float(view.n_images.sum() / len(state.ids))
     labels = state.metadata.labels
     if labels is not None:
         known = (labels != "").to_numpy()
         table["class_entropy"], table["class_entropy_reachable"] = metrics.class_entropy(
-            view.coverage[known], labels[known].to_numpy(str)
+            view.coverage_of(np.flatnonzero(known)), labels[known].to_numpy(str)
         )
         overall |= table[["class_entropy", "class_entropy_reachable"]].mean().to_dict()
         overall["mixed_topics"] = float((table["class_entropy"] >= MIXED_ENTROPY).mean())

@@ -6,7 +6,7 @@ from scipy.cluster import hierarchy
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist, squareform
 
-from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.arrays import Array, row_blocks, unit_rows
 from pictopics.core.view import TopicView
 
 MAP_CELLS_PER_TOPIC = 1.5
@@ -31,8 +31,10 @@ def likeness(view: TopicView) -> Array:
 
 def share_correlations(view: TopicView) -> Array:
     """Correlations between topics' shares over the images, (T, T)."""
-    centred = unit_rows((view.image_topics - view.image_topics.mean(axis=0)).T)
-    return centred @ centred.T
+    blocks = (view.shares(each) - view.mean_shares for each in row_blocks(view.state.image_topics))
+    scatter = np.sum([centred.T @ centred for centred in blocks], axis=0)
+    spread = np.maximum(np.sqrt(scatter.diagonal()), 1e-12)
+    return scatter / np.outer(spread, spread)
 
 
 def merge_steps(view: TopicView) -> pd.DataFrame:

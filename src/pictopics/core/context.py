@@ -1,6 +1,9 @@
 """The makers, places and dates that go with each topic. They are shown beside its name."""
 
+from collections.abc import Callable
+
 import numpy as np
+from scipy import sparse
 from scipy.stats import hypergeom
 from sklearn.preprocessing import MultiLabelBinarizer
 
@@ -17,22 +20,24 @@ FEWEST_IMAGES = 3
 LEAST_SHARE, MOST_CHANCE = 0.1, 0.03
 
 
-def context_of(state: ModelState, coverage: Array) -> list[list[str]]:
-    """For each column of `coverage`, the phrases that are typical of its members, best first."""
+def context_of(state: ModelState, coverage_of: Callable[[list[int]], Array]) -> list[list[str]]:
+    """For each column of the coverage, the phrases that are typical of its members, best first."""
     rows = _rows_read(state)
-    phrases = context_phrases(state.metadata.select(rows).cells, state.tags)
-    if not any(phrases):
+    coverage = coverage_of(rows)
+    # The metadata is kept with the result, so that no other can take its id.
+    _, phrases, present = state.computed_once(
+        ("context", id(state.metadata)), lambda: (state.metadata, *_phrases(state, rows))
+    )
+    if not len(phrases):
         return [[] for _ in coverage.T]
-    binarizer = MultiLabelBinarizer(sparse_output=True)
-    present = binarizer.fit_transform(phrases).tocsr()
     overall, result = np.bincount(present.indices), []
-    for shares in coverage[rows].T:
+    for shares in coverage.T:
         members = present[shares >= member_share(shares)]
         counts, n = np.bincount(members.indices, minlength=len(overall)), members.shape[0]
         common = np.flatnonzero(counts >= max(FEWEST_IMAGES, LEAST_SHARE * n))
         chances = hypergeom.sf(counts[common] - 1, len(rows), overall[common], n)
         best = common[np.argsort(chances, kind="stable")[: (chances < MOST_CHANCE).sum()]]
-        result.append(binarizer.classes_[best[:PHRASES_SHOWN]].tolist())
+        result.append(phrases[best[:PHRASES_SHOWN]].tolist())
     return result
 
 
@@ -49,6 +54,14 @@ def tags_unfit_for_names(state: ModelState) -> frozenset[str]:
         for tag, name in enumerate(tags.names)
         if uses[tag] < FEWEST_IMAGES or is_proper(name, proper)
     )
+
+
+def _phrases(state: ModelState, rows: list[int]) -> tuple[Array, sparse.csr_matrix]:
+    """The phrases of `rows`, and which row has which."""
+    found = context_phrases(state.metadata.select(rows).cells, state.tags)
+    binarizer = MultiLabelBinarizer(sparse_output=True)
+    present = binarizer.fit_transform(found).tocsr()
+    return binarizer.classes_, present
 
 
 def _rows_read(state: ModelState) -> list[int]:

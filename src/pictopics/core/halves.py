@@ -49,17 +49,16 @@ def propose_split(
     """The halves if `motifs` go to a new topic. By default, the two that appear together least."""
     edit, sizes = _divide(view, topic, motifs)
     state, after = view.state, view_of(view.state, [*view.edits, edit])
-    twins = state.computed_once("digests", lambda: np.array(state.require_vision().digests))
 
     def half(number: int, is_new: bool) -> Half:
         place = after.column(number)
-        coverage = after.coverage[:, place]
+        coverage = after.coverage_in(place)
         return Half(
             number,
             [(motif, size) for motif, size in sizes.items() if (motif in edit.motifs) == is_new],
-            float(after.image_topics[:, place].mean()),
+            float(after.mean_shares[place]),
             int((coverage >= HELD_SHARE).sum()),
-            exemplars(coverage, n_examples, twins).tolist(),
+            exemplars(coverage, n_examples, state.twins).tolist(),
         )
 
     return Halves(half(topic, False), half(state.n_topics, True), edit, after)

@@ -14,7 +14,6 @@ from pictopics.base.errors import PictopicsError
 from pictopics.core.documents import Observation
 from pictopics.core.state import ModelState
 from pictopics.encoders.image_features import ImageFeatures
-from pictopics.topics.metrics import HELD_SHARE
 
 LevelName: TypeAlias = Literal["topics", "motifs"]
 LEVELS = get_args(LevelName)
@@ -69,6 +68,18 @@ class Level(ABC):
         """`image_shares`, in the form that takes least memory."""
         return self.image_shares
 
+    @cached_property
+    def mean_shares(self) -> Array:
+        """Each column's share of the collection."""
+        n = len(self.state.ids)
+        everyone = sparse.csr_array((np.ones(n), np.arange(n), [0, n]), (1, n))
+        return self._weighted_shares(everyone)[0] / n
+
+    @property
+    @abstractmethod
+    def n_images(self) -> Array:
+        """The number of images that hold each column."""
+
     def column(self, number: int) -> int:
         if number not in self.numbers:
             noun = self.noun
@@ -88,8 +99,8 @@ class Level(ABC):
         members = sparse.csr_array(
             (np.ones(len(known)), (codes, known)), (len(classes), len(labels))
         )
-        mass = sparse.csr_array(members @ self.stored_shares).toarray().T
-        mass /= np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+        mass = self._weighted_shares(members).T
+        mass = mass / np.maximum(mass.sum(axis=1, keepdims=True), np.finfo(float).tiny)
         return [
             [(classes[code], float(row[code])) for code in best]
             for row, best in zip(mass, top_indices(mass, LABELS_LISTED), strict=True)
@@ -120,16 +131,19 @@ class Level(ABC):
 
     def _summary(self) -> pd.DataFrame:
         """The columns with which topics.csv and motifs.csv both begin."""
-        shares = self.stored_shares
         return pd.DataFrame(
             {
                 self.noun: self.numbers,
                 "name": [name for name, _ in self.names],
                 "name_source": [source for _, source in self.names],
-                "share": shares.mean(axis=0),
-                "n_images": (shares >= HELD_SHARE).sum(axis=0),
+                "share": self.mean_shares,
+                "n_images": self.n_images,
             }
         )
+
+    def _weighted_shares(self, weights: sparse.csr_array) -> Array:
+        """A sum of the images' shares for each row of `weights`."""
+        return sparse.csr_array(weights @ self.stored_shares).toarray()
 
     def _seen(self, tags: list[tuple[str, float]]) -> list[tuple[str, float]]:
         """Those of `tags` that may be a name."""

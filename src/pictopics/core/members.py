@@ -21,7 +21,9 @@ def exemplars(shares: Array, n: int, twins: Array | None = None) -> Array:
 
     `twins` numbers the groups of duplicate images, and only one row of each group is kept.
     """
-    order = np.argsort(-shares, kind="stable")[: 20 * n]
+    last = max(len(shares) - 20 * n, 0)
+    high = np.flatnonzero(shares >= np.partition(shares, last)[last])
+    order = high[np.argsort(-shares[high], kind="stable")[: 20 * n]]
     if twins is not None:
         order = order[np.sort(np.unique(twins[order], return_index=True)[1])]
     # The best image is shown even where a topic has no members.

@@ -1,7 +1,7 @@
 """A model's motifs as the user sees them."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from scipy.special import xlogy
 
 from pictopics.base.arrays import Array, top_indices
 from pictopics.base.corpus import Corpus
+from pictopics.base.files.digest import content_digest
 from pictopics.core.documents import Observation
 from pictopics.core.level import Level
 from pictopics.core.state import ModelState
 from pictopics.encoders.image_features import ImageFeatures
+from pictopics.topics.metrics import HELD_SHARE
 
 TAGS_LISTED = 10
 # A tag joins a motif's name if it tells at least this much as the motif's best tag does.
@@ -39,7 +41,7 @@ class MotifView(Level):
     @cached_property
     def of_word(self) -> Array:
         """Each word's likeliest motif, (V,)."""
-        return self.by_word.argmax(axis=1).ravel()
+        return self.state.computed_once("motif of word", lambda: self.by_word.argmax(1).ravel())
 
     @cached_property
     def prominence(self) -> Array:
@@ -71,6 +73,9 @@ class MotifView(Level):
 
         A tag scores p ln(p / q), where p is its rate in the motif's images and q its overall rate.
         """
+        return self.state.computed_once("motif tags", self._telling_tags)
+
+    def _telling_tags(self) -> list[list[tuple[str, float]]]:
         tags = self.state.tags
         if tags is None:
             return [[] for _ in self.numbers]
@@ -110,9 +115,23 @@ class MotifView(Level):
     def stored_shares(self) -> sparse.csr_array:
         return self.state.computed_once("motif shares", lambda: self._shares(self.state.corpus))
 
+    @property
+    def n_images(self) -> Array:
+        shares = self.stored_shares
+        return self.state.computed_once("motif counts", lambda: (shares >= HELD_SHARE).sum(axis=0))
+
+    def _weighted_shares(self, weights: sparse.csr_array) -> Array:
+        """No edit changes these, so they are kept."""
+        parts = (weights.data, weights.indices, weights.indptr)
+        key = "motif sums", content_digest(b"".join(part.tobytes() for part in parts))
+        return self.state.computed_once(key, partial(super()._weighted_shares, weights))
+
     def _shares(self, documents: Corpus) -> sparse.csr_array:
-        lengths = np.maximum(documents.lengths, 1)[:, None]
-        return sparse.csr_array(documents.to_counts() @ self.by_word / lengths)
+        shares = documents.to_counts() @ self.by_word
+        shares = shares.astype(np.float64, copy=False)
+        shares.data *= np.repeat(1 / np.maximum(documents.lengths, 1), np.diff(shares.indptr))
+        shares.sort_indices()
+        return shares
 
     @cached_property
     def _label_rates(self) -> pd.Series:

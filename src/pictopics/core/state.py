@@ -113,6 +113,14 @@ class ModelState:
         return self.computed_once("row of id", lambda: {id_: n for n, id_ in enumerate(self.ids)})
 
     @property
+    def twins(self) -> Array | None:
+        """A number for each image, which copies of one file share. A model of counts has none."""
+        if self.vision is None:
+            return None
+        digests = self.vision.digests
+        return self.computed_once("twins", lambda: pd.Series(digests, dtype=object).factorize()[0])
+
+    @property
     def n_topics(self) -> int:
         return len(self.topics.alpha)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from pictopics.base.arrays import Array, top_indices
 from pictopics.base.checks import check_choice
@@ -65,8 +66,10 @@ class TopicView(Level):
         """Convert rows of shares of the fitted topics into shares of the visible topics."""
         if len(self) == self.state.n_topics:
             return fitted
-        merged = self._summed(fitted.T).T + np.finfo(float).tiny
-        return merged / merged.sum(axis=1, keepdims=True)
+        merged = self._summed(fitted, axis=1).astype(float, copy=False)
+        merged += np.finfo(float).tiny
+        merged /= merged.sum(axis=1, keepdims=True)
+        return merged
 
     @cached_property
     def image_topics(self) -> Array:
@@ -79,7 +82,7 @@ class TopicView(Level):
         This, and not `image_topics`, decides whether an image is a member of a topic.
         """
         fitted = self.state.image_topics
-        return fitted if len(self) == self.state.n_topics else self._summed(fitted.T).T
+        return fitted if len(self) == self.state.n_topics else self._summed(fitted, axis=1)
 
     @property
     def image_shares(self) -> Array:
@@ -92,6 +95,22 @@ class TopicView(Level):
         fitted = self.state.reader.segment_topics(image)
         visible = self.column_of[fitted.argmax(axis=1)] >= 0
         return self.shares(fitted) * visible[:, None]
+
+    def coverage_of(self, rows: Array | list[int] | slice) -> Array:
+        """Some rows of `coverage`. After an edit, the whole is a copy of a large array."""
+        return self._summed(self.state.image_topics[rows], axis=1)
+
+    def coverage_in(self, column: int) -> Array:
+        """One column of `coverage`."""
+        return self.state.image_topics[:, self.parts[column]].sum(axis=1)
+
+    @cached_property
+    def n_images(self) -> Array:
+        counts = np.count_nonzero(self.state.image_topics >= HELD_SHARE, axis=0)
+        counts = counts[[parts[0] for parts in self.parts]]
+        for column in self._merged:
+            counts[column] = np.count_nonzero(self.coverage_in(column) >= HELD_SHARE)
+        return counts
 
     @cached_property
     def recurrence(self) -> Array:
@@ -141,17 +160,15 @@ class TopicView(Level):
     @cached_property
     def context(self) -> list[list[str]]:
         """The makers, places and dates that are typical of each topic's images."""
-        return context_of(self.state, self.coverage)
+        return context_of(self.state, self.coverage_of)
 
     def segments_in(self, column: int, fitted_topics: Array) -> Array:
         """Which of an image's segments show a topic, given the fitted topic of each."""
         return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
 
     def topic_table(self) -> pd.DataFrame:
-        fitted = self.coverage[: self.state.n_fitted]
         return self._summary().assign(
-            n_images=(self.coverage >= HELD_SHARE).sum(axis=0),
-            exemplar=[self.state.ids[row] for row in fitted.argmax(axis=0)],
+            exemplar=[self.state.ids[row] for row in self._best_rows()],
             top_words=[" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
             tags=["; ".join(tag for tag, _ in tags) for tags in self.tags],
             motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],
@@ -164,8 +181,36 @@ class TopicView(Level):
         topics = [[self.numbers[column] for column, _ in each] for each in self.topics_of_motifs]
         return self.require_motifs().table(topics)
 
-    def _summed(self, by_fitted_topic: Array) -> Array:
-        return np.stack([by_fitted_topic[parts].sum(axis=0) for parts in self.parts])
+    @property
+    def _merged(self) -> list[int]:
+        return [column for column, parts in enumerate(self.parts) if len(parts) > 1]
+
+    def _best_rows(self) -> Array:
+        """The fitted image with most of each topic. An argmax of the shares would copy them."""
+        fitted = self.state.image_topics[: self.state.n_fitted]
+        rows = (fitted == fitted.max(axis=0)).argmax(axis=0)[[parts[0] for parts in self.parts]]
+        for column in self._merged:
+            rows[column] = self.coverage_in(column)[: len(fitted)].argmax()
+        return rows
+
+    def _summed(self, by_fitted_topic: Array, axis: int = 0) -> Array:
+        """Add up the parts of each visible topic, along the axis of the fitted topics."""
+        sums = by_fitted_topic.take([parts[0] for parts in self.parts], axis)
+        sums = sums.astype(sums[:0].sum().dtype, copy=False)  # Small integers would overflow.
+        for column in self._merged:
+            for part in self.parts[column][1:]:
+                sums.swapaxes(0, axis)[column] += by_fitted_topic.swapaxes(0, axis)[part]
+        return sums
+
+    def _weighted_shares(self, weights: sparse.csr_array) -> Array:
+        """This spares `image_topics`, which after an edit is a copy of a large array."""
+        fitted = self.state.image_topics
+        if len(self) < self.state.n_topics:
+            visible = fitted @ (self.column_of >= 0).astype(fitted.dtype)
+            if not visible.all():
+                return super()._weighted_shares(weights)
+            weights = sparse.csr_array(weights.multiply(1 / visible))
+        return self._summed(weights @ fitted, axis=1)
 
     def _name_candidates(self, column: int) -> dict[str, list[str]]:
         number, state = self.numbers[column], self.state

@@ -46,7 +46,7 @@ class Metadata:
     @cached_property
     def cells(self) -> pd.DataFrame:
         """The table, with a tuple of texts in each cell that has several values."""
-        columns = self.table.to_dict("list")
+        columns = _as_lists(self.table)
         for name in self.lists.keys() & columns.keys():
             for row, values in self.lists[name].items():
                 if columns[name][row] == _shown(values):
@@ -55,7 +55,7 @@ class Metadata:
 
     def with_cells(self, cells: pd.DataFrame) -> "Metadata":
         """The same choices with other cells, which are texts or tuples of texts."""
-        columns = cells.to_dict("list")
+        columns = _as_lists(cells)
         texts = {name: list(map(_shown, column)) for name, column in columns.items()}
         lists = {
             name: {row: cell for row, cell in enumerate(column) if isinstance(cell, tuple)}
@@ -171,6 +171,11 @@ def one_row_each(rows: pd.DataFrame, n_images: int, progress: Progress) -> pd.Da
             given[position].append(values_of(cell))
         columns[name] = [_gathered(each) for each in given]
     return pd.DataFrame(columns, index=range(n_images), dtype=object)
+
+
+def _as_lists(table: pd.DataFrame) -> dict[str, list[Cell]]:
+    """Many times faster than `to_dict`, which looks at each cell."""
+    return {name: column.tolist() for name, column in table.items()}
 
 
 def _shown(cell: Cell) -> str:

@@ -2,7 +2,9 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile, zip_longest
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -49,20 +51,25 @@ def showcases(state: ModelState) -> list[Showcase]:
     n_fitted_topics = state.n_topics - len(state.revisions)
     n = int(np.clip(MAX_IMAGES / 2 / n_fitted_topics, MIN_PER_TOPIC, MAX_PER_TOPIC))
     n = MAX_PER_TOPIC if state.n_fitted <= MAX_IMAGES else n
-    digests = np.array(state.vision.digests) if state.vision else None
     counts = state.topics.word_counts.toarray()
     has_picture = np.isin(np.arange(state.n_fitted), list(state.gallery))
 
-    def showcase(topic: int, words: Array) -> Showcase:
-        shares, fair = state.image_topics[: state.n_fitted, topic], True
+    def showcase(topic: int) -> Showcase:
+        shares, fair = state.image_topics[: state.n_fitted, topic].copy(), True
+        words = top_indices(counts[[topic]], WORDS_SHOWN)[0]
         if topic in state.split_topics and has_picture.any():  # No thumbnail was drawn for it.
             shares, fair = shares * has_picture, bool(has_picture.all())
         members = random_members(shares, n, state.recipe.rng(9, topic))
         return Showcase(
-            exemplars(shares, n, digests), members, words[counts[topic, words] > 0], fair
+            exemplars(shares, n, state.twins), members, words[counts[topic, words] > 0], fair
         )
 
-    return [showcase(topic, words) for topic, words in enumerate(top_indices(counts, WORDS_SHOWN))]
+    return [
+        showcase(topic)
+        if topic in state.split_topics
+        else state.computed_once(("showcase", topic), partial(showcase, topic))
+        for topic in range(state.n_topics)
+    ]
 
 
 def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[Showcase]:
@@ -74,7 +81,7 @@ def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[S
     """
     state = motifs.state
     n_unpictured = int(np.clip(MAX_MOTIF_ROWS / 2 / len(motifs), 1, MAX_PER_TOPIC))
-    digests = np.array(state.require_vision().digests)
+    twins = cast(Array, state.twins)
     uses = np.bincount(
         state.corpus.words[: state.corpus.offsets[state.n_fitted]], minlength=state.corpus.n_words
     )
@@ -94,7 +101,7 @@ def motif_showcases(motifs: MotifView, pictured: Collection[int] = ()) -> list[S
             members = np.array(list(takewhile(has_picture.__getitem__, members)), int)
             if len(members) < min(MIN_FAIR_SAMPLE, len(drawn)):
                 members, fair = drawn[has_picture[drawn]][:n], False
-        best = best[np.sort(np.unique(digests[best], return_index=True)[1])]
+        best = best[np.sort(np.unique(twins[best], return_index=True)[1])]
         commonest = words[np.argsort(-uses[words], kind="stable")[:WORDS_SHOWN]]
         return Showcase(best[:n], members, commonest, fair)
 
@@ -137,12 +144,13 @@ def shown_duplicates(pairs: pd.DataFrame) -> pd.DataFrame:
 def visible_showcases(view: TopicView) -> list[Showcase]:
     """A showcase for each topic after edits. A merged topic shows images from all of its parts."""
     fitted, result = showcases(view.state), []
-    for shares, parts in zip(view.coverage.T, view.parts, strict=True):
+    for column, parts in enumerate(view.parts):
         cases = [fitted[part] for part in parts]
         best = cases[0].exemplars
         if len(parts) > 1:
             best = np.unique(np.concatenate([case.exemplars for case in cases]))
-            best = best[np.argsort(-shares[best], kind="stable")][:MAX_PER_TOPIC]
+            shares = view.coverage_of(best)[:, column]
+            best = best[np.argsort(-shares, kind="stable")][:MAX_PER_TOPIC]
         in_turn = (row for rows in zip_longest(*(case.members for case in cases)) for row in rows)
         members = [row for row in dict.fromkeys(in_turn) if row is not None][:MAX_PER_TOPIC]
         fair = all(case.fair for case in cases)

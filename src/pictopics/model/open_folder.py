@@ -159,6 +159,9 @@ class OpenFolder:
                 start = self._reviews if is_same_log else Reviews(now.view.state)
                 self._reviews, self._reviews_end = start.after(new), end
                 self._reviews_stamp = now.contents, file
+            # The state from before a split is let go, since it has its own copy of the shares.
+            if self._reviews.state is not now.view.state:
+                self._reviews = Reviews(now.view.state, self._reviews.by_row)
             return self._reviews
 
     def review(self, rows: Sequence[int], tag: str, verdict: Verdict | None, contents: str) -> None:
