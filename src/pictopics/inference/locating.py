@@ -6,8 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
+from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.state import ModelState
@@ -15,7 +19,7 @@ from pictopics.descriptions.matching import normal
 from pictopics.features.places import places_of, remember_place
 from pictopics.features.worker import Failed, read_content
 from pictopics.sources.collect import ImageSource, collect
-from pictopics.sources.items import Collection, Item
+from pictopics.sources.items import Collection, FileItem, Item
 from pictopics.sources.names import is_url
 
 # A place holds a model's images if one of this many files is the one that the model read.
@@ -37,6 +41,31 @@ def locate(state: ModelState, source: ImageSource | None, runtime: Runtime) -> d
     if _are_originals(state, found):
         remember_place(state.fingerprint, collection.sources, runtime)
     return found
+
+
+def locate_by_id(
+    state: ModelState, source: ImageSource | None, runtime: Runtime
+) -> list[tuple[Path, Array]]:
+    """The folders in which ids are the paths of the images, each with a mask of the rows it has.
+
+    This is the usual case, and it takes a small part of the time and memory of a listing. It looks
+    in `source` and then, for any other rows, where the images were last seen.
+    """
+    given = [[os.fspath(source)]] if isinstance(source, str | os.PathLike) else []
+    ids, is_missing, result = state.ids, np.ones(len(state.ids), bool), []
+    is_inside = [not (os.path.isabs(id_) or ".." in id_) for id_ in ids]  # noqa: PTH117 (slow)
+    for sources in [*given, *places_of(state.fingerprint, runtime)]:
+        if len(sources) > 1 or not is_missing.any() or not os.path.isdir(sources[0]):  # noqa: PTH112
+            continue
+        folder = Path(sources[0]).absolute()
+        has = np.array([os.path.isfile(f"{folder}/{id_}") for id_ in ids]) & is_inside  # noqa: PTH113
+        rows = np.flatnonzero(has)[:: has.sum() // FILES_CHECKED + 1].tolist()
+        if _are_originals(state, {row: FileItem(ids[row], folder / ids[row]) for row in rows}):
+            result.append((folder, has))
+            is_missing &= ~has
+            if sources in given:
+                remember_place(state.fingerprint, [str(folder)], runtime)
+    return result
 
 
 def remembered_collections(state: ModelState, runtime: Runtime) -> Iterator[Collection]:
@@ -61,7 +90,7 @@ def digest_of(item: Item) -> str:
 
 def _are_originals(state: ModelState, found: dict[int, Item]) -> bool:
     digests = state.require_vision().digests
-    spread = islice(found.items(), 0, None, len(found) // FILES_CHECKED + 1)
+    spread = islice(found.items(), 0, None, max(len(found) // FILES_CHECKED, 1))
     return any(digest_of(item) == digests[row] for row, item in spread)
 
 

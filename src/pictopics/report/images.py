@@ -27,7 +27,7 @@ LONGEST_FIELD, SHORTEST_FIELD = 4000, 24
 def image_entry(view: TopicView, columns: Columns, row: int, smallest: float) -> dict[str, Any]:
     """What a tile needs: the image's id and title, and its shares of topics and motifs."""
     entry: dict[str, Any] = {"row": row, "id": view.state.ids[row], "motifs": []}
-    entry["topics"] = _shares(np.arange(len(view)), view.coverage[row], smallest)
+    entry["topics"] = _shares(np.arange(len(view)), view.coverage_of([row])[0], smallest)
     if view.motifs:
         held = view.motifs.stored_shares
         cells = slice(*held.indptr[row : row + 2])
@@ -71,7 +71,7 @@ def list_images(
     An entry's `groups` has its values of each of the columns `filters`, by number.
     """
     state, rows = view.state, sorted(set(map(int, needed)))
-    smallest = 0.0005 if view.coverage.size <= MOST_SHARES_IN_FULL else SMALLEST_SHARE
+    smallest = 0.0005 if len(state.ids) * len(view) <= MOST_SHARES_IN_FULL else SMALLEST_SHARE
     weights = survey_design(state.metadata)[0]
     room = budget / 2 / max(len(rows), 1)
 

@@ -5,6 +5,7 @@ Where a sound question has no answer, such as a chart of a column without dates,
 """
 
 from collections.abc import Callable
+from copy import copy
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -39,7 +40,7 @@ def model(moment: Moment, arguments: Arguments) -> dict[str, Any]:
 
 def part(moment: Moment, arguments: Arguments) -> Any:
     name = arguments.choice("name", PARTS)
-    return moment.answers.get(name, lambda: PARTS[name](moment.view))
+    return moment.answers.get(name, lambda: moment.analysed(PARTS[name]))
 
 
 def values(moment: Moment, arguments: Arguments) -> list[tuple[str, int]]:
@@ -53,21 +54,26 @@ def cards(moment: Moment, arguments: Arguments) -> dict[str, Any]:
 
 
 def chart(moment: Moment, arguments: Arguments) -> dict[str, Any]:
-    view, columns, among = moment.view, moment.holdings.columns, moment.passing(arguments)
+    columns, among = moment.holdings.columns, moment.passing(arguments)
     kind = arguments.choice("kind", ("groups", "time", "regression"))
     names = arguments.choices("columns", columns.names)
-    try:
+
+    def draw(view: TopicView) -> dict[str, Any]:
         if kind == "groups":
             return group_chart(view, columns, names[0], among)
         if kind == "time":
             return time_chart(view, names[0], among)
         return regression_chart(view, names, among)
+
+    try:
+        return moment.analysed(draw)
     except PictopicsError as error:
         return {"problem": str(error)}
 
 
 def audit(moment: Moment, arguments: Arguments) -> dict[str, Any]:
-    view, among = moment.view, moment.passing(arguments)
+    # It can take minutes, so it does not wait its turn with the other analyses.
+    view, among = copy(moment.view), moment.passing(arguments)
     column = arguments.choice("column", moment.holdings.columns.names, "")
     findings = moment.answers.get(
         ("audit", column), lambda: audit_of(view, column, footprints(view))

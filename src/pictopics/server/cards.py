@@ -10,6 +10,8 @@ from pictopics.core.view import TopicView
 from pictopics.display.showcase import MAX_PER_TOPIC
 from pictopics.topics.metrics import HELD_SHARE
 
+ROWS_AT_ONCE = 8192
+
 
 def cards(view: TopicView, rows: Array, has_picture: Array) -> dict[str, Any]:
     luck = view.state.recipe.rng(16).exponential(size=len(has_picture))
@@ -25,7 +27,7 @@ def cards(view: TopicView, rows: Array, has_picture: Array) -> dict[str, Any]:
             "members": shown[_least(luck[shown] / shares)],
         }
 
-    def of_level(totals: Array, shares: Array | sparse.csr_array) -> list[dict[str, Any]]:
+    def of_level(totals: Array, shares: sparse.csr_array) -> list[dict[str, Any]]:
         places, columns = (shares >= HELD_SHARE).nonzero()
         values = shares[places, columns] if len(places) else np.empty(0)
         held = sparse.csc_array((values, (places, columns)), shares.shape)
@@ -33,9 +35,14 @@ def cards(view: TopicView, rows: Array, has_picture: Array) -> dict[str, Any]:
         return list(map(card, totals, *parts))
 
     motifs = view.motifs.stored_shares[rows] if view.motifs else None
+    totals, held = np.zeros(len(view)), []
+    for block in np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1):
+        totals += view.shares(view.state.image_topics[block]).sum(axis=0)
+        coverage = view.coverage_of(block)
+        held.append(sparse.csr_array(coverage * (coverage >= HELD_SHARE)))
     return {
         "nImages": len(rows),
-        "topics": of_level(view.image_topics[rows].sum(axis=0), view.coverage[rows]),
+        "topics": of_level(totals, sparse.vstack(held, "csr")),
         "motifs": [] if motifs is None else of_level(motifs.sum(axis=0), motifs),
     }
 

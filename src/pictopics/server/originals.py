@@ -3,52 +3,57 @@
 import os
 from contextlib import suppress
 
+import numpy as np
+
 from pictopics.base.errors import PictopicsError, UnreadableImageError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.digest import content_digest
 from pictopics.base.plurals import count_of
 from pictopics.core.state import ModelState
 from pictopics.features.places import places_of
-from pictopics.inference.locating import locate
+from pictopics.inference.locating import locate, locate_by_id
 from pictopics.sources.collect import ImageSource
-from pictopics.sources.items import Item
+from pictopics.sources.items import FileItem, Item
 from pictopics.sources.names import is_url
 
 
 class Originals:
     """Looks in `images`, and then where the rest were last seen, as those that were added may be.
 
-    `problem` says which images were not found, and is empty if all were.
+    `found` is a mask of the rows. `problem` says which images were not found, if any.
     """
 
     def __init__(self, state: ModelState, images: ImageSource | None, runtime: Runtime) -> None:
         self._state, causes = state, []
-        self._items: dict[int, Item] = {}
+        self._folders, self._items = locate_by_id(state, images, runtime), dict[int, Item]()
+        self.found = np.zeros(len(state.ids), bool)
+        for _, has in self._folders:
+            self.found |= has
         for source in [None] if images is None else [images, None]:
             try:
-                if len(self._items) < len(state.ids):
+                if not self.found.all():
                     self._items = locate(state, source, runtime) | self._items
+                    self.found[list(self._items)] = True
             except PictopicsError as error:
                 causes.append(str(error))
         for sources in places_of(state.fingerprint, runtime):
             causes += [f"{s} is gone." for s in sources if not (is_url(s) or os.path.lexists(s))]
         self.problem = self._problem(causes)
 
-    def is_listed(self, row: int) -> bool:
-        return row in self._items
-
     def read(self, row: int) -> bytes | None:
-        """None unless the file still holds the very picture that the model saw."""
-        if row in self._items:
+        """None unless a file still holds the very picture that the model saw."""
+        id_ = self._state.ids[row]
+        files: list[Item] = [FileItem(id_, path / id_) for path, has in self._folders if has[row]]
+        for item in [*files, self._items[row]] if row in self._items else files:
             with suppress(UnreadableImageError):
-                data = self._items[row].read()
+                data = item.read()
                 if content_digest(data) == self._state.require_vision().digests[row]:
                     return data
         return None
 
     def _problem(self, causes: list[str]) -> str:
         ids = self._state.ids
-        missing = [id_ for row, id_ in enumerate(ids) if row not in self._items]
+        missing = [id_ for row, id_ in enumerate(ids) if not self.found[row]]
         if not missing:
             return ""
         some = f"{len(missing):,} of the {count_of(len(ids), 'image')}"

@@ -17,7 +17,6 @@ from pictopics.core.thumbnail import Thumbnail
 from pictopics.display.thumbnails import make_thumbnail
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.inference.applying import cached_features, observe_images
-from pictopics.inference.gallery import SMALL_SIDE
 from pictopics.server.originals import Originals
 from pictopics.server.remembering import Recent
 from pictopics.sources.content import Content
@@ -25,7 +24,7 @@ from pictopics.sources.decode import decode, decoding
 from pictopics.sources.items import Collection, MemoryItem
 
 THUMBNAILS_KEPT, THUMBNAIL_BYTES = 1000, 40_000
-LARGE_SIDE = 1600
+TILE_SIDE, LARGE_SIDE = 256, 1600
 LARGEST_JPEG_SIDE = 65_500
 # The formats that every browser shows. An original in any other is sent as a JPEG of full size.
 WEB_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
@@ -79,7 +78,7 @@ class Pictures:
         item, runtime = MemoryItem(state.ids[row], self._read(row)), self._runtime
         content = Content.of(item)
         with decoding(runtime.max_pixels):
-            picture = content.picture(SMALL_SIDE, runtime.max_pixels).image
+            picture = content.picture(TILE_SIDE, runtime.max_pixels).image
         image = cached_features(state, content, runtime)
         if image is None and encode:
             image = self._encoded(lambda: observe_images(state, Collection([item]), runtime)[0])
@@ -88,7 +87,7 @@ class Pictures:
         if image is not None:
             segments, words = image.segments, state.reader.segment_words(image)
             topics = state.reader.segment_topics(image).argmax(axis=1)
-        return make_thumbnail(picture, segments, words, topics, SMALL_SIDE, THUMBNAIL_BYTES)
+        return make_thumbnail(picture, segments, words, topics, TILE_SIDE, THUMBNAIL_BYTES)
 
     def _encoded(self, work: Callable[[], ImageFeatures]) -> ImageFeatures | None:
         """None if the encoder cannot be had, as on a machine that is offline."""

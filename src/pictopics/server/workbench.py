@@ -1,10 +1,12 @@
 """An open model folder, with what the server has worked out about it."""
 
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from threading import Lock, Thread
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -28,8 +30,11 @@ from pictopics.server.pictures import Pictures
 from pictopics.server.remembering import Recent
 from pictopics.sources.collect import ImageSource
 
+T = TypeVar("T")
+
 # The first view waits this long to learn whether the images are there, and then assumes so.
-SECONDS_FOR_LISTING = 1.0
+# It does not wait for a collection that could not be listed in that time.
+SECONDS_FOR_LISTING, MOST_IMAGES_AWAITED = 1.0, 20_000
 RANKINGS_KEPT, ANSWERS_KEPT = 8, 32
 
 
@@ -42,8 +47,10 @@ class Holdings:
         self.columns, self.runtime, self.models = Columns(state), runtime, models
         self._listing: Future[Originals] = Future()
         self.pictures = Pictures(self._listing, runtime, models)
-        self.rankings = Recent(RANKINGS_KEPT)
-        self._state, self._once = state, Recent(2)
+        self.rankings, self.analysing = Recent(RANKINGS_KEPT), Lock()
+        # A split replaces the topics' shares, and the old ones must not be kept alive here.
+        self._state = state.revised(image_topics=np.empty((len(state.ids), 0)))
+        self._once = Recent(2)
         # A daemon, so that a slow disk cannot keep the process alive.
         Thread(target=self._list_originals, args=(images,), daemon=True).start()
 
@@ -77,12 +84,13 @@ class Holdings:
 
     @cached_property
     def _pictured(self) -> Array:
-        is_listed, gallery = self.pictures.originals.is_listed, self._state.gallery
-        return np.array([row in gallery or is_listed(row) for row in range(len(self._state.ids))])
+        found = self.pictures.originals.found
+        return found | np.isin(np.arange(len(found)), list(self._state.gallery))
 
     @cached_property
     def _waited(self) -> bool:
-        return bool(wait([self._listing], SECONDS_FOR_LISTING).done)
+        seconds = SECONDS_FOR_LISTING * (len(self._state.ids) <= MOST_IMAGES_AWAITED)
+        return bool(wait([self._listing], seconds).done)
 
     def _is_listed(self) -> bool:
         return self._has_images and (self._waited or self._listing.done())
@@ -114,6 +122,11 @@ class Moment:
     @property
     def version(self) -> str:
         return self.snapshot.version + ("-moved" if self.holdings.problem else "")
+
+    def analysed(self, analyse: Callable[[TopicView], T]) -> T:
+        """Analyses make large arrays, so they take turns, each with a view that is then dropped."""
+        with self.holdings.analysing:
+            return analyse(copy(self.view))
 
     def passing(self, arguments: Arguments) -> Array | None:
         """A mask of the images that pass the request's filter, or None if it has none."""
