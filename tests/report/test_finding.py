@@ -1,10 +1,14 @@
 """Search, filters and the way back, in the report."""
 
+from dataclasses import replace
+
+import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.report_size import inflated
 from pictopics import load
+from tests.colour_words import PALETTE
 from tests.report.pages import go, painted, pictured, section, sides, visit
 
 
@@ -122,3 +126,22 @@ def test_suggested_tags_are_marked_and_found(page, partly_tagged):
     tile.click()
     expect(section(page, "Suggested tags")).to_contain_text("snow")
     expect(section(page, "Tags")).to_have_count(0)
+
+
+def test_names_are_found_and_show_their_doubt_and_their_makers(colour_words, page, model, tmp_path):
+    ids = model.name_topics(list(PALETTE)).image_topics_["image"]
+    makers = ["Green Studio" if id_.startswith("green/") else "" for id_ in ids]
+    model.add_metadata(pd.DataFrame({"file_name": ids, "photographer": makers}))
+    meanings = model.view_.state.meanings
+    names = [name._replace(is_weak=name.word == "green") for name in meanings.motif_names]
+    model._update(meanings=replace(meanings, motif_names=names))
+    page.goto(model.report(tmp_path / "r.html").as_uri() + "#/images?q=GREEN")
+    cards = section(page, "Topics and motifs").locator("a.card")
+    expect(cards.filter(has_text="motif").first.locator(".uncertain")).to_contain_text("green")
+    cards.filter(has_text="topic").first.click()
+    expect(page.locator(".top + .context")).to_have_text("Green Studio")
+    expect(page.locator("h1")).to_contain_text("uncertain name")
+    page.get_by_label("New name").fill("Lawn")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_contain_text("Lawn")
+    expect(page.locator("h1 .uncertain")).to_have_count(0)

@@ -12,6 +12,7 @@ from PIL import Image
 
 from pictopics import load
 from pictopics.inference import applying
+from pictopics.server import rankings
 from tests.pictures import halves
 
 
@@ -55,6 +56,20 @@ def test_lists_counts_and_charts_are_the_librarys(client, folder):
     assert set(shares.index[list(shown)]) <= set(war)
     assert client.get("api/cards?where.genre=Musical").json()["nImages"] == 0
     assert "problem" in client.get("api/charts/time", params={"columns": '["genre"]'}).json()
+
+
+def test_a_search_by_text_is_the_librarys_and_keeps_to_the_models_thread(
+    colour_words, client, folder, monkeypatch
+):
+    threads, match = [], rankings.match_text
+    monkeypatch.setattr(
+        rankings, "match_text", lambda *a: threads.append(threading.current_thread()) or match(*a)
+    )
+    for query, kind, by in (("a red wall", "pictures", None), ("red", "text", "text")):
+        expected = load(folder, verbose=False).search(query, top=0, by=by)["image"]
+        assert listed(client, q=query, **{"in": kind}) == list(expected)
+    assert [thread.name for thread in threads] == ["pictopics-models_0"] * 2
+    assert "is empty" in client.get("api/search?q=...&in=text").json()["problem"]
 
 
 def test_thumbnails_are_made_on_demand_and_the_encoder_keeps_to_its_thread(

@@ -3,11 +3,22 @@
 import shutil
 
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from pictopics import load
-from tests.pictures import write_halves
-from tests.report.pages import NASTY, VIEWS, check_layout, go, painted, pictured, section, visit
+from tests.pictures import COLOURS, write_halves
+from tests.report.pages import (
+    NASTY,
+    VIEWS,
+    check_layout,
+    go,
+    painted,
+    pictured,
+    section,
+    sides,
+    visit,
+)
 
 
 def saved(page, text):
@@ -155,6 +166,29 @@ def test_two_tabs_and_a_command_keep_each_others_work(bench, server, folder, run
     bench.keyboard.press("Enter")
     saved(bench, "“Third”")
     assert list(load(folder).topics_["name"][[1, 3]]) == ["Third", "Command"]
+
+
+def test_an_open_page_shows_the_images_that_a_command_adds(bench, folder, run, tmp_path):
+    write_halves(tmp_path / "box", range(120, 123))
+    run("add", folder, tmp_path / "box")
+    expect(bench.locator("h1")).to_have_text("5 topics in 63 images")
+    visit(bench, "image/62")
+    expect(bench.get_by_role("link", name="Open the original")).to_be_visible()
+
+
+def test_any_words_find_pictures_and_light_the_match(colour_words, bench):
+    bench.keyboard.press("/")
+    bench.keyboard.type("something GREEN\n")
+    found = section(bench, "In the pictures")
+    expect(found).to_contain_text("Answered by text")
+    painted(bench)
+    assert all(id_.startswith("green/") for id_ in pictured(found)[:10])
+    tile = found.locator("a.tile canvas").first
+    ground, green = sorted(sides(tile), key=lambda colour: colour[1] - colour[0])
+    assert green == pytest.approx(COLOURS["green"], abs=20)
+    assert ground[2] - ground[0] > 4  # Black and white are neutral, and the dimming is bluish.
+    tile.click()
+    expect(bench.get_by_label("Highlight")).to_have_value("match")
 
 
 def test_tags_reviewed_by_keyboard_make_a_catalogue_that_fit_reads(

@@ -16,7 +16,6 @@ from pictopics.display.showcase import (
 )
 from pictopics.report.recurrence import shown_recurrence
 from pictopics.report.texts import shown
-from pictopics.topics.metrics import HELD_SHARE
 
 # Which images the page can show: none, those with a thumbnail in the model, or all.
 Pictured: TypeAlias = Literal["none", "kept", "all"]
@@ -33,6 +32,10 @@ def describe_topics(view: TopicView) -> list[dict[str, Any]]:
             "parts": view.parts[k],
             "motifs": [(m, round(p, 3), both.rows(k, m)) for m, p in view.motifs_of_topics[k]],
             "recurrence": recurrence[k],
+            "seenTags": [
+                shown(tag) for tag, _ in view.tags[k] if tag not in view.state.unseen_tags
+            ],
+            "context": list(map(shown, view.context[k])),
             "tags": rounded([(shown(tag), p) for tag, p in view.tags[k]]),
         }
         for k, each in enumerate(_describe(view, visible_showcases(view)))
@@ -59,7 +62,8 @@ def describe_motifs(view: TopicView, pictured: Pictured) -> list[dict[str, Any]]
 
 def named(level: Level, column: int) -> dict[str, Any]:
     name, source = level.names[column]
-    return {"number": level.numbers[column], "name": shown(name), "source": source}
+    number, uncertain = level.numbers[column], level.uncertain[column]
+    return {"number": number, "name": shown(name), "source": source, "uncertain": uncertain}
 
 
 def rounded(pairs: list[tuple[Any, float]]) -> list[tuple[Any, float]]:
@@ -68,9 +72,7 @@ def rounded(pairs: list[tuple[Any, float]]) -> list[tuple[Any, float]]:
 
 def _describe(level: Level, cases: list[Showcase]) -> list[dict[str, Any]]:
     """What topics and motifs have in common. The figures are those of topics.csv and motifs.csv."""
-    shares = level.stored_shares
-    held = level.coverage if isinstance(level, TopicView) else shares
-    means, counts = shares.mean(axis=0), (held >= HELD_SHARE).sum(axis=0)
+    means, counts = level.mean_shares, level.n_images
     return [
         named(level, k)
         | {
@@ -92,7 +94,7 @@ class _Overlaps:
 
     def __init__(self, view: TopicView) -> None:
         self._rows = np.array(sorted(view.state.gallery), int)
-        self._topics = view.coverage[self._rows]
+        self._topics = view.coverage_of(self._rows)
         if view.motifs:
             self._motifs = shown_motif_shares(view.motifs)[self._rows].toarray()
 

@@ -7,6 +7,7 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.core.view import TopicView
+from pictopics.inference.search import best_way
 from pictopics.server import rankings, tags
 from pictopics.server.arguments import Arguments
 from pictopics.server.catalogue import folded
@@ -34,7 +35,7 @@ def listed(moment: Moment, arguments: Arguments) -> Ranking:
 def _shares(view: TopicView, arguments: Arguments) -> list[Array]:
     shares = []
     if "topic" in arguments:
-        shares.append(view.coverage[:, view.column(arguments.number("topic"))])
+        shares.append(view.coverage_in(view.column(arguments.number("topic"))))
     if "motif" in arguments:
         motifs = view.require_motifs()
         column = motifs.column(arguments.number("motif"))
@@ -63,6 +64,14 @@ def _searched(moment: Moment, arguments: Arguments) -> Ranking | None:
     if kind == "suggested":
         return tags.images_with_suggestion(moment, folded(query).split())
     try:
-        return kept.get((kind, query), lambda: rankings.by_tags(state, query))
+        return kept.get((kind, query), lambda: _in_the_pictures(moment, kind, query))
     except PictopicsError as error:
         raise rankings.NoAnswerError(str(error)) from error
+
+
+def _in_the_pictures(moment: Moment, kind: str, query: str) -> Ranking:
+    """The kind "pictures" chooses between tags and text as the command `search` does."""
+    view, holdings = moment.view, moment.holdings
+    if (best_way(view.state, query) if kind == "pictures" else kind) == "tags":
+        return rankings.by_tags(view.state, query)
+    return holdings.models.submit(rankings.by_text, view, query, holdings.runtime).result()

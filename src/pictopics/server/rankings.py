@@ -9,8 +9,11 @@ from scipy import sparse
 
 from pictopics.base.arrays import Array, top_indices, unit_rows
 from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.runtime import Runtime
 from pictopics.core.state import NO_TAGS, ModelState
+from pictopics.core.view import TopicView
 from pictopics.inference.search import likeness, parse_query
+from pictopics.inference.text_search import match_text
 
 # A word stands in for this many of the nearest ones, itself included, less and less by rank.
 NEAR_WORDS = 12
@@ -66,3 +69,13 @@ def by_tags(state: ModelState, query: str) -> Ranking:
         raise PictopicsError(NO_TAGS)
     columns = [index.column(tag, len(tags.names)) for tag in parse_query(query, tags)]
     return Ranking(best_first(np.log(columns).sum(axis=0)), facts={"by": "tags"})
+
+
+def by_text(view: TopicView, query: str, runtime: Runtime) -> Ranking:
+    """This runs the image-text model. Each tile lights the visual words where the match lies."""
+    match, corpus = match_text(view, query, runtime), view.state.corpus
+    return Ranking(
+        best_first(match.scores),
+        lambda row: {"lit": np.unique(corpus[row][match.segments(corpus[row])])},
+        {"by": "text", "indexed": match.indexed},
+    )

@@ -36,7 +36,7 @@ function topicCard(topic, largest) {
       cardHeading(topic, percent(share)),
       bar(share / largest),
       topic.motifs.length > 0 && motifChips(topic),
-      topic.tags.length > 0 && el(".chips", {}, topic.tags.slice(0, 5).map(([tag]) => el("span.chip", {}, tag)))));
+      topic.seenTags.length > 0 && el(".chips", {}, topic.seenTags.slice(0, 5).map((tag) => el("span.chip", {}, tag)))));
 }
 
 function smallCard(subject, figure, rows = cardOf(subject).exemplars, ...details) {

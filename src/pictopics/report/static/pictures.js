@@ -47,7 +47,7 @@ function paintLayers(canvas, ...layers) {
 }
 
 // A search's result is judged as a whole picture, so what lies around its match is dimmed less.
-const LIT_RAMP = litRamp(DIM[3]), MATCH_RAMP = litRamp(DIM[3] / 2);
+const LIT_RAMP = litRamp(DIM[3]), MATCH_RAMP = litRamp(0.4 * DIM[3]);
 
 function litLayer(picture, maps, segments, subject) {
   const ramp = subject?.isMatch ? MATCH_RAMP : LIT_RAMP;

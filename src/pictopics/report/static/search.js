@@ -72,7 +72,7 @@ function tileCaption(image, list, subject) {
     return image.suggested.map(([tag, p], i) => `${i ? "" : "suggested: "}${tag} ${wholePercent(p)}`).join(", ");
   }
   if (subject) return wholePercent(shareIn(image, subject));
-  return !list.tag && styledTitle(topics[image.topics[0][0]]);
+  return !(list.tag || list.q || list.like) && styledTitle(topics[image.topics[0][0]]);
 }
 
 async function imageList(list, chosen, options) {

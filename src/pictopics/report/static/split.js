@@ -11,9 +11,10 @@ async function splitView(number, query) {
   const split = () => change([topic], () => source.split(topic.number, moved),
     `Split topic ${topic.number} into topics ${halves[0].number} and ${halves[1].number}.`, hrefOf(topic));
 
-  const motifRow = (half, side) => ([column, part]) => {
+  const motifRow = (half, side) => ([column, ownPart]) => {
     const motif = motifs[column], after = side ? moved.filter((each) => each !== column) : [...moved, column];
-    const rows = examplesOfPart(motif, topic.motifs.find(([each]) => each === column)?.[2] ?? []);
+    // The topic's page counts words that belong to a motif only in part, and its figure is the one to show.
+    const [, part, both] = topic.motifs.find(([each]) => each === column) ?? [column, ownPart, []], rows = examplesOfPart(motif, both);
     return el(".part", {}, data.nPictures > 0 && el(".strip", {}, frames(rows, 3, motif, 140)),
       el("div", {}, linkTo(motif), el(".context", {}, `${wholePercent(part)} of the topic`)),
       button(side ? "← Move" : "Move →", () => stay(here({ motifs: String(after) }), true), {
