@@ -40,7 +40,7 @@ def inflated(model: VisualTopicModel, n_images: int) -> VisualTopicModel:
         misfit=state.vision.misfit[rows],
     )
     model._update(
-        ids=[f"batch-{number // 1000:03d}/{state.ids[row]}" for number, row in enumerate(rows)],
+        ids=[f"batch-{n // len(state.ids):03d}/{state.ids[row]}" for n, row in enumerate(rows)],
         corpus=state.corpus.select(rows),
         image_topics=state.image_topics[rows],
         metadata=state.metadata.select(rows),

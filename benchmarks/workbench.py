@@ -1,11 +1,12 @@
 """The workbench at 100,000 images: its start, its pages, its edits and its memory.
 
-    python -m benchmarks.workbench MODEL_DIR IMAGE_FOLDER SCRATCH_FOLDER
+    PICTOPICS_TEXT_MODEL=none python -m benchmarks.workbench msrc/train SCRATCH_FOLDER
 
-The model's rows are repeated up to that number, and each has a link to its image's file. Fit the
-model with tags, and with the numbers of topics and words that so many images get by default. The
-large model stays in the scratch folder for the next run. Each request is timed the first time that
-it is made. A page includes the pictures of its 48 tiles, fetched four at a time as a browser does.
+The images are fitted with the tags of every second one, and with the numbers of topics and words
+that 100,000 images get by default. The model's rows are then repeated up to that number, each with
+a link to its image's file and with a made-up title, year and box. The models stay in the
+scratch folder for the next run. Each request is timed the first time that it is made. A page
+includes the pictures of its 48 tiles, fetched four at a time as a browser does.
 """
 
 import json
@@ -25,16 +26,29 @@ PICTURES_AT_ONCE = 4
 SECONDS_TO_LOOK = 0.5
 
 
-def build(model_folder: str, images: str, scratch: Path) -> None:
-    from benchmarks.report_size import inflated
-    from pictopics import load
+def build(images: Path, scratch: Path) -> None:
+    import pandas as pd
 
-    model = inflated(load(model_folder), N_IMAGES)
-    for id_ in model.view_.state.ids:
+    from benchmarks.report_size import inflated
+    from pictopics import VisualTopicModel, load
+    from pictopics.training.sizes import WORDS_PER_TOPIC, choose_topics
+
+    if not (scratch / "small").exists():
+        table, n_topics = pd.read_csv(images / "metadata.csv"), choose_topics(N_IMAGES)
+        table.loc[1::2, "tags"] = ""
+        sizes = {"n_topics": n_topics, "n_words": WORDS_PER_TOPIC * n_topics, "n_chains": 1}
+        model = VisualTopicModel(**sizes, start="context").fit(images, metadata=table)
+        model.save(scratch / "small")
+    model = inflated(load(scratch / "small"), N_IMAGES)
+    table = pd.DataFrame({"file_name": model.view_.state.ids})
+    table["title"] = [f"View no. {row} of the survey, from the north" for row in table.index]
+    table["year"], table["box"] = 1930 + table.index % 50, [f"box {n % 40}" for n in table.index]
+    for id_ in table["file_name"]:
         link = scratch / "images" / id_
-        link.parent.mkdir(parents=True, exist_ok=True)
-        link.symlink_to(Path(images, id_.partition("/")[2]).resolve())
-    model.save(scratch / "model")
+        if not link.is_symlink():
+            link.parent.mkdir(parents=True, exist_ok=True)
+            link.symlink_to((images / id_.partition("/")[2]).resolve())
+    model.add_metadata(table).save(scratch / "model")
 
 
 class User:
@@ -73,20 +87,24 @@ class User:
 
 @contextmanager
 def timed(label: str):
-    start = time.perf_counter()
+    start, used = time.perf_counter(), server_cpu_seconds()
     yield
-    print(f"{time.perf_counter() - start:6.2f} s  {label}", flush=True)
+    seconds, used = time.perf_counter() - start, server_cpu_seconds() - used
+    print(f"{seconds:6.2f} s  {used:6.2f} s of CPU  {label}", flush=True)
     time.sleep(SECONDS_TO_LOOK)
 
 
+def server_cpu_seconds() -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in psutil.Process().children())
+
+
 def browse(user: User) -> None:
-    column = user.model["filters"][0]
-    where = {f"where.{column}": user.get("values", column=column)[0][0]}
+    where = {"where.box": user.step("Page: a filter's values", "values", column="box")[0][0]}
     user.page("Page: all images, far down", start=N_IMAGES - 100)
     first, *_ = user.page("Page: a topic", topic=1, start=480)
     user.page("Page: a motif", motif=1)
     user.page("Page: a topic, filtered", topic=2, **where)
-    user.page("Page: words in the catalogue", q=first.get("title", first["id"]))
+    user.page("Page: words in the catalogue", q="north view 12")
     user.page("Page: more like an image", like=first["row"])
     words = user.get(f"pictures/{first['row']}")["picture"]["words"][:10]
     user.page("Page: more like a region", like=first["row"], words=",".join(map(str, words)))
@@ -111,17 +129,14 @@ def correct(user: User) -> None:
 
 
 def analyse(user: User) -> None:
-    columns = json.dumps(user.model["filters"][:1])
-    for kind in ("groups", "regression"):
-        user.step(f"Analysis: {kind}", f"charts/{kind}", columns=columns)
+    for kind, column in (("groups", "box"), ("time", "year"), ("regression", "year")):
+        user.step(f"Analysis: {kind}", f"charts/{kind}", columns=json.dumps([column]))
     for part in ("words", "relations", "map", "places", "quality"):
         user.step(f"Analysis: {part}", f"parts/{part}")
-    user.step("Analysis: audit", "audit", column=user.model["filters"][0])
 
 
-def search_by_text(user: User) -> None:
-    user.page("Text: the first search, which loads the model", q="a horse", **{"in": "text"})
-    user.page("Text: a second search", q="a city at night", **{"in": "text"})
+def audit(user: User) -> None:
+    user.step("Audit", "audit", column="box")
 
 
 def peak_gigabytes(process: psutil.Process) -> float:
@@ -130,20 +145,20 @@ def peak_gigabytes(process: psutil.Process) -> float:
     return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e9
 
 
-def main(model_folder: str, images: str, scratch: str) -> None:
+def main(images: str, scratch: str) -> None:
     large = Path(scratch, "model")
     if not large.exists():
-        build(model_folder, images, Path(scratch))
+        build(Path(images), Path(scratch))
     command = ["-m", "pictopics", "serve", large, "--images", Path(scratch, "images")]
     with timed("Start, to the data of the first view"):
         server = psutil.Popen([sys.executable, *command, "--no-browser"], stdout=subprocess.PIPE)
         user = User(server.stdout.readline().decode().strip())
     try:
-        for steps in (browse, correct, analyse, search_by_text):
+        for steps in (browse, correct, analyse, audit):
             steps(user)
             print(f"{peak_gigabytes(server):6.2f} GB at most, so far", flush=True)
     finally:
-        server.terminate()
+        server.kill()  # Asked to stop, it would first write the report again.
         server.wait()
 
 
