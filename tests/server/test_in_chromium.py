@@ -178,7 +178,7 @@ def test_an_open_page_shows_the_images_that_a_command_adds(bench, folder, run, t
 
 def test_any_words_find_pictures_and_light_the_match(colour_words, bench):
     bench.keyboard.press("/")
-    bench.keyboard.type("something GREEN\n")
+    bench.keyboard.type("a GREEN wall\n")
     found = section(bench, "In the pictures")
     expect(found).to_contain_text("Answered by text")
     painted(bench)
