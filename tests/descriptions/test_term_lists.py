@@ -22,6 +22,7 @@ def read(folder, name, text, column=None):
     [
         ("t.txt", LIST),
         ("t.csv", LIST),
+        ("t.csv", f"```csv\nterm\n{LIST}\n```\n"),
         ("t.txt", f"# Ours\n\n{LIST}\n\n  cafe\u0301s \n".replace("\n", "\r\n").encode("utf-16")),
         ("t.txt", f"Terms\n{LIST}".encode("cp1252")),
         ("t.csv", f"Our thesaurus\n\nterm\n{LIST}"),

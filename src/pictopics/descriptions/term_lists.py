@@ -32,6 +32,8 @@ LIST_HEADINGS = (
     "descriptor", "label",
 )  # fmt: skip
 TABLE_HEADINGS = (*LIST_HEADINGS, "labels", "name", "category", "class", "concept", "topic")
+# A list that was pasted from a chat may have a code fence around it.
+COMMENT = re.compile(r"\s*(#(\s|$)|```)")
 ROWS_ABOVE_HEADER, TITLE_LINES = 10, 2
 MAX_TERMS, MAX_TERM_CHARACTERS, MAX_BYTES = 4 * MAX_TAGS, 300, 2**26
 
@@ -94,7 +96,7 @@ def _from_file(
 
 def _from_text(text: str, column: str | None, name: str, *, is_csv: bool) -> list[str]:
     """Text is a list, with its commas kept, unless it has a header or columns like a table's."""
-    text = "\n".join("" if re.match(r"\s*#(\s|$)", line) else line for line in lines_of(text))
+    text = "\n".join("" if COMMENT.match(line) else line for line in lines_of(text))
     numbered = enumerate(map(_whole_line, lines_of(text)), 1)
     lines: list[Row] = [(number, [line]) for number, line in numbered if line]
     try:
