@@ -15,6 +15,7 @@ from pictopics import VisualTopicModel
 MODELS = ("corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 # One chain at the paper's sizes, so that the models and features meet on equal terms.
 ONE_CHAIN = {"n_topics": 120, "n_words": 1000, "n_chains": 0, "sampler": "exact"}
+ONE_CHAIN["text_model"] = "none"
 FEATURES = {
     "DINOv2": {"start": "context"},
     "SIFT": {"preset": "corr-lda-paper", "n_dimensions": 32},
@@ -51,9 +52,10 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--cache", type=Path)
     options = parser.parse_args()
+    usual = {"cache": options.cache, "random_state": options.seed, "naming": False}
 
     def corel(seed_words=None, **settings) -> pd.DataFrame:
-        model = VisualTopicModel(cache=options.cache, random_state=options.seed, **settings)
+        model = VisualTopicModel(**usual, **settings)
         model.fit(options.data / "corel5k/train", seed_words=seed_words)
         return model.evaluate(options.data / "corel5k/test").tagging
 
@@ -68,7 +70,7 @@ def main() -> None:
     if "regions" in options.parts:
         print("| MSRC | Method | Pixel accuracy | Class accuracy |")
         msrc = options.data / "msrc"
-        model = VisualTopicModel(cache=options.cache, random_state=options.seed).fit(msrc / "train")
+        model = VisualTopicModel(**usual).fit(msrc / "train")
         print_rows("default", model.evaluate(msrc / "test", masks=msrc / "masks").regions)
     print("| Corel-5K | Method | Perplexity | Precision | Recall | F1 | N+ | mAP |")
     if "default" in options.parts:
