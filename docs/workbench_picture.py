@@ -1,7 +1,7 @@
 """Take the README's picture of the workbench.
 
 pictopics demo -o demo
-python -m docs.workbench_picture demo/model
+python -m docs.workbench_picture demo
 """
 
 import sys
