@@ -23,7 +23,8 @@ def test_the_class_takes_and_describes_every_setting():
 def test_commands_that_read_images_take_every_runtime_option(run, command):
     declared = DECLARED if command == "fit" else RUNTIME_OPTIONS
     words = run(command, "--help").out.replace(",", " ").split()
-    assert {flag for each in declared.values() for flag in each.flags} <= set(words)
+    flags = "/".join(flag for each in declared.values() for flag in each.flags)
+    assert set(flags.split("/")) <= set(words)
 
 
 def test_options_reach_the_model(run, tmp_path):

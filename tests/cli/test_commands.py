@@ -79,7 +79,8 @@ def test_odd_names_stay_unaltered_in_the_tables(run, small, tmp_path):
         ("transform EMPTY PHOTOS -o NEW", "no manifest.json"),
         ("transform MODEL PHOTOS -o EMPTY", "is a folder"),
         ("annotate MODEL PHOTOS -o NEW", "without tags"),
-        ("search MODEL red", "without tags"),
+        ("search MODEL red --by tags", "without tags"),
+        ("search MODEL red", "`pictopics name` gives it one"),
         ("regions MODEL PHOTOS -o NEW --of tags", "without tags"),
         ("evaluate MODEL --on PHOTOS --masks EMPTY", "without tags"),
         ("export MODEL --to pdf -o NEW", "lda-c"),
@@ -115,7 +116,8 @@ def test_counts_go_in_and_are_scored(run, tmp_path):
 def test_the_cache_is_shown_and_cleared(run, small, photos, tmp_path):
     (tmp_path / "cache" / "mine").mkdir(parents=True)
     run("fit", photos, "-o", tmp_path / "m", "--cache", tmp_path / "cache", *small)
-    assert "36 entries" in run("cache", "--cache", tmp_path / "cache").out
+    # One for each image, and a note of where they lie, with its lock.
+    assert "38 entries" in run("cache", "--cache", tmp_path / "cache").out
     run("cache", "--cache", tmp_path / "cache", "--clear")
     assert [path.name for path in (tmp_path / "cache").iterdir()] == ["mine"]
 

@@ -69,11 +69,12 @@ def test_a_full_disk_costs_no_model_or_edit(run, small_disk, model_folder, tagge
     before, arrays = snapshot(folder), next(folder.glob("model-*.npz")).stat().st_size
     for leaving in (0, 4096, arrays // 2, arrays + 4096):
         fill(disk, leaving)
-        assert "No space left" in run("edit", folder, "--rename", "1=Other", status=1).err
+        if leaving <= 4096:  # An edit needs no room for the arrays.
+            assert "No space left" in run("edit", folder, "--rename", "1=Other", status=1).err
         with pytest.raises(OSError, match="No space left"):
             tagged_model.save(folder)
         assert snapshot(folder) == before
-    fill(disk, arrays + len(before["report.html"]) // 2)
+    fill(disk, len(before["report.html"]) // 2)
     assert "is saved" in run("edit", folder, "--rename", "2=Third", status=1).err
     (disk / "filler").unlink()
     run("edit", folder, "--rename", "1=Other")

@@ -28,7 +28,7 @@ def test_a_tagger_with_an_image_text_model_is_saved_with_its_index(
     model = load(with_text, verbose=False)
     state = model.view_.state
     assert state.tagger.matcher.terms.shape == (5, 16)
-    assert np.array_equal(state.index.vectors, model.index().view_.state.index.vectors)
+    assert np.array_equal(state.index.vectors, model.index(tagged_photos).view_.state.index.vectors)
     likely = model.annotate(new_photos, min_probability=0.5).groupby("image")["tag"].agg(set)
     assert likely.tolist() == [set(halves(int(name[-7:-4]))[1:]) for name in likely.index]
     assert len(likely) == 12

@@ -20,7 +20,7 @@ def test_the_folder_lists_motifs_and_each_topics_motifs_and_recurrence(model_fol
         pd.read_csv(model_folder / f"{n}.csv", dtype=str) for n in ("topics", "motifs")
     )
     assert list(motifs) == ["motif", "name", "name_source", "share", "n_images", "topics"]
-    assert list(topics)[-2:] == ["motifs", "recurrence"]
+    assert list(topics)[-4:] == ["motifs", "recurrence", "name_uncertain", "context"]
     assert len(topics) < len(motifs) <= 3 * len(topics)
     assert motifs["share"].astype(float).is_monotonic_decreasing
     assert topics["recurrence"].astype(float).between(0, 1).all()

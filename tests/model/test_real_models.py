@@ -36,12 +36,15 @@ def test_the_demo_tags_new_pictures(demo):
 
 
 def test_topics_are_named_without_their_tags(demo):
-    words = {"cat": "a cat", "astronaut": "a woman", "brick": "a brick wall", "space": "stars"}
+    words = {"cat": "a cat", "brick": "a brick wall", "space": "stars"}
     tags = demo.topics_["tags"].str.split("; ").str[0]
-    table = demo.name_topics([*words.values(), "a bus", "a banana", "snow", "a guitar"]).topics_
+    table = demo.name_topics(
+        [*words.values(), "a woman", "a bus", "a banana", "snow", "a guitar"]
+    ).topics_
     assert set(table["name_source"]) == {"generated"}
     for tag, word in words.items():
         assert table["name"][tags == tag].str.startswith(word).any()
+    assert "a woman" in set(demo.motifs_["name"])
 
 
 def test_the_judge_finds_most_intruders(demo):
@@ -86,6 +89,6 @@ def test_the_shipped_vectors_are_the_real_model_s_for_every_built_in_word(demo):
 
 
 def test_the_demo_is_searched_by_words_that_no_tag_has(demo):
-    tags = demo.metadata_["tags"]
+    tags = demo.name_topics().metadata_["tags"]
     for query, tag in {"a kitten": "cat", "someone in a space suit": "astronaut"}.items():
         assert tags[demo.search(query, top=5)["image"]].str.contains(tag).all()

@@ -30,7 +30,7 @@ def tagged(table):
 def named(table):
     """With generated names, every kind of edit, and metadata that came after the fit."""
     model = VisualTopicModel(**SMALL | {"n_topics": 6}).fit(table, tags=False)
-    model.name_topics(["cat", "coffee", "grass", "brick", "stars", "coins"])
+    model.name_topics(["cat", "coffee", "grass", "brick", "stars", "coins"]).index(table)
     later = pd.DataFrame({"image": model.image_topics_["image"], "weight": np.arange(12) % 3 + 1})
     model.add_metadata(later, label_column="album", weights="weight", covariates=["year"])
     return model.rename(1, "Café, “quoted”").merge([2, 4], "Both").hide(0, 5).show(0)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pictopics.analysis.drift import drift_of
 from pictopics.base.plurals import count_of
@@ -79,7 +80,8 @@ class AddingMethods(ModelBase):
                     self._set_state(addition.state, edits)
                     view, first = self.view_, len(before.ids)
                     break
-        drift = drift_of(view.state, len(view.state.ids) - first)
+        with threadpool_limits(1):
+            drift = drift_of(view.state, len(view.state.ids) - first)
         _announce(addition, runtime.progress)
         if drift.is_poor:
             runtime.progress.notice(drift.advice)
