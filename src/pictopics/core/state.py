@@ -12,6 +12,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
+from pictopics.core.marks import Mark
 from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
@@ -71,6 +72,7 @@ class ModelState:
     `columns` are the headers of the tables that a model of counts was fitted on. A model has
     `meanings` once it is named, and an `index` once its images are indexed for search.
     `unseen_tags` never name a topic, since they are makers, places or dates, or are too rare.
+    `marks` is None if the pictures have not been searched for them.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
     had, oldest first; `core.revisions` makes and undoes them. `stored_as` identifies the saved
@@ -100,6 +102,7 @@ class ModelState:
     meanings: Meanings | None = None
     index: PictureIndex | None = None
     unseen_tags: frozenset[str] = frozenset()
+    marks: tuple[Mark, ...] | None = None
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)

@@ -22,7 +22,7 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
-from pictopics.store import meanings, parts, tagging
+from pictopics.store import marks, meanings, parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 
 FORMAT_VERSION = 2
@@ -84,6 +84,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         out.json("unseen_tags", sorted(state.unseen_tags))
     if state.index:
         meanings.pack_index(out.part("index"), state.index)
+    if state.marks is not None:
+        marks.pack_marks(out.part("marks"), state.marks)
     return manifest, out.arrays
 
 
@@ -132,6 +134,8 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, unseen_tags=frozenset(source.texts("unseen_tags")))
     if source.has("index"):
         state = replace(state, index=meanings.unpack_index(source.part("index"), len(ids)))
+    if source.has("marks"):
+        state = replace(state, marks=marks.unpack_marks(source.part("marks"), len(ids)))
     n_tags = topics.tag_counts.shape[1]
     columns = ColumnNames(
         source.texts("word_columns", n_words) if source.has("word_columns") else None,

@@ -1,0 +1,1 @@
+"""Finding watermarks, logos, date stamps and borders, and relating them to labels."""
