@@ -1,7 +1,6 @@
 """The public interface: `VisualTopicModel` and `load`."""
 
 import inspect
-import os
 import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,37 +9,33 @@ from typing import Any, Self, TypeAlias, cast
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pictopics.analysis.alignment import align
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.checks import check_whole
-from pictopics.base.errors import PictopicsError
-from pictopics.base.files.ownership import claim_folder
 from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.level import LevelName
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
-from pictopics.exports.model_folder import keep_displaced_edits, load_view, save_model
-from pictopics.exports.refitting import caught_up, succeed
+from pictopics.exports.model_folder import load_view
 from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.naming import with_names
 from pictopics.inference.terms import with_matcher
 from pictopics.model.adding import AddingMethods
+from pictopics.model.aligning import AligningMethods
 from pictopics.model.analysis import AnalysisMethods
-from pictopics.model.base import CHANGING, TagForm, TagsByImage, as_path
+from pictopics.model.base import TagForm, TagsByImage, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.naming import NamingMethods
+from pictopics.model.saving import SavingMethods
 from pictopics.model.searching import SearchMethods
 from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.sampling import SAMPLE_STREAM, sample_of
-from pictopics.store.folder import locked
-from pictopics.store.reviews import read_reviews, save_reviews
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 
@@ -57,6 +52,8 @@ class VisualTopicModel(
     CurationMethods,
     EvaluationMethods,
     SharingMethods,
+    AligningMethods,
+    SavingMethods,
 ):
     """Find the themes in a collection of images.
 
@@ -316,81 +313,6 @@ class VisualTopicModel(
         """The files that the fit left out, with the columns image and reason."""
         return pd.DataFrame(self.view_.state.skipped, columns=["image", "reason"])
 
-    def align(self, *others: "VisualTopicModel | PathLike") -> pd.DataFrame:
-        """Match this model's topics one to one with those of other models.
-
-        Topics are matched by the Pearson correlation of their shares, over the images that both
-        models were fitted on. Images are recognised by their contents, whatever their names.
-
-        Parameters
-        ----------
-        *others : VisualTopicModel or path
-            Fitted models, or their folders.
-
-        Returns
-        -------
-        DataFrame
-            A row for each topic and other model: topic, other (its path, or else "model 1" and so
-            on), other_topic and correlation. The last two are missing for a topic that is left
-            over because the other model has fewer.
-        """
-        if not others or not all(
-            isinstance(o, VisualTopicModel | str | os.PathLike) for o in others
-        ):
-            raise PictopicsError(
-                "Give one or more models or folders to align with, each as an argument."
-            )
-        tables = []
-        for number, other in enumerate(others, 1):
-            if isinstance(other, VisualTopicModel):
-                name, view = f"model {number}", other.view_
-            else:
-                name, view = str(other), load(other).view_
-            table, n_common = align(self.view_, view, name)
-            self.runtime.progress.notice(f"{n_common:,} images are in common with {name}.")
-            tables.append(table)
-        return pd.concat(tables, ignore_index=True)
-
-    def save(self, folder: PathLike, *, pictures: bool | None = None, report: bool = True) -> None:
-        """Write the model with its tables and report.
-
-        If saving is interrupted, an older model in the folder stays intact. If the folder holds
-        another fit, your names for it pass to the topics that clearly match, and metadata that you
-        added is kept. A model with such work on it is first copied to `earlier-models`.
-
-        Parameters
-        ----------
-        folder : path
-            Where to write. `load` opens it again.
-        pictures : bool, default=None
-            Whether the folder's report contains pictures, now and in later saves. None keeps the
-            previous choice, which is True for a new fit in a new folder.
-        report : bool, default=True
-            If False, the folder has no report until it is next saved.
-
-        Returns
-        -------
-        None
-        """
-        self._require_fit()
-        folder, progress = as_path(folder), self.runtime.progress
-        claim_folder(folder)
-        with locked(folder), CHANGING:
-            view, seen = self.view_, self._seen
-            if seen and folder.resolve() == self._folder:
-                view = caught_up(view, seen, folder)
-            view = succeed(view, seen, folder, progress, edited=self._edited or bool(view.edits))
-            state = view.state
-            if pictures not in (None, state.report_pictures):
-                state = state.updated(report_pictures=pictures)
-            self._set_state(state, list(view.edits) if view.edits or self._edited else None)
-            keep_displaced_edits(self.view_, seen, folder, progress)
-            n_saved = self._n_reviews_saved
-            save_reviews(folder, self._reviews[:n_saved], self._reviews[n_saved:])
-            self._n_reviews_saved = len(self._reviews)
-            save_model(self.view_, folder, progress, edited=self._edited, report=report)
-            self._seen, self._folder = self.view_, folder.resolve()
-
 
 def _describe_parameters() -> Iterator[str]:
     for name, each in (SETTINGS | RUNTIME_OPTIONS).items():
@@ -425,9 +347,5 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     folder = as_path(folder)
     view = load_view(folder)
     model = VisualTopicModel(**asdict(view.state.recipe), **cast(Any, runtime))
-    model.__dict__["_loaded"] = view.state.recipe
-    model._set_state(view.state, list(view.edits) or None)
-    model._seen, model._folder = view, folder.resolve()
-    model._reviews = tuple(read_reviews(folder)[0])
-    model._n_reviews_saved = len(model._reviews)
+    model._take_up(view, folder)
     return model
