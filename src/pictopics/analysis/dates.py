@@ -1,4 +1,4 @@
-"""Dates as a series, and their grouping by year, month or day."""
+"""Dates as a series, and their grouping by decade, year, month or day."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,8 @@ from pictopics.base.progress import Progress, silent
 from pictopics.descriptions.date_forms import Date
 from pictopics.descriptions.dates import read_dates, year_name
 
-PERIODS = ("year", "month", "day")
+FORMS = {"decade": "{}", "year": "{}", "month": "{}-{:02}", "day": "{}-{:02}-{:02}"}
+PERIODS = tuple(FORMS)
 MIN_PERIODS = 4
 # With more inexact dates than this, the default period is the year.
 MOST_ROUGH = 0.1
@@ -25,7 +26,7 @@ def parse_dates(
 def periods_in(
     cells: pd.Series, date_format: str, period: str | None, progress: Progress
 ) -> pd.Series:
-    """Each cell's year, month or day, as text. An inexact date has only a year."""
+    """Each cell's period, as text. An inexact date has only a year and a decade."""
     dates = _read(cells, date_format, progress)
     days = _first_days(dates, cells.index)
     is_rough = np.array([bool(each and each.rough) for each in dates])
@@ -33,7 +34,7 @@ def periods_in(
         mostly_exact = is_rough.sum() <= MOST_ROUGH * days.count()
         period = _default_period(days) if mostly_exact else "year"
     labels = periods_of(days, period)
-    if period == "year":
+    if period in ("decade", "year"):
         return labels
     if is_rough.any():
         progress.notice(f"Left out {count_of(is_rough.sum(), 'image')} with no exact {period}.")
@@ -46,18 +47,22 @@ def periods_in(
 
 
 def periods_of(dates: pd.Series, period: str | None = None) -> pd.Series:
-    """Each date's year, month or day, as text.
+    """Each date's decade, year, month or day, as text.
 
-    Without `period`, use the longest of the three that splits the dates into several periods.
+    Without `period`, use the longest of the last three that splits the dates into several periods.
     """
     period = _default_period(dates) if period is None else period
     check_choice("`period`", period, PERIODS)
     known = dates.dropna().dt
-    form = ("{}", "{}-{:02}", "{}-{:02}-{:02}")[PERIODS.index(period)]
-    parts = zip(map(year_name, known.year), known.month, known.day, strict=True)
+    form, name_of = FORMS[period], _decade_name if period == "decade" else year_name
+    parts = zip(map(name_of, known.year), known.month, known.day, strict=True)
     labels = pd.Series("", dates.index, dtype=object)
     labels[dates.notna()] = [form.format(*each) for each in parts]
     return labels
+
+
+def _decade_name(year: int) -> str:
+    return f"{year // 10 * 10}s" if year > 0 else f"{(1 - year) // 10 * 10}s BC"
 
 
 def _default_period(dates: pd.Series) -> str:

@@ -1,9 +1,10 @@
 """The groups that a metadata column makes. An image is in each group that its cell lists."""
 
+import csv
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -12,22 +13,29 @@ from scipy import sparse
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
 from pictopics.descriptions.cells import Cell, values_of
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.numbers import without_missing
 from pictopics.descriptions.words import without_entities
+from pictopics.sources.columns import column_key, find_column, require_column
 
 Order: TypeAlias = Callable[[str], tuple[float, str]]
 
 SEPARATOR = re.compile(r"[;|]")
+JOINER = " / "
 
 
 @dataclass(frozen=True)
 class Groups:
-    """`of_image` is (images, groups), and is not zero where an image is in a group."""
+    """`of_image` is (images, groups), and is not zero where an image is in a group.
+
+    For groups made from several columns, `parts` has each name's value in each column.
+    """
 
     names: list[str]
     of_image: sparse.csr_array
+    parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, cells: pd.Series, order: Order) -> Self:
@@ -60,14 +68,56 @@ def groups_in(metadata: Metadata, column: str) -> Groups:
     return Groups.of(cells.where(is_known, ""), numbers_first)
 
 
+def crossed(groupings: Sequence[Groups]) -> Groups:
+    """A group for each combination that some image has, with one group from each grouping."""
+    if len(groupings) == 1:
+        return groupings[0]
+    memberships = (
+        pd.DataFrame(dict(zip(("row", position), each.of_image.nonzero(), strict=True)))
+        for position, each in enumerate(groupings)
+    )
+    table = reduce(lambda one, other: one.merge(other, on="row"), memberships)
+    found, codes = np.unique(table.drop(columns="row"), axis=0, return_inverse=True)
+    values = [
+        tuple(each.names[group] for each, group in zip(groupings, combination, strict=True))
+        for combination in found
+    ]
+    names = [JOINER.join(map(_quoted, each)) for each in values]
+    shape = groupings[0].of_image.shape[0], len(names)
+    of_image = sparse.csr_array((np.ones(len(codes)), (table["row"], codes)), shape)
+    return Groups(names, of_image, dict(zip(names, values, strict=True)))
+
+
+def columns_named(table: pd.DataFrame, text: str) -> list[str]:
+    """The column that `text` names, or else the several that it lists as A,B.
+
+    In such a list, a name that holds a comma goes in double quotes.
+    """
+    whole = find_column(table.columns, [column_key(text)])
+    if text in table or "," not in text or "," in (whole or ""):
+        return [require_column(table, text)]
+    try:
+        parts = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
+        return [require_column(table, part.strip()) for part in parts if part.strip()]
+    except PictopicsError:
+        if whole is None:
+            raise
+        return [whole]
+
+
 def numbers_first(group: str) -> tuple[float, str]:
     """A sort key that puts whole numbers first, in numeric order."""
     return (int(group) if group.isdecimal() and len(group) < 20 else np.inf), group
 
 
 def chronological(period: str) -> tuple[float, str]:
-    year = int(period.split("-")[0].removesuffix(" BC"))
-    return (-year if "BC" in period else year), period
+    year = int(period.split("-")[0].removesuffix(" BC").removesuffix("s"))
+    return (-year - 1 if "BC" in period else year), period
+
+
+def _quoted(value: str) -> str:
+    """Keep two combinations from sharing a name."""
+    return f'"{value}"' if JOINER.strip() in value.split() else value
 
 
 def _values(cell: Cell) -> Sequence[str]:

@@ -10,12 +10,22 @@ from scipy import sparse, stats
 from pictopics.base.arrays import Array
 
 LEVEL = 0.95
+FEWEST_IMAGES, FEWEST_CLUSTERS = 10, 5
 
 
 def dispersion(shares: Array) -> Array:
     """Each topic's variance as a fraction of the most that a share with its mean can have."""
     mean = shares.mean(axis=0)
     return shares.var(axis=0) / np.maximum(mean * (1 - mean), 1e-300)
+
+
+def is_too_small(weights: Array, clusters: Array) -> bool:
+    """Whether a group has too few images or clusters to say anything.
+
+    Unequal weights count as fewer images, by Kish's effective sample size.
+    """
+    n_images = weights.sum() ** 2 / (weights**2).sum()
+    return bool(round(n_images) < FEWEST_IMAGES or len(np.unique(clusters)) < FEWEST_CLUSTERS)
 
 
 def mean_share(

@@ -7,8 +7,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pictopics.analysis.dates import parse_dates, periods_in
-from pictopics.analysis.groups import Groups, chronological, groups_in, numbers_first
-from pictopics.analysis.intervals import dispersion, mean_share, regress
+from pictopics.analysis.groups import (
+    Groups,
+    chronological,
+    columns_named,
+    crossed,
+    groups_in,
+    numbers_first,
+)
+from pictopics.analysis.intervals import dispersion, is_too_small, mean_share, regress
 from pictopics.base.arrays import Array, row_blocks
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
@@ -46,21 +53,59 @@ def survey_design(metadata: Metadata, among: Array | None = None) -> tuple[Array
     return (weights if among is None else weights * among), clusters
 
 
-def by_group(view: Level, column: str, among: Array | None = None) -> pd.DataFrame:
-    metadata = view.state.metadata
-    column = require_column(metadata.table, column)
-    return group_shares(view, column, groups_in(metadata, column), "group", among)
+def by_group(
+    view: Level,
+    columns: str | Sequence[str],
+    period: str | None = None,
+    progress: Progress | None = None,
+) -> pd.DataFrame:
+    """Shares in the groups of a column, or in the combinations of several.
+
+    With a `period`, a column of dates is grouped by it.
+    """
+    metadata, progress = view.state.metadata, progress or silent()
+    if isinstance(columns, str):
+        names = columns_named(metadata.table, columns)
+    else:
+        names = [require_column(metadata.table, name) for name in columns]
+    if not names or len(set(names)) < len(names):
+        raise PictopicsError("Name one or more columns to group by, each of them once.")
+    dates = date_columns(metadata) if period else []
+    if period and not set(names) & set(dates):
+        progress.notice(f"`period` is not used, since no dates are in {' or '.join(names)}.")
+    groupings = [
+        period_groups(metadata, name, period, progress)
+        if name in dates
+        else groups_in(metadata, name)
+        for name in names
+    ]
+    for name, groups in zip(names, groupings, strict=True):
+        _check_varies(name, groups, progress, is_needed=len(names) > 1)
+    return group_shares(view, ", ".join(names), crossed(groupings), "group")
 
 
 def over_time(
     view: Level, column: str | None, period: str | None, progress: Progress | None = None
 ) -> pd.DataFrame:
-    metadata = view.state.metadata
+    metadata, progress = view.state.metadata, progress or silent()
     column = column or next(iter(date_columns(metadata)), None)
     if column is None:
         raise PictopicsError("No image has a date; give a table with a date column as `metadata`.")
     column = require_column(metadata.table, column)
-    return group_shares(view, column, period_groups(metadata, column, period, progress), "period")
+    periods = period_groups(metadata, column, period, progress)
+    _check_varies(column, periods, progress, is_needed=False)
+    return group_shares(view, column, periods, "period")
+
+
+def _check_varies(column: str, groups: Groups, progress: Progress, *, is_needed: bool) -> None:
+    """One group by itself still has a share with an interval, which scripts may ask for."""
+    if not groups.names:
+        raise PictopicsError(f"The column {column!r} is empty for every image; choose another.")
+    if len(groups.names) == 1:
+        problem = f"The column {column!r} makes only one group, {groups.names[0]!r}"
+        if is_needed:
+            raise PictopicsError(f"{problem}, so there is nothing to compare; choose another.")
+        progress.notice(f"{problem}, so there is nothing to compare it with.")
 
 
 def period_groups(
@@ -114,7 +159,18 @@ def regression(
         "low": np.where(known, estimate - half, np.minimum(estimate, -1)),
         "high": np.where(known, estimate + half, np.maximum(estimate, 1)),
     }
-    return _long(view, "term", list(terms), results).assign(n_images=int(rows.sum()))
+    is_small = [_is_rare(term, weights[rows], clusters[rows]) for term in values.T]
+    results["n_images"] = np.full(estimate.shape, rows.sum())
+    results["too_small"] = np.array(is_small)[:, None] | ~known
+    return _long(view, "term", list(terms), results)
+
+
+def _is_rare(term: Array, weights: Array, clusters: Array) -> bool:
+    """Whether a term of yes and no has too few images on one of its sides."""
+    sides = (term == 0, term == 1)
+    return bool(np.any(sides, axis=0).all()) and any(
+        is_too_small(weights[side], clusters[side]) for side in sides
+    )
 
 
 def group_shares(
@@ -140,8 +196,14 @@ def group_shares(
 
     mean, low, high = _by_columns(view, means)
     sizes = np.broadcast_to([[len(rows)] for rows in members.values()], mean.shape)
+    is_small = [[is_too_small(weights[rows], clusters[rows])] for rows in members.values()]
     columns = {"share": mean, "low": low, "high": high, "n_images": sizes}
-    return _long(view, heading, list(members), columns)
+    columns["too_small"] = np.broadcast_to(is_small, mean.shape)
+    table = _long(view, heading, list(members), columns)
+    if groups.parts:
+        parts = pd.DataFrame([groups.parts[name] for name in table[heading]])
+        return table.join(parts.rename(columns=lambda position: f"group_{position + 1}"))
+    return table
 
 
 def _by_columns(view: Level, compute: Callable[[Array], ArrayLike]) -> Array:

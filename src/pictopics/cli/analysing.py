@@ -1,10 +1,9 @@
-"""`audit`, `shares` and `align`."""
+"""`audit` and `align`."""
 
 from typing import Annotated
 
-from typer import Argument, Context, Option
+from typer import Argument, Context
 
-from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.progress import reworded
 from pictopics.cli import options as o
@@ -46,33 +45,6 @@ def audit(
     for name, table in tables.items():
         shown = table[:ROWS_PRINTED]
         print_table(shown, f"{AUDIT_TITLES[name]} ({len(shown)} of {len(table):,})")
-
-
-@takes(*READS_TABLES, "weights", "cluster", "date_format", "verbose")
-def shares(
-    context: Context,
-    folder: o.ModelFolder,
-    by: Annotated[str | None, Option(help="Compare the groups of this column.")] = None,
-    over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
-    period: Annotated[str | None, Option(help="With --over: year, month or day.")] = None,
-    covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
-    of: o.Of = "topics",
-    output: o.OptionalOutput = None,
-) -> None:
-    """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
-    if sum(map(bool, (by, over, covariates))) != 1:
-        raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
-    if output:
-        check_result_file(output)
-    model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
-    given = o.given(context, "of")
-    if by:
-        table = model.shares_by(by, **given)
-    elif over:
-        table = model.shares_over_time(over, **given, **o.given(context, "period"))
-    else:
-        table = model.regress(o.listed(covariates, str, "--covariates"), **given)
-    write_result(table, output, for_spreadsheet=True)
 
 
 @takes("verbose")

@@ -21,6 +21,7 @@ from pictopics.cli import (
     naming,
     searching,
     serving,
+    shares,
     sharing,
 )
 from pictopics.cli.wording import with_flags
@@ -34,7 +35,7 @@ for command in (
     *(applying.transform, applying.annotate, applying.regions),
     *(searching.search, searching.index),
     *(serving.serve, sharing.report, sharing.export),
-    *(analysing.audit, analysing.shares, analysing.align),
+    *(analysing.audit, shares.shares, analysing.align),
     *(naming.name, curating.edit),
     *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),
     cache.cache,

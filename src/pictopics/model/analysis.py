@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal, Self
+from typing import Literal, Self, TypeAlias
 
 import pandas as pd
 
@@ -15,6 +15,8 @@ from pictopics.core.view import TopicView
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
 from pictopics.model.base import CHANGING, ModelBase
+
+Period: TypeAlias = Literal["decade", "year", "month", "day"]
 
 
 class AnalysisMethods(ModelBase):
@@ -92,8 +94,9 @@ class AnalysisMethods(ModelBase):
 
     def shares_by(
         self,
-        column: str,
+        column: str | Sequence[str],
         *,
+        period: Period | None = None,
         weights: str | None = None,
         cluster: str | None = None,
         of: LevelName = "topics",
@@ -102,8 +105,11 @@ class AnalysisMethods(ModelBase):
 
         Parameters
         ----------
-        column : str
-            The metadata column whose values are the groups.
+        column : str or sequence of str
+            The metadata column whose values are the groups. An image counts in each group of a cell
+            that is a list or holds ; or |. Several columns give a group for each combination.
+        period : {'decade', 'year', 'month', 'day'}, default=None
+            Group a column of dates by this period.
         weights : str, default=None
             A column that weights the images in each group's mean. None keeps the model's choice.
         cluster : str, default=None
@@ -114,27 +120,29 @@ class AnalysisMethods(ModelBase):
         Returns
         -------
         DataFrame
-            The columns topic, name, group, share, low, high and n_images. `low` and `high` bound a
-            95% interval.
+            The columns topic, name, group, share, low, high, n_images and too_small. `low` and
+            `high` bound a 95% interval. With several columns, group_1, group_2, ... follow.
         """
-        return prevalence.by_group(self._surveyed(weights, cluster, of), column)
+        return prevalence.by_group(
+            self._surveyed(weights, cluster, of), column, period, self.runtime.progress
+        )
 
     def shares_over_time(
         self,
         column: str | None = None,
         *,
-        period: Literal["year", "month", "day"] | None = None,
+        period: Period | None = None,
         weights: str | None = None,
         cluster: str | None = None,
         of: LevelName = "topics",
     ) -> pd.DataFrame:
-        """Compute each topic's mean share in each year, month or day.
+        """Compute each topic's mean share in each decade, year, month or day.
 
         Parameters
         ----------
         column : str, default=None
             The column of dates. By default, the first in the metadata, or else the EXIF date.
-        period : {'year', 'month', 'day'}, default=None
+        period : {'decade', 'year', 'month', 'day'}, default=None
             By default, the longest that gives several periods.
         weights : str, default=None
             A column that weights the images, as in `shares_by`.

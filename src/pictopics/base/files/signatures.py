@@ -18,8 +18,8 @@ HEAD_BYTES = 2**20
 HEADER = re.compile(
     r"""image (,topic_\d+)+ | image (,motif_\d+)+ | image (,word_\d+)+
     | image,tag,probability,rank (,fits)? | image,score,rank
-    | (topic|motif),name,(group|period),share,low,high,n_images
-    | (topic|motif),name,term,estimate,std_error,low,high,n_images
+    | (topic|motif),name,(group|period),share,low,high,n_images (,too_small (,group_\d+)*)?
+    | (topic|motif),name,term,estimate,std_error,low,high,n_images (,too_small)?
     | topic,name,image,share | topic,other,other_topic,correlation
     | topic,name,name_source,share,n_images,exemplar,top_words,tags
       (,motifs,recurrence,name_uncertain,context)?

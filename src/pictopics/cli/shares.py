@@ -1,0 +1,38 @@
+"""`shares`."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from pictopics.base.errors import PictopicsError
+from pictopics.base.files.guard import check_result_file
+from pictopics.cli import options as o
+from pictopics.cli.declared import READS_TABLES, chosen_metadata, takes
+from pictopics.cli.printing import write_result
+
+
+@takes(*READS_TABLES, "weights", "cluster", "date_format", "verbose")
+def shares(
+    context: Context,
+    folder: o.ModelFolder,
+    by: Annotated[str | None, Option(help="Compare the groups of a column, or of a,b.")] = None,
+    over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
+    period: Annotated[str | None, Option(help="decade, year, month or day.")] = None,
+    covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
+    of: o.Of = "topics",
+    output: o.OptionalOutput = None,
+) -> None:
+    """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
+    if sum(map(bool, (by, over, covariates))) != 1:
+        raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
+    if output:
+        check_result_file(output)
+    model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
+    given = o.given(context, "of")
+    if by:
+        table = model.shares_by(by, **given, **o.given(context, "period"))
+    elif over:
+        table = model.shares_over_time(over, **given, **o.given(context, "period"))
+    else:
+        table = model.regress(o.listed(covariates, str, "--covariates"), **given)
+    write_result(table, output, for_spreadsheet=True)
