@@ -49,7 +49,7 @@ def test_auditing_a_column_that_trained_the_model_warns(run, tagged_folder, tmp_
     result = run("audit", tagged_folder, "--label-column", "ground", "--json", "-o", tmp_path / "a")
     assert "--no-tags" in result.err
     assert json.loads(result.out)["column"] == "ground"
-    assert len(list((tmp_path / "a").glob("*.csv"))) == 4
+    assert (tmp_path / "a/marked.csv").read_text("utf-8-sig").startswith("mark,image,")
 
 
 def test_a_copy_in_another_split_is_a_leak(new_model, tmp_path):

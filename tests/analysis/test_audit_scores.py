@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from scipy.stats import zscore
 
-from pictopics.analysis.audit import image_findings, outliers, shortcuts
+from pictopics.analysis.audit import image_findings
 from pictopics.analysis.footprints import footprints
+from pictopics.analysis.outliers import outliers
+from pictopics.analysis.shortcuts import shortcuts
 from pictopics.core.edits import Edit
 from pictopics.core.view import TopicView
 from tests.states import state_of, vision_of

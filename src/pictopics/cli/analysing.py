@@ -12,6 +12,8 @@ from pictopics.cli.printing import print_json, print_table, write_result
 
 ROWS_PRINTED = 10
 AUDIT_TITLES = {
+    "marks": "Marks",
+    "marked": "Images with marks",
     "shortcuts": "Topics that predict the label",
     "disagreements": "Images whose topics disagree with their label",
     "duplicates": "Near-duplicates",

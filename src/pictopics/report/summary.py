@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.analysis.audit import MIN_SHORTCUT_STRENGTH
 from pictopics.analysis.intervals import LEVEL
 from pictopics.analysis.quality import MIXED_ENTROPY
+from pictopics.analysis.shortcuts import MIN_SHORTCUT_STRENGTH
 from pictopics.core.edits import MAX_NAME_LENGTH
 from pictopics.core.view import TopicView
 from pictopics.display.overlay import COLOURS

@@ -31,6 +31,7 @@ REPORT_START = re.compile(rb"<!doctype html>.{0,600}<title>Visual topics</title>
 # The names that commands give to the files in an output folder.
 TABLE_IN_OUTPUT = re.compile(
     r"(shortcuts|disagreements|duplicates|outliers|legend|regions|sweep|evaluation_[a-z]+)\.csv"
+    r"|(marks|marked|errors|judged)\.csv"
 )
 NAME_BELOW_OUTPUT = re.compile(
     r".+\.(labels\.png|overlay\.jpg|mask\.png)|(class_entropy|perplexity_by_[a-z]+)\.png"

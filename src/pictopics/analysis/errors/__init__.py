@@ -1,0 +1,1 @@
+"""Finding the images on which a classifier goes wrong."""
