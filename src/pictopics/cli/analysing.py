@@ -21,17 +21,21 @@ AUDIT_TITLES = {
 }
 
 
-@takes("label_column", *READS_TABLES, "verbose")
+@takes("label_column", *READS_TABLES, "n_jobs", "cache", "max_pixels", "verbose")
 def audit(
     context: Context,
     folder: o.ModelFolder,
     output: o.OptionalOutput = None,
     as_json: o.Json = False,
+    images: o.Images = None,
 ) -> None:
     """List shortcuts, doubtful labels, near-duplicates and odd images; -o writes them in full."""
     from pictopics.base.files.csv_files import write_csv
     from pictopics.base.files.ownership import claim_folder
 
+    if images:
+        with o.changing(context, folder) as model:
+            model.inspect(o.one_or_all(images))
     model, chosen = o.open_model(context, folder), chosen_metadata(context)
     label_column = chosen.pop("label_column", None)
     findings = model.add_metadata(**chosen).audit(label_column)

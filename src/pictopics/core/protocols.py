@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from PIL import Image
+
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.view import TopicView
 
@@ -12,3 +14,13 @@ class FittedModel(Protocol):
 
     @property
     def runtime(self) -> Runtime: ...
+
+
+class PictureOf(Protocol):
+    def __call__(self, row: int, longest_side: int) -> Image.Image | None:
+        """A model's image in RGB, shrunk to fit. None if its file has changed or gone.
+
+        Any thread may call this. Each call reads the file, which may be remote, so ask for a row
+        as seldom as possible. Ask in rising order, since a compressed archive is slow to read
+        backwards.
+        """

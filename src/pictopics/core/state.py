@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self, TypeVar, cast
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -72,6 +73,7 @@ class ModelState:
     `columns` are the headers of the tables that a model of counts was fitted on. A model has
     `meanings` once it is named, and an `index` once its images are indexed for search.
     `unseen_tags` never name a topic, since they are makers, places or dates, or are too rare.
+    `inspected` marks the images whose pixels the audit has read, and is None if it has read none.
     `marks` is None if the pictures have not been searched for them.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
@@ -103,6 +105,7 @@ class ModelState:
     index: PictureIndex | None = None
     unseen_tags: frozenset[str] = frozenset()
     marks: tuple[Mark, ...] | None = None
+    inspected: Array | None = None
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)
@@ -122,6 +125,13 @@ class ModelState:
             return None
         digests = self.vision.digests
         return self.computed_once("twins", lambda: pd.Series(digests, dtype=object).factorize()[0])
+
+    @property
+    def uninspected(self) -> Array:
+        """The rows of the images whose pixels the audit has not read."""
+        if self.inspected is None:
+            return np.arange(len(self.ids) if self.vision else 0)
+        return np.flatnonzero(~self.inspected)
 
     @property
     def n_topics(self) -> int:

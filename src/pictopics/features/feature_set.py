@@ -8,12 +8,12 @@ import numpy as np
 from PIL import Image
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import PictopicsError, UnavailableError, UnreadableImageError
+from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
-from pictopics.sources.content import Content, check_witnesses
+from pictopics.sources.content import picture_again
 from pictopics.sources.items import Collection, Item, Skipped
 
 R = TypeVar("R")
@@ -71,21 +71,10 @@ class FeatureSet:
         return np.array([record.n_segments for record in self.records])
 
     def picture(self, index: int, longest_side: int) -> Image.Image | None:
-        """Decode the image again. None if its file has changed or gone since it was encoded.
-
-        If its neighbours have gone too, that is an outage.
-        """
-        record = self.records[index]
-        try:
-            content = Content.of(record.item)
-            if content.digest == record.digest:
-                return content.picture(longest_side, self.runtime.max_pixels).image
-        except UnavailableError:
-            near = self.records[max(0, index - 2) : index + 3]
-            check_witnesses([each.item for each in near if each is not record])
-        except UnreadableImageError:
-            pass
-        return None
+        """Decode the image again. None if its file has changed or gone since it was encoded."""
+        record, near = self.records[index], self.records[max(0, index - 2) : index + 3]
+        others, max_pixels = [r.item for r in near if r is not record], self.runtime.max_pixels
+        return picture_again(record.item, record.digest, others, longest_side, max_pixels)
 
     def require_picture(self, index: int, longest_side: int) -> Image.Image:
         picture = self.picture(index, longest_side)

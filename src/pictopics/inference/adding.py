@@ -25,6 +25,7 @@ from pictopics.features.picture_vectors import vectors_of
 from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe_images
 from pictopics.inference.gallery import extended_gallery
+from pictopics.inference.inspecting import inspect_added
 from pictopics.inference.newcomers import Newcomers, with_outer_folders
 from pictopics.sources.items import Collection, Skipped
 from pictopics.training.images import metadata_of_readable
@@ -79,6 +80,7 @@ def add_images(
         if state.index:
             vectors = vectors_of(features, state.index.model)
             grown = replace(grown, index=state.index.extended(vectors))
+        grown = inspect_added(grown, features)
         grown = grown.updated(gallery=extended_gallery(grown, features))
     renamed = {item.id: id_ for item, id_ in zip(items, ids, strict=True) if item.id != id_}
     return Addition(grown, skipped, newcomers.known, renamed)

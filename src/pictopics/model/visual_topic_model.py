@@ -20,6 +20,7 @@ from pictopics.exports.model_folder import load_view
 from pictopics.features.places import remember_place
 from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
+from pictopics.inference.inspecting import inspect_fitted
 from pictopics.inference.naming import with_names
 from pictopics.inference.terms import with_matcher
 from pictopics.model.adding import AddingMethods
@@ -196,7 +197,8 @@ class VisualTopicModel(
             )
         prepared = with_matcher(prepare(collection, recipe, options, runtime))
         with threadpool_limits(1):
-            state = with_gallery(fit_prepared(prepared), prepared.features)
+            state = inspect_fitted(fit_prepared(prepared), prepared.features)
+            state = with_gallery(state, prepared.features)
             self._set_new_fit(with_names(state, runtime))
         remember_place(state.fingerprint, collection.sources, runtime)
         if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):

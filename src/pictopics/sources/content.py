@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+from PIL import Image
+
 from pictopics.base.errors import OutageError, UnavailableError, UnreadableImageError
 from pictopics.base.files.digest import content_digest
 from pictopics.sources.decode import Picture, decode, decoder_revision
@@ -27,6 +29,24 @@ class Content:
 
     def picture(self, longest_side: int, max_pixels: int) -> Picture:
         return decode(self._data, longest_side, max_pixels)
+
+
+def picture_again(
+    item: Item, digest: str, neighbours: Sequence[Item], longest_side: int, max_pixels: int
+) -> Image.Image | None:
+    """Decode a file that was read before. None if it has changed or gone since then.
+
+    If its `neighbours` have gone too, that is an outage.
+    """
+    try:
+        content = Content.of(item)
+        if content.digest == digest:
+            return content.picture(longest_side, max_pixels).image
+    except UnavailableError:
+        check_witnesses(neighbours)
+    except UnreadableImageError:
+        pass
+    return None
 
 
 def why_unavailable(item: Item) -> str:

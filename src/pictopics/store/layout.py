@@ -86,6 +86,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         meanings.pack_index(out.part("index"), state.index)
     if state.marks is not None:
         marks.pack_marks(out.part("marks"), state.marks)
+    if state.inspected is not None:
+        out.array("inspected", state.inspected)
     return manifest, out.arrays
 
 
@@ -136,6 +138,8 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, index=meanings.unpack_index(source.part("index"), len(ids)))
     if source.has("marks"):
         state = replace(state, marks=marks.unpack_marks(source.part("marks"), len(ids)))
+    if vision and source.has("inspected"):
+        state = replace(state, inspected=source.array("inspected", np.bool_, len(ids)))
     n_tags = topics.tag_counts.shape[1]
     columns = ColumnNames(
         source.texts("word_columns", n_words) if source.has("word_columns") else None,
