@@ -1,32 +1,122 @@
-"""Figures for print, drawn without touching Matplotlib's global state."""
+"""Figures for print: their pages, and saving them. Matplotlib's global state is left as it was."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from math import ceil
 from pathlib import Path
+from typing import Any, TypeVar
 
-import numpy as np
+from matplotlib import get_cachedir, rc_context
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
-from PIL import Image
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.files.guard import writing
+from pictopics.base.files.guard import check_result_file, writing
 from pictopics.base.files.signatures import has_result_contents
+from pictopics.base.progress import Progress
+from pictopics.core.level import Level
+from pictopics.display.lettering import POINTS_PER_INCH, Lettering
 from pictopics.display.overlay import COLOURS
+
+T = TypeVar("T")
 
 SUFFIXES = (".pdf", ".png", ".svg")
 DPI = 300
 LARGEST_FIGURE = 2**28
-PAGE_WIDTH = 7.0
+# In inches. This fits within the margins of both A4 and US Letter.
+PAGE_WIDTH, PAGE_HEIGHT = 7.0, 9.5
+MARGIN = 0.03
+INK, SOFT_INK = "#1d2130", "#5b6174"
+CAPTION_SIZE, LINE_SPACING = 7, 1.25
 LINE_COLOURS = [tuple(colour) for colour in COLOURS / 255]
+
+
+class Page:
+    """A figure on which things are placed in inches from the top left, above a caption."""
+
+    def __init__(self, height: float, caption: str, lettering: Lettering) -> None:
+        self._height = height + caption_height(caption, lettering)
+        self.figure, self.lettering = Figure(figsize=(PAGE_WIDTH, self._height)), lettering
+        self.write(_wrapped(caption, lettering), MARGIN, height + 0.05, CAPTION_SIZE)
+
+    def write(self, fitted: str, left: float, top: float, size: float, **style: Any) -> None:
+        """Write what `Lettering.fitted` gave. Its dollar signs do not start a formula."""
+        style = {"color": INK, "va": "top", "linespacing": LINE_SPACING} | style
+        place = left / PAGE_WIDTH, 1 - top / self._height
+        families = self.lettering.families
+        self.figure.text(*place, fitted, size=size, family=families, parse_math=False, **style)
+
+    def axes(self, left: float, top: float, width: float, height: float) -> Axes:
+        bottom = 1 - (top + height) / self._height
+        return self.figure.add_axes(
+            (left / PAGE_WIDTH, bottom, width / PAGE_WIDTH, height / self._height)
+        )
+
+
+def text_height(lines: float, size: float) -> float:
+    return lines * size * LINE_SPACING / POINTS_PER_INCH
+
+
+def caption_height(caption: str, lettering: Lettering) -> float:
+    return 0.1 + text_height(1 + _wrapped(caption, lettering).count("\n"), CAPTION_SIZE)
+
+
+def _wrapped(caption: str, lettering: Lettering) -> str:
+    return lettering.fitted(caption, CAPTION_SIZE, PAGE_WIDTH - 3 * MARGIN, lines=8)
+
+
+def title_of(level: Level, column: int) -> str:
+    """A short title, whose marks `names_note` explains."""
+    name, source = level.names[column]
+    marks = "?" * level.uncertain[column] + "*" * (source == "generated")
+    return name if source == "none" else f"{level.numbers[column]}: {name}{marks}"
+
+
+def names_note(level: Level, columns: Sequence[int]) -> str:
+    is_generated = any(level.names[column][1] == "generated" for column in columns)
+    is_uncertain = any(level.uncertain[column] for column in columns)
+    return " * A generated name." * is_generated + " ? An uncertain one." * is_uncertain
+
+
+def has_pages(path: Path) -> bool:
+    return path.suffix.lower() == ".pdf"
+
+
+def paginated(items: Sequence[T], across: int, most_rows: int) -> list[Sequence[T]]:
+    """The items of each page. Rows are spread evenly, so that the last page is not left bare."""
+    n_rows = ceil(len(items) / across)
+    on_a_page = across * ceil(n_rows / ceil(n_rows / max(most_rows, 1)))
+    return [items[start : start + on_a_page] for start in range(0, len(items), on_a_page)]
 
 
 def check_figure_path(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise PictopicsError(f"{path} must end in one of {', '.join(SUFFIXES)}.")
+    check_result_file(path, is_ours=_is_our_figure)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
     with writing(path, is_ours=_is_our_figure) as temporary:
         figure.savefig(temporary, format=path.suffix.lower()[1:], dpi=DPI)
+
+
+def save_pages(pages: Iterable[Page], lettering: Lettering, path: Path, progress: Progress) -> None:
+    """Only a PDF takes more than one page."""
+    if has_pages(path):
+        # Publishers ask for TrueType (42). Type 3 can hold any font, which other scripts may need.
+        fonts = rc_context({"pdf.fonttype": 42 if len(lettering.families) == 1 else 3})
+        with fonts, writing(path, is_ours=_is_our_figure) as temporary, PdfPages(temporary) as pdf:
+            for page in pages:
+                pdf.savefig(page.figure, dpi=DPI)
+    else:
+        (page,) = pages
+        save_figure(page.figure, path)
+    if lettering.missing:
+        progress.notice(
+            f"No installed font has {''.join(sorted(lettering.missing)[:10])}, so the figure shows "
+            "squares there. Install a font for that script, such as Noto Sans, and delete "
+            f"Matplotlib's list of fonts in {get_cachedir()}."
+        )
 
 
 def _is_our_figure(path: Path) -> bool:
@@ -36,23 +126,3 @@ def _is_our_figure(path: Path) -> bool:
     points, pixels = round(72 * PAGE_WIDTH), round(DPI * PAGE_WIDTH)
     widths = b"/MediaBox [ 0 0 %d " % points, b'width="%dpt"' % points, b"IHDR" + pixels.to_bytes(4)
     return has_result_contents(path) or (b"Matplotlib" in data and any(w in data for w in widths))
-
-
-def topic_figure(strips: Sequence[tuple[str, Sequence[Image.Image]]], path: Path) -> None:
-    """A titled row of pictures for each topic, all of one height and in their own proportions."""
-    title_height, gap, tallest = 0.26, 0.03, 1.2
-    ratios = [np.array([image.width / image.height for image in images]) for _, images in strips]
-    heights = [min(tallest, (PAGE_WIDTH - gap * len(r)) / max(r.sum(), 1)) for r in ratios]
-    page = np.array([PAGE_WIDTH, sum(heights) + title_height * len(strips)])
-    figure, top = Figure(figsize=tuple(page)), page[1]
-    for (title, images), row, height in zip(strips, ratios, heights, strict=True):
-        # Dollar signs in a name must not start a formula.
-        figure.text(0.003, (top - title_height + 0.06) / page[1], title, size=9, parse_math=False)
-        top, left = top - title_height - height, 0.0
-        for image, ratio in zip(images, row, strict=True):
-            box = np.array([left, top, ratio * height, height]) / np.tile(page, 2)
-            axes = figure.add_axes(tuple(box))
-            axes.imshow(image, interpolation="lanczos" if path.suffix == ".png" else "none")
-            axes.set_axis_off()
-            left += ratio * height + gap
-    save_figure(figure, path)

@@ -1,6 +1,6 @@
 """Exports that are pictures: topics' masks, and figures for print."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,8 +14,8 @@ from pictopics.base.files.guard import writing
 from pictopics.base.files.ownership import check_output_folder, claim_folder, path_below
 from pictopics.core.view import TopicView
 from pictopics.display.outlines import enlarge
-from pictopics.display.showcase import highlighted_thumbnail, visible_showcases
-from pictopics.display.thumbnails import highlight, mask_of
+from pictopics.display.showcase import visible_showcases
+from pictopics.display.thumbnails import mask_of
 from pictopics.features.feature_set import FeatureSet
 from pictopics.inference.originals import find_originals
 from pictopics.sources.collect import ImageSource
@@ -65,16 +65,19 @@ def write_figure(
     path: Path,
     runtime: Runtime,
 ) -> None:
-    """Draw a row of exemplars for each topic, with its segments highlighted.
+    """Draw exemplars of each topic, with its segments outlined.
 
     The pictures come from `source` if it is given, and otherwise from the model's thumbnails.
     """
-    from pictopics.display.plots import check_figure_path, topic_figure  # Slow to import.
+    from pictopics.display import plots, topic_figure  # Slow to import.
 
-    check_figure_path(path)
+    plots.check_figure_path(path)
     view.state.require_vision()
-    if len(columns) > FIGURE_TOPICS:
-        raise PictopicsError(f"Choose up to {FIGURE_TOPICS} topics to draw, with `topics=[...]`.")
+    if len(columns) > FIGURE_TOPICS and not plots.has_pages(path):
+        raise PictopicsError(
+            f"One page holds up to {FIGURE_TOPICS} topics; choose some with `topics=[...]`, or "
+            "write a PDF, which has as many pages as it needs."
+        )
     cases, gallery = visible_showcases(view), view.state.gallery
     wanted = {column: cases[column].exemplars[:FIGURE_IMAGES].tolist() for column in columns}
     originals: dict[int, int] = {}
@@ -83,22 +86,21 @@ def write_figure(
         features, rows = find_originals(view.state, source, rows, runtime)
         originals = {row: index for index, row in enumerate(rows)}
 
-    def picture(row: int, column: int) -> Image.Image:
-        if row not in originals:
-            return highlighted_thumbnail(view, row, column)
-        image, masks = _masks(view, features, originals[row], [column])
-        return highlight(image, masks[0])
+    def picture(row: int, column: int) -> tuple[Image.Image, Array]:
+        if row in originals:
+            image, masks = _masks(view, features, originals[row], [column])
+            return image, masks[0]
+        thumbnail = gallery[row]
+        chosen = view.segments_in(column, thumbnail.topics)
+        return thumbnail.image, mask_of(thumbnail.segments, chosen)
 
-    shares = view.image_topics.mean(axis=0)
+    def pictures_of(column: int) -> Iterator[tuple[Image.Image, Array]]:
+        return (
+            picture(row, column) for row in wanted[column] if row in originals or row in gallery
+        )
+
     with decoding(runtime.max_pixels):
-        strips = [
-            (
-                f"{view.title(column)} ({shares[column]:.1%})",
-                [picture(row, column) for row in rows if row in originals or row in gallery],
-            )
-            for column, rows in wanted.items()
-        ]
-    topic_figure(strips, path)
+        topic_figure.draw_topics(view, columns, pictures_of, path, runtime.progress)
 
 
 def _masks(

@@ -26,11 +26,13 @@ MODEL_FILE = re.compile(
 Recogniser = Callable[[Path], bool]
 
 
-def check_result_file(path: Path, *, is_report: bool = False) -> None:
+def check_result_file(
+    path: Path, *, is_report: bool = False, is_ours: Recogniser = has_result_contents
+) -> None:
     """Refuse now what `writing` would refuse, before any time is spent on the result."""
     check_writable(path)
     _spare_model(path, is_report)
-    if not may_replace(path):
+    if not may_replace(path, is_ours):
         raise _would_be_lost(path)
 
 
