@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import numpy as np
@@ -79,4 +80,5 @@ def test_figures_are_of_print_quality(model, photos, tmp_path):
     with Image.open(tmp_path / "f.png") as figure:
         assert (figure.width, round(figure.info["dpi"][0])) == (2100, 300)
     model.export("figure", tmp_path / "f.pdf", topics=[0, 2])
-    assert (tmp_path / "f.pdf").read_bytes().count(b"/Subtype /Image") >= 12
+    widths = re.findall(rb"/Width (\d+)", (tmp_path / "f.pdf").read_bytes())
+    assert [int(width) > 2000 for width in widths] == [True, True]  # A strip for each topic.

@@ -9,6 +9,7 @@ from matplotlib import get_cachedir, rc_context
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from matplotlib.transforms import Affine2D
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file, writing
@@ -37,14 +38,16 @@ class Page:
     def __init__(self, height: float, caption: str, lettering: Lettering) -> None:
         self._height = height + caption_height(caption, lettering)
         self.figure, self.lettering = Figure(figsize=(PAGE_WIDTH, self._height)), lettering
+        self.inches = (
+            Affine2D().scale(1, -1).translate(0, self._height) + self.figure.dpi_scale_trans
+        )
         self.write(_wrapped(caption, lettering), MARGIN, height + 0.05, CAPTION_SIZE)
 
     def write(self, fitted: str, left: float, top: float, size: float, **style: Any) -> None:
         """Write what `Lettering.fitted` gave. Its dollar signs do not start a formula."""
-        style = {"color": INK, "va": "top", "linespacing": LINE_SPACING} | style
-        place = left / PAGE_WIDTH, 1 - top / self._height
-        families = self.lettering.families
-        self.figure.text(*place, fitted, size=size, family=families, parse_math=False, **style)
+        usual: dict[str, Any] = {"color": INK, "va": "top", "linespacing": LINE_SPACING}
+        usual |= {"size": size, "family": self.lettering.families, "parse_math": False}
+        self.figure.text(left, top, fitted, transform=self.inches, **usual | style)
 
     def axes(self, left: float, top: float, width: float, height: float) -> Axes:
         bottom = 1 - (top + height) / self._height
