@@ -39,3 +39,12 @@ def encoded(image, form="PNG", **options):
     buffer = io.BytesIO()
     image.save(buffer, form, **options)
     return buffer.getvalue()
+
+
+def scene(number, size=(200, 150)):
+    """A picture with detail at every scale, which no other number shares."""
+    rng, pixels = np.random.default_rng(number), np.full((size[1], size[0], 3), 128.0)
+    for side in (4, 10, 25, 60):
+        coarse = Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8))
+        pixels += (np.array(coarse.resize(size, Image.Resampling.BICUBIC)) - 128.0) / 3
+    return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))

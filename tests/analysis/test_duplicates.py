@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from pictopics.analysis.audit import image_findings
 from pictopics.analysis.duplicates import duplicates
+from pictopics.core.copies import Copies
 from pictopics.core.view import TopicView
 from tests.states import state_of, vision_of
 
@@ -13,7 +16,7 @@ def two_images(cosine):
     return state_of([[1, 0], [1, 0]], vision=vision_of(whole))
 
 
-def test_near_duplicates_begin_at_a_cosine_of_0_96():
+def test_without_pixels_near_duplicates_begin_at_a_cosine_of_0_96():
     labels = pd.Series(["a", "a"])
     assert duplicates(two_images(0.959), labels).empty
     (pair,) = duplicates(two_images(0.961), labels).itertuples()
@@ -26,3 +29,37 @@ def test_remembered_duplicates_follow_a_change_of_labels():
     for labels, across in ((["a", "a"], False), (["a", "b"], True)):
         *_, pairs = image_findings(view, pd.Series(labels))
         assert pairs["across"].tolist() == [across]
+
+
+def with_copies(digests, pairs):
+    """Images that look the same to the encoder. `pairs` are (image, other, agreement)."""
+    vision = replace(vision_of([[1, 0]] * len(digests)), digests=list(digests))
+    records = np.array([(*pair, 1, 0) for pair in pairs]).reshape(-1, 5)
+    state = state_of([[1, 0]] * len(digests), vision=vision)
+    return replace(state, inspected=np.ones(len(digests), bool), copies=Copies.of(records))
+
+
+def listed(state, groups):
+    table = duplicates(state, pd.Series(list(groups)))
+    return {(pair.row, pair.other_row): pair.kind for pair in table.itertuples()}
+
+
+def test_pixels_overrule_the_encoder_unless_they_were_not_read():
+    state = with_copies("abc", [])
+    assert listed(state, "xxx") == {}
+    partly = replace(state, inspected=np.array([True, True, False]))
+    assert listed(partly, "xxx") == {(2, 0): "similar"}
+
+
+def test_every_leaked_image_is_listed_even_if_it_comes_first():
+    state = with_copies("abc", [(2, 0, 0.99), (2, 1, 0.95)])
+    assert set(listed(state, "xxy")) == {(2, 0), (2, 1)}
+
+
+def test_a_copy_of_one_file_is_a_copy_of_its_twins():
+    state = with_copies("aab", [(2, 0, 0.99)])
+    assert listed(state, "xyx") == {(1, 0): "identical", (2, 0): "resized", (2, 1): "resized"}
+
+
+def test_many_identical_files_give_a_pair_each():
+    assert len(listed(with_copies("a" * 50, []), "x" * 50)) == 49

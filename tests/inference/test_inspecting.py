@@ -2,9 +2,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import ImageOps
 
 from pictopics import PictopicsError, load
 from pictopics.store.folder import save_state
+from tests.pictures import scene
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -13,7 +15,7 @@ SAVED = Path(__file__).parents[1] / "saved"
 def uninspected(model_folder):
     """A folder as release 0.1.0 would have left it, but for its format."""
     state = load(model_folder).view_.state
-    save_state(state.updated(inspected=None), model_folder, lambda staging: None)
+    save_state(state.updated(inspected=None, copies=None), model_folder, lambda staging: None)
     return model_folder
 
 
@@ -50,3 +52,34 @@ def test_findings_from_given_images_are_saved(run, uninspected, photos, tmp_path
 def test_other_images_are_refused(model, new_photos):
     with pytest.raises(PictopicsError, match="were not found"):
         model.audit(images=new_photos)
+
+
+def test_copies_outlive_the_images_and_follow_an_addition(new_model, tmp_path):
+    for split in ("train", "test", "later"):
+        (tmp_path / "set" / split).mkdir(parents=True)
+    for number in range(8):
+        scene(number).save(tmp_path / f"set/train/{number}.png")
+    scene(2).crop((50, 0, 200, 110)).save(tmp_path / "set/test/crop.jpg")
+    new_model().fit(tmp_path / "set").save(tmp_path / "model", report=False)
+    shutil.rmtree(tmp_path / "set")
+
+    ImageOps.mirror(scene(5)).save(tmp_path / "mirror.jpg")
+    model = load(tmp_path / "model", verbose=False)
+    model.add(tmp_path / "mirror.jpg")  # It is compared with the thumbnails.
+    pairs = model.audit().duplicates
+    assert {(pair.image, pair.other, pair.kind) for pair in pairs.itertuples()} == {
+        ("train/2.png", "test/crop.jpg", "cropped"),
+        ("mirror.jpg", "train/5.png", "mirrored"),
+    }
+
+
+def test_a_fit_survives_a_full_disk_for_sketches(new_model, photos, monkeypatch):
+    def refuse(shelf, sketch):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("pictopics.analysis.copies.sketches.Shelf.append", refuse)
+        model = new_model().fit(photos)
+    assert model.view_.state.inspected is None
+    model.audit()
+    assert model.view_.state.inspected.all()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pictopics.analysis.disagreements import disagreements
 from pictopics.analysis.duplicates import COLUMNS as PAIR_COLUMNS
-from pictopics.analysis.duplicates import duplicate_groups, duplicates
+from pictopics.analysis.duplicates import duplicate_groups, duplicates, findings_key
 from pictopics.analysis.errors.predictions import judge
 from pictopics.analysis.errors.slices import error_tables
 from pictopics.analysis.footprints import Footprints
@@ -102,7 +102,10 @@ def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ..
             ("disagreements", str(view.parts), state.splits_key, *labels),
             lambda: disagreements(view, labels),
         ),
-        state.computed_once(("duplicates", *groups), lambda: duplicates(as_fitted(state), groups)),
+        state.computed_once(
+            ("duplicates", findings_key(state), *groups),
+            lambda: duplicates(as_fitted(state), groups),
+        ),
     )
 
 

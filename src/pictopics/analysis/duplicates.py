@@ -1,16 +1,34 @@
-"""Near-duplicate images, within a group and across groups."""
+"""The table of near-duplicate images, within a group and across groups."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pictopics.base.arrays import Array, top_indices, unit_rows
-from pictopics.core.members import MEMBER_SHARE
+from pictopics.analysis.look_alikes import centred_vectors, look_alikes
+from pictopics.base.arrays import Array
+from pictopics.core.copies import Copies
 from pictopics.core.state import ModelState
 
-DUPLICATE_LIKENESS = 0.96
-COLUMNS = "image other likeness same_file group other_group across row other_row".split()
+COLUMNS = """
+    image other likeness same_file group other_group across kind agreement overlap row other_row
+""".split()
+# A copy that shows less of the other picture than this is a crop.
+WHOLE_VIEW = 0.96
+
+
+class Link(NamedTuple):
+    """How two images are related. Of an image's links, the greatest is the closest."""
+
+    agreement: float
+    overlap: float
+    kind: str
+
+
+IDENTICAL = Link(1.0, 1.0, "identical")
+SIMILAR = Link(np.nan, np.nan, "similar")
 
 
 def duplicate_groups(state: ModelState, labels: pd.Series) -> pd.Series:
@@ -25,44 +43,69 @@ def duplicate_groups(state: ModelState, labels: pd.Series) -> pd.Series:
     return labels
 
 
-def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
-    """Pair each image with its closest earlier near-duplicate, within its group and outside it.
+def findings_key(state: ModelState) -> Hashable:
+    """What tells apart the tables of one fit, as more of its images are inspected."""
+    return len(state.uninspected), len(state.copies.pairs) if state.copies else 0
 
-    `labels` name the groups. Pairs across groups come first. To avoid comparing all pairs, two
-    images are compared only if they share one of their two largest topics.
+
+def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
+    """Pair each image with its closest copy within its group, and with that outside it.
+
+    `labels` name the groups. Pairs across groups come first. Images whose pixels were never read
+    are paired by the encoder's likeness alone.
     """
-    vision = state.vision
-    if vision is None or not vision.features.n_layers:
+    vision, twins = state.vision, state.twins
+    if vision is None or twins is None:
         return pd.DataFrame(columns=COLUMNS)
-    groups = pd.factorize(labels)[0]
-    # The last layer's class token is centred already; an earlier one is mostly a constant.
-    last = vision.vocabulary.layer == vision.features.n_layers
-    centre = 0 if last else vision.whole.mean(axis=0, dtype=np.float32)
-    leading = top_indices(state.image_topics, 2)
-    leading[np.take_along_axis(state.image_topics, leading, 1)[:, -1] < 2 * MEMBER_SHARE, 1:] = -1
-    best: dict[tuple[int, bool], tuple[float, int]] = {}
-    for topic in range(state.n_topics):
-        rows = np.flatnonzero((leading == topic).any(axis=1))
-        vectors = unit_rows(vision.whole[rows].astype(np.float32) - centre)
-        for row, across, cosine, other in _closest_earlier(vectors, groups[rows]):
-            key = int(rows[row]), across
-            best[key] = max(best.get(key, (0.0, 0)), (cosine, int(rows[other])))
-    records = []
-    for (a, across), (cosine, b) in sorted(best.items()):
-        pair = state.ids[a], state.ids[b], min(cosine, 1.0), vision.digests[a] == vision.digests[b]
-        records.append((*pair, labels[a], labels[b], across, a, b))
+    groups, unread = pd.factorize(labels)[0], set(state.uninspected.tolist())
+    links = {
+        (a, b): IDENTICAL if twins[a] == twins[b] else SIMILAR
+        for a, b in (look_alikes(state, groups) if unread else ())
+        if a in unread or b in unread
+    }
+    if state.copies:
+        links |= _closest_copies(state.copies, twins, groups)
+    records, vectors_of = [], centred_vectors(state)
+    for (a, b), link in links.items():
+        first, second = vectors_of([a, b])
+        pair = state.ids[a], state.ids[b], min(float(first @ second), 1.0), link is IDENTICAL
+        places = labels[a], labels[b], bool(groups[a] != groups[b])
+        records.append((*pair, *places, link.kind, link.agreement, link.overlap, a, b))
     table = pd.DataFrame(records, columns=COLUMNS)
     return table.sort_values(["across", "likeness"], ascending=False, ignore_index=True)
 
 
-def _closest_earlier(vectors: Array, groups: Array) -> Iterator[tuple[int, bool, float, int]]:
-    """Yield (row, whether the groups differ, cosine, earlier row) for each near-duplicate."""
-    for first in range(0, len(vectors), 256):
-        block = vectors[first : first + 256]
-        cosines = np.tril(block @ vectors[: first + len(block)].T, first - 1)
-        for row in np.flatnonzero(cosines.max(axis=1) >= DUPLICATE_LIKENESS).tolist():
-            apart = groups[: cosines.shape[1]] != groups[first + row]
-            for across in (False, True):
-                candidates = np.where(apart == across, cosines[row], 0)
-                if candidates.max() >= DUPLICATE_LIKENESS:
-                    yield first + row, across, float(candidates.max()), int(candidates.argmax())
+def _closest_copies(copies: Copies, twins: Array, groups: Array) -> dict[tuple[int, int], Link]:
+    """The links by (later row, earlier row). `twins` gives identical files one number."""
+    linked: dict[int, list[tuple[Link, int]]] = defaultdict(list)
+    for twin in np.flatnonzero(np.bincount(twins) > 1).tolist():
+        linked[twin].append((IDENTICAL, twin))
+    for (a, b), link in zip(twins[copies.pairs].tolist(), _links(copies), strict=True):
+        linked[a].append((link, b))
+        linked[b].append((link, a))
+    rows = np.flatnonzero(np.isin(twins, list(linked))).tolist()
+    # A file's first row in each group stands for its others there.
+    first_rows: dict[int, dict[int, int]] = defaultdict(dict)
+    for row in rows:
+        first_rows[twins[row]].setdefault(groups[row], row)
+    result: dict[tuple[int, int], Link] = {}
+    for row in rows:
+        closest: dict[bool, tuple[Link, int]] = {}
+        for link, twin in sorted(linked[twins[row]], key=_closeness, reverse=True):
+            within = first_rows[twin].get(groups[row], row)
+            outside = (other for group, other in first_rows[twin].items() if group != groups[row])
+            for across, other in ((False, within), (True, next(outside, row))):
+                if other != row:
+                    closest.setdefault(across, (link, other))
+        result |= {(max(row, other), min(row, other)): link for link, other in closest.values()}
+    return result
+
+
+def _closeness(option: tuple[Link, int]) -> tuple[bool, Link]:
+    return option[0] is IDENTICAL, option[0]
+
+
+def _links(copies: Copies) -> Iterator[Link]:
+    for _, _, agreement, overlap, mirrored in copies.records.tolist():
+        changes = ["cropped"] * (overlap < WHOLE_VIEW) + ["mirrored"] * bool(mirrored)
+        yield Link(agreement, overlap, " and ".join(changes) or "resized")

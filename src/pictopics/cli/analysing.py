@@ -45,7 +45,10 @@ def audit(
         for name, table in tables.items():
             write_csv(table, output / f"{name}.csv", for_spreadsheet=True)
     if as_json:
-        records = {name: table.to_dict("records") for name, table in tables.items()}
+        records = {
+            name: table.astype(object).where(table.notna(), None).to_dict("records")
+            for name, table in tables.items()
+        }
         print_json({"column": findings.column, "warning": reworded(findings.warning)} | records)
         return
     for name, table in tables.items():

@@ -13,6 +13,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
+from pictopics.core.copies import Copies
 from pictopics.core.marks import Mark
 from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
@@ -74,6 +75,7 @@ class ModelState:
     `meanings` once it is named, and an `index` once its images are indexed for search.
     `unseen_tags` never name a topic, since they are makers, places or dates, or are too rare.
     `inspected` marks the images whose pixels the audit has read, and is None if it has read none.
+    `copies` were found among those images.
     `marks` is None if the pictures have not been searched for them.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
@@ -106,6 +108,7 @@ class ModelState:
     unseen_tags: frozenset[str] = frozenset()
     marks: tuple[Mark, ...] | None = None
     inspected: Array | None = None
+    copies: Copies | None = None
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)

@@ -10,9 +10,11 @@ import numpy as np
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
+from pictopics.analysis.copies.search import find_copies
 from pictopics.base.arrays import Array
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
 from pictopics.base.progress import silent
 from pictopics.core.protocols import PictureOf
 from pictopics.core.state import ModelState
@@ -24,11 +26,17 @@ from pictopics.sources.content import picture_again
 from pictopics.sources.decode import decoding
 from pictopics.sources.items import Item
 
+# Beyond this, a fit's images were encoded on a cluster, and one machine would take long over them.
+MOST_INSPECTED_BY_A_FIT = 500_000
+
 
 def inspect_fitted(state: ModelState, features: FeatureSet) -> ModelState:
     """`features` are the images that `state` has just been fitted on."""
+    if len(features) > MOST_INSPECTED_BY_A_FIT:
+        features.runtime.progress.notice("Marks and copies are left for `audit` to look for.")
+        return state
     items = {row: record.item for row, record in enumerate(features.records)}
-    return _inspect(state, items, np.arange(len(items)), features.runtime)
+    return _try_to_inspect(state, items, np.arange(len(items)), features.runtime)
 
 
 def inspect_added(state: ModelState, features: FeatureSet) -> ModelState:
@@ -42,7 +50,7 @@ def inspect_added(state: ModelState, features: FeatureSet) -> ModelState:
     state = state.updated(inspected=np.pad(state.inspected, (0, len(features))))
     items = locate(state, None, replace(runtime, progress=silent()))
     items |= {row: record.item for row, record in enumerate(features.records, first)}
-    return _inspect(state, items, np.arange(first, len(state.ids)), runtime)
+    return _try_to_inspect(state, items, np.arange(first, len(state.ids)), runtime)
 
 
 def inspect_again(state: ModelState, source: ImageSource | None, runtime: Runtime) -> ModelState:
@@ -58,10 +66,17 @@ def inspect_the_rest(state: ModelState, runtime: Runtime) -> ModelState:
         return state
     items = locate(state, None, runtime)
     rows = np.intersect1d(state.uninspected, list(items)).astype(np.int64)
+    return _try_to_inspect(state, items, rows, runtime) if len(rows) else state
+
+
+def _try_to_inspect(
+    state: ModelState, items: Mapping[int, Item], rows: Array, runtime: Runtime
+) -> ModelState:
+    """For jobs that are worth finishing even if the source is lost or the disk is full."""
     try:
-        return _inspect(state, items, rows, runtime) if len(rows) else state
-    except PictopicsError as error:  # The rest of the audit does not need the images.
-        runtime.progress.notice(str(error))
+        return _inspect(state, items, rows, runtime)
+    except (PictopicsError, OSError) as error:
+        runtime.progress.notice(f"Marks and copies were not looked for: {first_line(error)}")
         return state
 
 
@@ -72,6 +87,11 @@ def _inspect(
     pictures = _Pictures(state, items, runtime)
     with decoding(runtime.max_pixels), threadpool_limits(1):
         state = _with_findings(state, pictures, rows, runtime)
+    if n_lost := len(pictures.lost.difference(rows.tolist())):
+        runtime.progress.notice(
+            f"{count_of(n_lost, 'earlier image')} could not be read, so copies of them may be "
+            "missed. To look again, run `audit` with `images`."
+        )
     inspected = np.ones(len(state.ids), bool)
     inspected[np.setdiff1d(state.uninspected, np.setdiff1d(rows, list(pictures.lost)))] = False
     return state.updated(inspected=inspected)
@@ -80,7 +100,7 @@ def _inspect(
 def _with_findings(
     state: ModelState, picture_of: PictureOf, rows: Array, runtime: Runtime
 ) -> ModelState:
-    return state
+    return state.updated(copies=find_copies(state, picture_of, rows, runtime))
 
 
 class _Pictures:

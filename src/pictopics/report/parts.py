@@ -89,7 +89,7 @@ def audit_data(findings: Audit, among: Array | None = None) -> dict[str, Any]:
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     table = table.drop(columns=["image", "other", "name"], errors="ignore").round(3)
     table = table.map(lambda value: shown(value) if isinstance(value, str) else value)
-    return list(table.to_dict("records"))
+    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
 def _add_saved_measures(view: TopicView, by_topic: pd.DataFrame, overall: dict[str, float]) -> None:

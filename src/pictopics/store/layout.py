@@ -22,7 +22,7 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
-from pictopics.store import marks, meanings, parts, tagging
+from pictopics.store import copies, marks, meanings, parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 
 FORMAT_VERSION = 2
@@ -88,6 +88,8 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         marks.pack_marks(out.part("marks"), state.marks)
     if state.inspected is not None:
         out.array("inspected", state.inspected)
+    if state.copies:
+        copies.pack_copies(out.part("copies"), state.copies)
     return manifest, out.arrays
 
 
@@ -140,6 +142,8 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, marks=marks.unpack_marks(source.part("marks"), len(ids)))
     if vision and source.has("inspected"):
         state = replace(state, inspected=source.array("inspected", np.bool_, len(ids)))
+    if vision and source.has("copies"):
+        state = replace(state, copies=copies.unpack_copies(source.part("copies"), len(ids)))
     n_tags = topics.tag_counts.shape[1]
     columns = ColumnNames(
         source.texts("word_columns", n_words) if source.has("word_columns") else None,

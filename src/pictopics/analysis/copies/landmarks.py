@@ -1,0 +1,150 @@
+"""A sketch's landmarks: light and dark blobs, each with a 64-bit code for the patch around it.
+
+The blobs are extremes of the difference of Gaussians, as in SIFT, so a crop or a resized copy has
+many of the same ones. A code is the signs of the patch's lowest cosine frequencies. It ignores
+brightness and contrast, and mirroring flips exactly the bits of `MIRROR`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.fft import dct
+
+from pictopics.analysis.copies.sketches import Sketch, blurred, resample
+from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel
+
+MOST_LANDMARKS = 128
+N_OCTAVES, LEVELS_PER_OCTAVE = 3, 3
+FIRST_BLUR = 1.0
+LEVEL_RATIO = 2 ** (1 / LEVELS_PER_OCTAVE)
+FAINTEST_BLOB = 0.15
+# A patch has this many samples along a side, each this many times the blob's size from the next.
+PATCH_SIDE, PATCH_STEP = 12, 1.1
+
+# The (vertical, horizontal) frequency of each bit, lowest first.
+_FREQUENCIES = sorted(np.ndindex(9, 9), key=lambda each: np.hypot(*each))[1:65]
+_WAVES = dct(np.eye(PATCH_SIDE, dtype=np.float32), axis=0)
+_BASIS = np.stack([np.outer(_WAVES[v], _WAVES[h]).ravel() for v, h in _FREQUENCIES], axis=1)
+MIRROR = np.uint64(sum(1 << bit for bit, (_, h) in enumerate(_FREQUENCIES) if h % 2))
+
+
+class Landmarks(NamedTuple):
+    """`places` has rows of (x, y, size), in pixels. `whole` is the code of the whole sketch.
+
+    `shape` is the sketch's height and width.
+    """
+
+    codes: Array
+    places: Array
+    whole: np.uint64
+    shape: tuple[int, int]
+
+
+class Atlas:
+    """The landmarks of up to `capacity` images, in flat arrays.
+
+    Image i has the codes from `offsets[i]` to `offsets[i + 1]`.
+    """
+
+    def __init__(self, capacity: int) -> None:
+        self.codes = np.empty(capacity * MOST_LANDMARKS, np.uint64)
+        self._places = np.empty((len(self.codes), 3), np.float16)
+        self._shapes: list[tuple[int, int]] = []
+        self.offsets = [0]
+        self.wholes: list[np.uint64] = []
+
+    def append(self, landmarks: Landmarks) -> None:
+        self.offsets.append(self.offsets[-1] + len(landmarks.codes))
+        own = slice(*self.offsets[-2:])
+        self.codes[own], self._places[own] = landmarks.codes, landmarks.places
+        self.wholes.append(landmarks.whole)
+        self._shapes.append(landmarks.shape)
+
+    def __getitem__(self, image: int) -> Landmarks:
+        own = slice(self.offsets[image], self.offsets[image + 1])
+        places = self._places[own].astype(float)
+        return Landmarks(self.codes[own], places, self.wholes[image], self._shapes[image])
+
+
+def landmarks_of(sketch: Sketch) -> Landmarks:
+    grey = sketch.grey.astype(np.float32)
+    image, found, patches = blurred(grey, FIRST_BLUR), [], []
+    for octave in range(N_OCTAVES):
+        levels = [image]
+        for level in range(LEVELS_PER_OCTAVE + 2):
+            more = FIRST_BLUR * LEVEL_RATIO**level * (LEVEL_RATIO**2 - 1) ** 0.5
+            levels.append(blurred(levels[-1], more))
+        stack = np.stack(levels)
+        blobs = _blobs(np.diff(stack, axis=0))
+        blobs = blobs[np.argsort(-blobs[:, 3], kind="stable")[:MOST_LANDMARKS]]
+        patches.append(_patches(stack, blobs))
+        found.append(blobs * 2**octave)  # Strengths too: a large blob outlasts more changes.
+        image = np.ascontiguousarray(levels[LEVELS_PER_OCTAVE][::2, ::2])
+    blobs = np.concatenate(found)
+    best = np.argsort(-blobs[:, 3], kind="stable")[:MOST_LANDMARKS]
+    whole = np.empty((1, PATCH_SIDE, PATCH_SIDE), np.float32)
+    down, across = np.divide(grey.shape, 2**N_OCTAVES * PATCH_SIDE)
+    resample(blurred(image, 0.3), across / 2, down / 2, across, down, whole[0])
+    codes = _codes(np.concatenate(patches)[best])
+    return Landmarks(codes, blobs[best, :3], _codes(whole)[0], (len(grey), grey.shape[1]))
+
+
+def _codes(patches: Array) -> Array:
+    signs = patches.reshape(-1, PATCH_SIDE**2) @ _BASIS > 0
+    return np.packbits(signs, axis=1, bitorder="little").view("<u8").ravel()
+
+
+@kernel
+def _blobs(differences: Array) -> Array:
+    """Rows of (x, y, size, strength) for the extremes over place and size."""
+    n_levels, height, width = differences.shape
+    blobs, n = np.empty((height * width, 4)), 0
+    for level in range(1, n_levels - 1):
+        finer, here, coarser = differences[level - 1], differences[level], differences[level + 1]
+        for y in range(2, height - 2):
+            for x in range(2, width - 2):
+                value = here[y, x]
+                if (value - here[y, x - 1]) * (value - here[y, x + 1]) <= 0:
+                    continue
+                if abs(value) < FAINTEST_BLOB or not _is_extreme(differences, level, y, x):
+                    continue
+                xx = here[y, x - 1] + here[y, x + 1] - 2 * value
+                yy = here[y - 1, x] + here[y + 1, x] - 2 * value
+                xy = here[y + 1, x + 1] + here[y - 1, x - 1]
+                xy = (xy - here[y + 1, x - 1] - here[y - 1, x + 1]) / 4
+                curvature = xx * yy - xy * xy
+                if 20 * curvature <= (xx + yy) ** 2:  # A point on a line could slide along it.
+                    continue
+                bend = finer[y, x] + coarser[y, x] - 2 * value
+                between = (finer[y, x] - coarser[y, x]) / (2 * bend)
+                blobs[n, 0] = x + (here[y, x - 1] - here[y, x + 1]) / (2 * xx)
+                blobs[n, 1] = y + (here[y - 1, x] - here[y + 1, x]) / (2 * yy)
+                blobs[n, 2] = FIRST_BLUR * LEVEL_RATIO ** (level + between)
+                blobs[n, 3] = curvature**0.5
+                n += 1
+    return blobs[:n]
+
+
+@kernel
+def _is_extreme(differences: Array, level: int, y: int, x: int) -> bool:
+    value = differences[level, y, x]
+    for near in (level, level - 1, level + 1):
+        for row in range(y - 1, y + 2):
+            for column in range(x - 1, x + 2):
+                is_itself = near == level and row == y and column == x
+                if value * (value - differences[near, row, column]) <= 0 and not is_itself:
+                    return False
+    return True
+
+
+@kernel
+def _patches(levels: Array, blobs: Array) -> Array:
+    patches = np.empty((len(blobs), PATCH_SIDE, PATCH_SIDE), np.float32)
+    for n in range(len(blobs)):
+        size = blobs[n, 2]
+        level = max(int(np.log2(size / FIRST_BLUR) * LEVELS_PER_OCTAVE - 0.5), 0)
+        step = PATCH_STEP * size
+        reach = step * (PATCH_SIDE - 1) / 2
+        resample(levels[level], blobs[n, 0] - reach, blobs[n, 1] - reach, step, step, patches[n])
+    return patches

@@ -1,0 +1,100 @@
+"""The search for copies: sketch each picture, pick candidates, place them, and check the detail."""
+
+from functools import partial
+
+import numpy as np
+from PIL import Image
+
+from pictopics.analysis.copies.agreement import Match, match
+from pictopics.analysis.copies.candidates import candidates_of
+from pictopics.analysis.copies.landmarks import Atlas, Landmarks, landmarks_of
+from pictopics.analysis.copies.placing import placements
+from pictopics.analysis.copies.sketches import (
+    DECODED_SIDE,
+    Shelf,
+    Sketch,
+    sketch_of,
+    temporary_shelf,
+)
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.copies import Copies
+from pictopics.core.protocols import PictureOf
+from pictopics.core.state import ModelState
+
+# An image's placements are checked from the best down, until this many have failed.
+MOST_FAILURES = 2
+# An added image is compared with this many of the earlier ones, those that look most like it.
+N_EARLIER = 500
+
+
+def find_copies(state: ModelState, picture_of: PictureOf, rows: Array, runtime: Runtime) -> Copies:
+    """The copies that `state` knows of, and those that the images of `rows` have."""
+    twins = state.twins
+    assert twins is not None
+    pool = np.concatenate([rows, _earlier_look_alikes(state, rows)])
+    pool = np.sort(pool[np.unique(twins[pool], return_index=True)[1]])
+    found = search(pool, np.isin(pool, rows), picture_of, runtime)
+    return Copies.of(np.concatenate([found, state.copies.records]) if state.copies else found)
+
+
+def search(pool: Array, is_new: Array, picture_of: PictureOf, runtime: Runtime) -> Array:
+    """The records for `Copies.of`, for pairs in `pool` of which at least one image is new."""
+    executor, progress = runtime.executor, runtime.progress
+    with temporary_shelf() as shelf:
+        atlas, readable = Atlas(len(pool)), []
+        read = executor.map(lambda row: _describe(picture_of(row, DECODED_SIDE)), pool.tolist())
+        for position, each in enumerate(progress.track("Reading pictures", read, len(pool))):
+            if each:
+                shelf.append(each[0])
+                atlas.append(each[1])
+                readable.append(position)
+        if len(readable) < 2:
+            return np.empty((0, 5))
+        rows, is_new = pool[readable].tolist(), is_new[readable]
+        candidates = candidates_of(atlas)
+        candidates[~(is_new[:, None] | is_new[candidates])] = -1
+        checked = executor.map(partial(_matches, shelf, atlas), enumerate(candidates))
+        records = [
+            (rows[image], rows[other], *found)
+            for image, own in enumerate(progress.track("Looking for copies", checked, len(rows)))
+            for other, found in own.items()
+        ]
+    return np.array(records, float).reshape(-1, 5)
+
+
+def _describe(picture: Image.Image | None) -> tuple[Sketch, Landmarks] | None:
+    return None if picture is None else (sketch := sketch_of(picture), landmarks_of(sketch))
+
+
+def _matches(shelf: Shelf, atlas: Atlas, task: tuple[int, Array]) -> dict[int, Match]:
+    image, candidates = task
+    options = [
+        (support, other, placement)
+        for other in set(candidates.tolist()) - {-1}
+        for support, placement in placements(atlas[image], atlas[other])
+    ]
+    found: dict[int, Match] = {}
+    n_failures = 0
+    for _, other, placement in sorted(options, reverse=True):
+        if other in found:
+            continue
+        if result := match(shelf[image], shelf[other], placement):
+            found[other] = result
+        elif (n_failures := n_failures + 1) == MOST_FAILURES:
+            break
+    return found
+
+
+def _earlier_look_alikes(state: ModelState, rows: Array) -> Array:
+    """The inspected images to compare `rows` with, so that a small addition reads few of them."""
+    earlier = np.setdiff1d(np.arange(len(state.ids)), np.union1d(rows, state.uninspected))
+    if len(earlier) <= N_EARLIER * max(len(rows) // 10, 1):
+        return earlier
+    whole = state.require_vision().whole
+    centre = whole.mean(axis=0, dtype=np.float32)
+    vectors, chosen = unit_rows(whole[earlier] - centre), np.zeros(len(earlier), bool)
+    for block in np.split(rows, range(32, len(rows), 32)):
+        cosines = (whole[block] - centre) @ vectors.T
+        chosen[np.argpartition(cosines, -N_EARLIER)[:, -N_EARLIER:]] = True
+    return earlier[chosen]
