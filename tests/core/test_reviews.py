@@ -10,7 +10,8 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.core.reviews import Reviews, review_of
 from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions, describe
-from pictopics.exports.catalogue import catalogue_csv
+from pictopics.exports.catalogue import catalogue_of
+from pictopics.exports.catalogue_files import catalogue_csv
 from pictopics.model.open_folder import OpenFolder
 from pictopics.sources.items import Collection, MemoryItem
 from tests.states import state_of, vision_of
@@ -68,9 +69,9 @@ def test_the_catalogue_has_the_corrected_tags(tagged_folder, run, tmp_path):
     model.review_tag(image, wrong, "rejected").review_tag(image, "Old Pier").save(tagged_folder)
     run("export", tagged_folder, "--to", "catalogue", "-o", tmp_path / "catalogue.csv")
     table = pd.read_csv(tmp_path / "catalogue.csv", index_col="file_name")
-    assert list(table.index) == list(model.metadata_.index)
-    assert table.loc[image, "tags"].split("; ") == [*right, "Old Pier"]
-    assert table.loc[image, "original_tags"] == given
+    assert sorted(table.index) == sorted(model.metadata_.index)
+    assert table.loc[image, "reviewed_tags"].split("; ") == [*right, "Old Pier"]
+    assert table.loc[image, "tags"] == given
 
 
 @pytest.mark.parametrize(
@@ -85,10 +86,12 @@ def test_fit_reads_the_catalogue_back_and_a_spreadsheet_runs_nothing(tags, tmp_p
     columns = {"=note": ["=1+1", "-3.5", "two\rlines"]}
     state = replace(state_of(np.eye(3), columns=columns), ids=ids)
     reviews = [review_of(state, [n], tag, "added") for n, own in enumerate(tags) for tag in own]
-    data = catalogue_csv(TopicView(state), Reviews(state).after(reviews))
+    data = catalogue_csv(catalogue_of(TopicView(state), Reviews(state).after(reviews), Runtime()))
     table = pd.read_csv(io.BytesIO(data), dtype=str, keep_default_na=False)
     assert list(table["'=note"]) == ["'=1+1", "-3.5", "two\rlines"]
-    assert not any(cell.startswith(("=", "-")) for cell in [*table["file_name"], *table["tags"]])
+    assert not any(
+        cell.startswith(("=", "-")) for cell in [*table["file_name"], *table["reviewed_tags"]]
+    )
     (tmp_path / "catalogue.csv").write_bytes(data)
     options = DescriptionOptions(metadata=tmp_path / "catalogue.csv")
     _, terms = describe(Collection([MemoryItem(id_, b"") for id_ in ids]), options, Runtime())

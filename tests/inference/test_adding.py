@@ -72,8 +72,10 @@ def test_names_do_not_follow_the_new_images_tags_or_labels(model, tagged_model, 
         each.add(box, metadata=table)
         assert (list(each.topics_["name"]), list(each.motifs_["name"])) == names
         assert set(each.metadata_["folder"][36:]) == {"blue"}
-        each.export("catalogue", tmp_path / "catalogue.csv")
-        assert pd.read_csv(tmp_path / "catalogue.csv")["tags"].iloc[-1] == "blue; new"
+        each.review_tag("red/000.png", "old").export("catalogue", tmp_path / "catalogue.csv")
+        last = pd.read_csv(tmp_path / "catalogue.csv").iloc[-1]
+        assert (last["tags"], last["reviewed_tags"]) == ("blue, new", "blue; new")
+        assert last["main_topic_share"] > 0
 
 
 def test_the_same_images_again_change_nothing(run, model_folder, photos, new_photos, tmp_path):

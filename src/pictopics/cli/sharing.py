@@ -42,7 +42,7 @@ def report(
     say(f"Report: {(output or folder / 'report.html').absolute()}")
 
 
-@takes(*READS_IMAGES)
+@takes(*READS_TABLES, *READS_IMAGES)
 def export(
     context: Context,
     folder: o.ModelFolder,
@@ -50,7 +50,7 @@ def export(
         str,
         Option(
             help="The documents as lda-c, uci, hvecs or csv; the results as npz, parquet or xlsx; "
-            "topics' files, masks or figure; or the catalogue, with the tags as reviewed."
+            "topics' files, masks or figure; or your catalogue, with topics and tags added."
         ),
     ],
     output: o.Output,
@@ -58,10 +58,13 @@ def export(
     topic: Annotated[str | None, Option(help="Which topics, as 3,7. Default: all.")] = None,
     min_share: Annotated[float, Option(help="The share that puts a file in a topic.")] = 0.1,
     images: o.Images = None,
+    all_images: Annotated[
+        bool, Option("--all-images", help="Add the images that your catalogue has no row for.")
+    ] = False,
 ) -> None:
     """Write the model's contents for other tools."""
     topics = o.listed(topic, int, "--topic")
-    given = o.given(context, "to", "tags", "min_share")
+    given = o.given(context, "to", "tags", "min_share", "all_images") | chosen_metadata(context)
     model = o.open_model(context, folder)
     model.export(path=output, topics=topics, images=o.one_or_all(images), **given)
     say(output)

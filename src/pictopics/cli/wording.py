@@ -12,6 +12,7 @@ from typer.main import get_command
 OTHER_NAMES = {
     "tags=False": "--no-tags",
     "trim=True": "--trim",
+    "all_images=True": "--all-images",
     "copies=True": "--copies",
     "source": "--in",
     "topics=[...]": "--topic",

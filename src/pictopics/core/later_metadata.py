@@ -75,6 +75,8 @@ def with_later_changes(old: ModelState, new: ModelState) -> tuple[Metadata, list
             values[name] = value
         (kept if name in values else lost).append(f"the choice of {name.replace('_', ' ')}")
     table = pd.DataFrame(cells, range(len(rows)), dtype=object)
+    if kept and not new.metadata.given:
+        values["given"] = old.metadata.given
     return replace(new.metadata.with_cells(table), **values), kept, lost
 
 

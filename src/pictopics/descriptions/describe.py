@@ -14,6 +14,7 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.file_facts import FileFacts
+from pictopics.descriptions.given_table import GivenTable
 from pictopics.descriptions.given_tags import cells_by_image
 from pictopics.descriptions.joining import Joiner, find_tables, paths_of, stacked
 from pictopics.descriptions.matching import ImageIndex
@@ -114,14 +115,15 @@ def with_tables(
     """Add the columns of the options' tables after the fit, when only the images' ids are known."""
     if not options.tables:
         return metadata
-    matched = options.joiner(ImageIndex(ids, [None] * len(ids)), progress).named(options.tables)
+    joiner = options.joiner(ImageIndex(ids, [None] * len(ids)), progress)
+    matched = joiner.named(options.tables)
     new = one_row_each(stacked(matched), len(ids), progress)
     ours = folder_columns(metadata, ids)
     label_is_ours = not metadata.label or is_named(metadata.label, *FOLDER_COLUMNS)
     metadata = metadata.making_room(ours, new, progress)
     for table in matched:  # An empty cell in a corrected table clears the old value.
         metadata = metadata.without(table)
-    extended = metadata.adding(new)
+    extended = metadata.adding(new).keeping(joiner.given)
     new_columns = extended.cells.columns.difference(metadata.cells.columns)
     new_label = find_column(new_columns, CLASS_COLUMNS if metadata.label else LABEL_COLUMNS)
     return extended.labelled(new_label) if label_is_ours else extended
@@ -139,14 +141,14 @@ def describe(
     collection: Collection, options: DescriptionOptions, runtime: Runtime
 ) -> tuple[Metadata, Terms | None]:
     ids, progress = [item.id for item in collection.items], runtime.progress
-    rows = _rows_of_tables(collection, options, progress)
+    rows, given = _rows_of_tables(collection, options, progress)
     files = FileFacts(collection, options.encoding, runtime)
     exported, theirs = files.exported(), one_row_each(rows, len(ids), progress)
     folders = from_folders(ids, several_sources=any(collection.roots))
     metadata = Metadata(folders, date_format=options.date_format or "")
     metadata = metadata.labelled(find_column(folders, LABEL_COLUMNS))
     metadata = metadata.making_room(list(folders), theirs, progress)
-    metadata = metadata.adding(exported).adding(theirs)
+    metadata = metadata.adding(exported).adding(theirs).keeping(given)
     usual = find_column(metadata.cells, CLASS_COLUMNS if metadata.label else LABEL_COLUMNS)
     metadata = metadata.labelled(options.label_column or usual)
 
@@ -181,23 +183,33 @@ def _index_of(collection: Collection) -> ImageIndex:
 
 def _rows_of_tables(
     collection: Collection, options: DescriptionOptions, progress: Progress
-) -> pd.DataFrame:
-    """The rows of all tables, indexed by their images' positions.
+) -> tuple[pd.DataFrame, list[GivenTable]]:
+    """The rows of all tables, indexed by their images' positions; and the tables as given.
 
     Tables are matched with the whole of a sample, in which a name may mean another image.
     """
-    tables = []
+    tables, given = [], []
     try:
         files = [] if options.tables else find_tables(collection)
         if options.tables or files:
             joiner = options.joiner(_index_of(collection.whole or collection), progress)
             joined = joiner.named(options.tables) or joiner.found(files)
-            tables = [rows_in(collection, table) for table in joined]
+            tables, given = [rows_in(collection, table) for table in joined], joiner.given
     except PictopicsError as error:
         if options.tables or options.tags is not False or isinstance(error, OutageError):
             raise
         progress.notice(f"{error} It is not used.")
     if collection.table is not None:
-        own = collection.table.drop(columns=find_column(collection.table.columns, IMAGE_COLUMNS))
-        tables.insert(0, as_text(own))
-    return stacked([*rows_in_shards(collection, progress), *tables])
+        column = find_column(collection.table.columns, IMAGE_COLUMNS)
+        tables.insert(0, as_text(collection.table.drop(columns=column)))
+        given = given or _listing_as_given(collection.whole or collection, column)
+    return stacked([*rows_in_shards(collection, progress), *tables]), given
+
+
+def _listing_as_given(collection: Collection, column: Any) -> list[GivenTable]:
+    """A DataFrame that holds the pictures themselves is no catalogue."""
+    table = collection.table
+    if table is None or not all(isinstance(cell, str | os.PathLike) for cell in table[column]):
+        return []
+    ids = {row: [item.id] for row, item in enumerate(collection.items)}
+    return [GivenTable.of(table, None, str(column), ids)]

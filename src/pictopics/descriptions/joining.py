@@ -3,19 +3,20 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pictopics.base.errors import OutageError, PictopicsError
 from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import as_text
+from pictopics.descriptions.given_table import GivenTable
 from pictopics.descriptions.image_column import choose_image_column
 from pictopics.descriptions.matching import ImageIndex
-from pictopics.descriptions.tables import OTHER_WORKBOOKS, SUFFIXES, TEXT_SUFFIXES, read_table
+from pictopics.descriptions.tables import OTHER_WORKBOOKS, SUFFIXES, TEXT_SUFFIXES, table_in
 from pictopics.sources.columns import (
     IMAGE_COLUMNS,
     column_key,
@@ -34,6 +35,15 @@ TABLE_SUFFIXES = (*SUFFIXES, ".token")
 
 class UnrelatedTableError(PictopicsError):
     """A table names none of the images."""
+
+
+class ReadTable(NamedTuple):
+    """`source` is the DataFrame, or the file's path and contents."""
+
+    name: str
+    folder: Path | None
+    cells: pd.DataFrame
+    source: pd.DataFrame | tuple[Path, bytes]
 
 
 def paths_of(collection: Collection) -> list[Path | None]:
@@ -73,21 +83,22 @@ def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 class Joiner:
     """Gives the matched rows of tables, indexed by their images' positions.
 
-    An image may have several rows, or none.
+    An image may have several rows, or none. `given` gains each table that is joined.
     """
 
     index: ImageIndex
     progress: Progress
     image_column: str | None = None
     encoding: str | None = None
+    given: list[GivenTable] = field(default_factory=list)
 
     def named(self, tables: Sequence[Any]) -> list[pd.DataFrame]:
         """Join the files or DataFrames that the user gave. Each must match some image."""
         read = [self._read(table) for table in tables]
         # Among several tables, `image_column` applies to those that have it.
         keys = [column_key(self.image_column)]
-        insist = not any(find_column(table, keys) for _, _, table in read)
-        return [self._join(*each, local=False, insist=insist) for each in read]
+        insist = not any(find_column(each.cells, keys) for each in read)
+        return [self._join(each, local=False, insist=insist) for each in read]
 
     def found(self, files: Sequence[NamedItem]) -> list[pd.DataFrame]:
         """Join tables that lie among the images, each to the images below its own folder.
@@ -98,7 +109,7 @@ class Joiner:
         for file in files:
             try:
                 joined.append(
-                    self._join(*self._read_found(file), local=True, insist=len(files) == 1)
+                    self._join(self._read_found(file), local=True, insist=len(files) == 1)
                 )
             except UnrelatedTableError as error:
                 unused.append(str(error))
@@ -113,15 +124,15 @@ class Joiner:
             self.progress.notice(f"{unused[0]} This table is not used{others}.")
         return joined
 
-    def _read(self, given: Any) -> tuple[str, Path | None, pd.DataFrame]:
-        """The table's name, its folder and its cells."""
+    def _read(self, given: Any) -> ReadTable:
         if isinstance(given, pd.DataFrame):
             # An index of file names is a column like any other.
             has_names = any(given.index.names) or not pd.api.types.is_integer_dtype(given.index)
-            table = as_text(given.reset_index(allow_duplicates=True) if has_names else given)
+            given = given.reset_index(allow_duplicates=True) if has_names else given
+            table = as_text(given)
             if table.empty:
                 raise PictopicsError("The table in `metadata` is empty.")
-            return "The table", None, table
+            return ReadTable("The table", None, table, given)
         if is_url(given):
             given = RemoteItem("", given)
         elif isinstance(given, str | os.PathLike):
@@ -129,9 +140,11 @@ class Joiner:
         elif not isinstance(given, NamedItem):
             raise PictopicsError("`metadata` must be a file's path or a DataFrame.")
         path = given if isinstance(given, Path) else given.path
-        return str(path), path.parent, read_table(given, self.encoding, self.progress)
+        data = read_bytes(given)
+        table = table_in(data, path, self.encoding, self.progress)
+        return ReadTable(str(path), path.parent, table, (path, data))
 
-    def _read_found(self, file: NamedItem) -> tuple[str, Path | None, pd.DataFrame]:
+    def _read_found(self, file: NamedItem) -> ReadTable:
         try:
             return self._read(file)
         except OutageError:
@@ -142,9 +155,8 @@ class Joiner:
                 raise UnrelatedTableError(str(error)) from error
             raise
 
-    def _join(
-        self, name: str, folder: Path | None, table: pd.DataFrame, local: bool, insist: bool
-    ) -> pd.DataFrame:
+    def _join(self, read: ReadTable, local: bool, insist: bool) -> pd.DataFrame:
+        name, folder, table, source = read
         match = partial(self.index.match, folder=folder, local=local)
         stated = self.image_column
         if stated and (insist or find_column(table, [column_key(stated)])):
@@ -165,7 +177,10 @@ class Joiner:
                 "the images' paths, which `image_column` can name."
             )
         self.progress.notice(f"{name}: {matches.summary()}, by the column {column!r}{guess}.")
-        pairs = [(row, image) for row, images in matches.by_row().items() for image in images]
+        by_row = matches.by_row()
+        ids = {row: [self.index.ids[image] for image in images] for row, images in by_row.items()}
+        self.given.append(GivenTable.of(source, self.encoding, column, ids))
+        pairs = [(row, image) for row, images in by_row.items() for image in images]
         rows, images = zip(*pairs, strict=True)
         return table.drop(columns=column).iloc[list(rows)].set_axis(list(images))
 

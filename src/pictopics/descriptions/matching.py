@@ -66,6 +66,7 @@ class ImageIndex:
     """Finds images by id or, where `paths` has one, by their location on disk."""
 
     def __init__(self, ids: Sequence[str], paths: Sequence[Path | None]) -> None:
+        self.ids = ids
         self._ids = [normal(id_) for id_ in ids]
         self._places = [
             location(path) if path else id_ for id_, path in zip(self._ids, paths, strict=True)

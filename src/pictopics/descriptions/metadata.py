@@ -1,6 +1,5 @@
 """One row of metadata for each image: from its folders, its EXIF date and the user's tables."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,15 +8,12 @@ from typing import Any
 import pandas as pd
 
 from pictopics.base.progress import Progress
-from pictopics.base.redaction import CREDENTIAL, USER, without_secrets
 from pictopics.descriptions.cells import Cell, values_of
-from pictopics.sources.columns import column_key, require_column, spelled_as
+from pictopics.descriptions.given_table import GivenTable, with_later
+from pictopics.descriptions.privacy import is_position, unsigned
+from pictopics.sources.columns import require_column, spelled_as
 from pictopics.sources.names import series_of
 
-# Model folders get shared, so GPS positions are never stored in them.
-POSITION_COLUMN = re.compile(
-    r"(exif)?gps.*|lat|lon|lng|.*latitude|.*longitude|latlo?ng?|coordinates|geodata.*"
-)
 FOLDER_COLUMNS = ("source", "top_folder", "folder")
 EXIF_DATE = "exif_date"
 # Our column takes this prefix if the user's table has one of the same name.
@@ -33,6 +29,7 @@ class Metadata:
 
     `label` names the class column. Analyses weight the images by the column `weights` and let
     those that share a value of `cluster` be correlated. The report regresses on `covariates`.
+    `given` are the user's tables as they were written.
     """
 
     table: pd.DataFrame
@@ -42,6 +39,7 @@ class Metadata:
     cluster: str = ""
     covariates: tuple[str, ...] = ()
     lists: dict[str, dict[int, tuple[str, ...]]] = field(default_factory=dict)
+    given: tuple[GivenTable, ...] = ()
 
     @cached_property
     def cells(self) -> pd.DataFrame:
@@ -110,6 +108,9 @@ class Metadata:
             cluster=names.get(self.cluster, self.cluster),
         )
 
+    def keeping(self, tables: Iterable[GivenTable]) -> "Metadata":
+        return replace(self, given=with_later(self.given, tables))
+
     def labelled(self, named: str | None) -> "Metadata":
         """Use the column `named` as the label. None keeps the current one."""
         return replace(self, label=require_column(self.cells, named)) if named else self
@@ -163,7 +164,7 @@ def one_row_each(rows: pd.DataFrame, n_images: int, progress: Progress) -> pd.Da
     """Gather each image's distinct values, in a way that the order of its rows does not change."""
     columns = {}
     for name in rows:
-        if any(POSITION_COLUMN.fullmatch(column_key(part)) for part in [name, *name.split(".")]):
+        if is_position(name):
             progress.notice(f"The column {name!r} is left out: a model holds no GPS data.")
             continue
         given: list[list[tuple[str, ...]]] = [[] for _ in range(n_images)]
@@ -182,13 +183,7 @@ def _shown(cell: Cell) -> str:
     return cell if isinstance(cell, str) else "; ".join(cell)
 
 
-def _unsigned(text: str) -> str:
-    """A signed URL is a secret, and model folders get shared. Other queries carry meaning."""
-    is_secret = "://" in text and re.search(f"{CREDENTIAL}|://{USER}", text)
-    return without_secrets(text) if is_secret else text
-
-
 def _gathered(cells: list[tuple[str, ...]]) -> Cell:
     given = (value for cell in sorted(cells) for value in cell)
-    values = tuple(dict.fromkeys(map(_unsigned, given)))
+    values = tuple(dict.fromkeys(map(unsigned, given)))
     return values if len(values) > 1 else "".join(values)

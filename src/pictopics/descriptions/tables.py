@@ -22,7 +22,7 @@ from pictopics.sources.text_files import decode_text, read_bytes
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".json")
 OTHER_WORKBOOKS = (".ods", ".xls")
 SUFFIXES = (*TEXT_SUFFIXES, ".xlsx", ".parquet", *OTHER_WORKBOOKS)
-ZIP, OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ZIP, OLD_OFFICE, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 # Excel writes a carriage return as _x000D_. Other codes are left alone: openpyxl has already
 # removed the mark that tells them from a name such as tile_x1024_y512.png.
 ESCAPED_CONTROL = re.compile(r"_x000([A-Da-d])_")
@@ -32,10 +32,17 @@ def read_table(
     file: Path | NamedItem, encoding: str | None = None, progress: Progress | None = None
 ) -> pd.DataFrame:
     """Detect the format from the content. No cell is converted to a number or a missing value."""
-    data, path = read_bytes(file), file if isinstance(file, Path) else file.path
+    return table_in(
+        read_bytes(file), file if isinstance(file, Path) else file.path, encoding, progress
+    )
+
+
+def table_in(
+    data: bytes, path: Path, encoding: str | None, progress: Progress | None
+) -> pd.DataFrame:
     with explaining(f"Cannot read {path} as a table", "save it again as CSV, without a password"):
-        if data.startswith(b"PAR1"):
-            table = _from_parquet(data)
+        if data.startswith(PARQUET):
+            table = from_parquet(data)
         elif data.startswith((ZIP, OLD_OFFICE)):
             table = _from_rows(workbook_rows(data), str(path))
         else:
@@ -49,27 +56,41 @@ def read_table(
 
 def workbook_rows(data: bytes) -> list[Row]:
     """The filled rows of a workbook's longest sheet."""
-    return max(map(_filled_rows, _sheets(data)), key=len)
+    return max(map(filled_rows, sheets_of(data)), key=len)
+
+
+def is_xlsx(data: bytes) -> bool:
+    return data.startswith(ZIP) and b"xl/workbook.xml" in data
 
 
 def _from_text(text: str, path: Path) -> pd.DataFrame:
+    table = undelimited(text, path)
+    return _from_rows(split_rows(text, str(path)), str(path)) if table is None else table
+
+
+def undelimited(text: str, path: Path) -> pd.DataFrame | None:
+    """The table in JSON or in Flickr's captions. None for any other text."""
     suffix = path.suffix.lower()
     looks_like_json = text.lstrip().startswith(("{", "[")) and suffix not in (".csv", ".tsv")
     if looks_like_json or suffix in (".json", ".jsonl", ".ndjson"):
         return pd.DataFrame(json_records(text, path), dtype=object)
-    captions = read_flickr(text, str(path))
-    return _from_rows(split_rows(text, str(path)), str(path)) if captions is None else captions
+    return read_flickr(text, str(path))
 
 
-def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
-    if not rows:
-        return pd.DataFrame()
+def header_and_body(rows: list[Row]) -> tuple[Row, list[Row]]:
     first = find_header(rows)
     header = rows[first][1]
     body = [(line, cells) for line, cells in rows[first + 1 :] if cells != header]
     numbered = (c[0] == str(n) and len(c) == len(header) + 1 for n, (_, c) in enumerate(body, 1))
     if len(body) > 1 and header[0] and all(numbered) and any(cells[-1] for _, cells in body):
         header = ["", *header]  # R writes no heading over its row numbers.
+    return (rows[first][0], header), body
+
+
+def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
+    if not rows:
+        return pd.DataFrame()
+    (_, header), body = header_and_body(rows)
     for line, cells in body:
         if any(cell != "" for cell in cells[len(header) :]):
             raise PictopicsError(
@@ -81,11 +102,11 @@ def _from_rows(rows: list[Row], name: str) -> pd.DataFrame:
     return table.loc[:, (table.columns != "") | (table != "").any()]
 
 
-def _sheets(data: bytes) -> Iterator[Iterable[Iterable[Any]]]:
+def sheets_of(data: bytes) -> Iterator[Iterable[Iterable[Any]]]:
     """The rows of each sheet of an xlsx, xls or ods workbook."""
     if data.startswith(ZIP):
         check_unpacked_size(data, MAX_TABLE_BYTES)
-    if data.startswith(ZIP) and b"xl/workbook.xml" in data:
+    if is_xlsx(data):
         # openpyxl streams the rows, so that one stray cell in a far corner costs no memory.
         from openpyxl import load_workbook
 
@@ -105,12 +126,12 @@ def _unescaped(value: Any) -> Any:
     return ESCAPED_CONTROL.sub(lambda code: chr(int(code[1], 16)), value).replace("\r\n", "\n")
 
 
-def _filled_rows(sheet: Iterable[Iterable[Any]]) -> list[Row]:
+def filled_rows(sheet: Iterable[Iterable[Any]]) -> list[Row]:
     rows = ([text_of(value) for value in row] for row in sheet)
     return [(line, cells) for line, cells in enumerate(rows, 1) if any(cells)]
 
 
-def _from_parquet(data: bytes) -> pd.DataFrame:
+def from_parquet(data: bytes) -> pd.DataFrame:
     from pyarrow import parquet
 
     file = parquet.ParquetFile(io.BytesIO(data))

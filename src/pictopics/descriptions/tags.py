@@ -17,7 +17,8 @@ from pictopics.sources.columns import column_key, find_column, require_column
 
 CellsByImage: TypeAlias = Sequence[Sequence[str | Sequence[str]]]
 
-TAG_COLUMNS = ("tags", "keywords", "tag", "keyword")
+# The first two are what an exported catalogue calls the tags that the user has corrected.
+TAG_COLUMNS = ("pictopicsreviewedtags", "reviewedtags", "tags", "keywords", "tag", "keyword")
 SENTENCE_COLUMNS = ("caption", "captions", "text", "description")
 CLASS_COLUMNS = ("label", "class", "category", "labels")
 USUAL_COLUMNS = (*TAG_COLUMNS, "annotation", *SENTENCE_COLUMNS, "hashtags")

@@ -1,84 +1,180 @@
-"""A table of every image with its metadata and its corrected tags, in a form that `fit` reads."""
+"""The user's own table, as it was given, with the model's results in further columns."""
 
-import json
-import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
-import pandas as pd
-
-from pictopics.base.files.csv_files import FORMULA_START
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.plurals import count_of
 from pictopics.core.reviews import Reviews
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
-from pictopics.descriptions.cells import values_of
-from pictopics.descriptions.tags import TAG_COLUMNS, TermReader
-from pictopics.descriptions.words import fold
+from pictopics.descriptions.cells import text_of
+from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.descriptions.given_table import GivenTable
+from pictopics.descriptions.grids import Grid
+from pictopics.descriptions.matching import ImageIndex
+from pictopics.exports.catalogue_columns import (
+    REVIEWED,
+    earlier_results,
+    kept_apart,
+    result_columns,
+)
+from pictopics.exports.catalogue_tags import reviewed_tags
+from pictopics.exports.private_copies import private_copy
 from pictopics.sources.columns import column_key, find_column
 
-OURS = ("file_name", "tags")
-NUMBER = r"[+-]\d*\.?\d+$"
+FILE_NAME = "file_name"
 
 
-def catalogue_csv(view: TopicView, reviews: Reviews) -> bytes:
-    """The catalogue, with no cell that a spreadsheet would run as a formula."""
-    table = catalogue(view.state, reviews)
-    # `fit` ignores this prefix, and would not ignore an apostrophe.
-    table["file_name"] = table["file_name"].str.replace(FORMULA_START, "./", regex=True)
-    table = table.replace(f"^(?!{NUMBER}){FORMULA_START}", "'", regex=True)
-    table.columns = table.columns.str.replace(FORMULA_START, "'", regex=True)
-    # With this line ending, a cell that holds either character is quoted.
-    return str(table.to_csv(index=False, lineterminator="\r\n")).encode("utf-8-sig", "replace")
+@dataclass(frozen=True)
+class Catalogue:
+    """`grid` has the user's cells, in `width` columns, of which `column` names the images.
+
+    Its first `n_given` rows are the user's, and the rest are for images that had none. Each column
+    of `added` has a cell for each row of the grid's body. `file` is the workbook or Parquet file
+    that was given, if it is at hand, and `replaced` its columns that came from an earlier export.
+    """
+
+    grid: Grid
+    width: int
+    column: int
+    n_given: int
+    added: dict[str, list[Any]]
+    file: bytes
+    replaced: list[int]
+
+    def rows(self) -> list[list[Any]]:
+        """Titles and blank rows gain no cells."""
+        ours = dict(zip(self.grid.body, zip(*self.added.values(), strict=True), strict=True))
+        ours[self.grid.header] = tuple(self.added)
+        return [
+            [*(row + [None] * self.width)[: self.width], *ours[number]] if number in ours else row
+            for number, row in enumerate(self.grid.rows)
+        ]
 
 
-def catalogue(state: ModelState, reviews: Reviews) -> pd.DataFrame:
-    """A column of the user's that is named like one of ours is kept with the prefix "original_"."""
-    corrected = []
-    for row, given in enumerate(_given_tags(state)):
-        tags = {fold(tag): tag for tag in given}
-        for key, (tag, verdict) in reviews.by_row.get(row, {}).items():
-            if verdict == "rejected":
-                tags.pop(key, None)
-            else:
-                tags.setdefault(key, tag)
-        corrected.append(list(tags.values()))
-    columns = {"file_name": state.ids, "tags": _as_cells(corrected)}
-    for name, cells in state.metadata.table.items():
-        if column_key(name) in map(column_key, OURS):
-            name = f"original_{name}"
-        while name in columns:
-            name += "_2"
-        columns[name] = list(cells)
-    return pd.DataFrame(columns, dtype=object)
-
-
-def _given_tags(state: ModelState) -> list[list[str]]:
-    """Each image's tags, spelled as its table spells them."""
-    cells, tags = state.metadata.cells, state.tags
-    column = tags.column if tags else find_column(cells, TAG_COLUMNS)
-    texts = list(map(values_of, cells[column])) if column in cells else []
-    if tags:
-        documents = [[tags.names[tag] for tag in own] for own in tags.corpus]
+def catalogue_of(
+    view: TopicView,
+    reviews: Reviews,
+    runtime: Runtime,
+    tables: DescriptionOptions | None = None,
+    *,
+    all_images: bool = False,
+) -> Catalogue:
+    """Use the tables that the model has kept, unless `tables` names others."""
+    state, notice = view.state, runtime.progress.notice
+    given: Sequence[GivenTable] = state.metadata.given
+    if tables and tables.tables:
+        joiner = tables.joiner(ImageIndex(state.ids, [None] * len(state.ids)), runtime.progress)
+        joiner.named(tables.tables)
+        given = joiner.given
+    if given:
+        grid, column, images = _stacked(state, [_restored(each, runtime) for each in given])
     else:
-        documents = [[] for _ in state.ids]
-    # Tags that the model does not know, as those of images that were added, are only in the table.
-    if texts and not (tags and tags.sentences):
-        first = state.n_fitted if tags else 0
-        listed = [[list(each) if len(each) > 1 else "".join(each)] for each in texts[first:]]
-        for row, more in enumerate(TermReader("tags", tags).terms_of(listed, "").documents, first):
-            documents[row] = list(dict.fromkeys([*documents[row], *more]))
-    distinct = dict.fromkeys(text for each in texts for text in each)
-    pieces = (piece.strip() for text in distinct for piece in [text, *re.split(r"[;|]", text)])
-    spelled = {fold(each): each for piece in pieces for each in [piece, *re.split(r",\s*", piece)]}
-    return [[spelled.get(tag, tag) for tag in own] for own in documents]
+        notice(
+            "The model holds no table of yours, so this one is made from what it knows of each "
+            "image. To have your own table back, give it in `metadata`."
+        )
+        grid, column, images = Grid([[FILE_NAME, *_own_headings(state)]], 0, []), 0, []
+    n_given, n_matched = len(grid.rows) if given else 0, sum(map(bool, images))
+    lacking = sorted(set(range(len(state.ids))).difference(*images))
+    if given:
+        names = ", ".join(each.name or "your table" for each in given[:3]) + ", ..." * bool(
+            given[3:]
+        )
+        notice(f"{n_matched:,} of the {count_of(len(images), 'row')} of {names} have an image.")
+    if lacking and (all_images or not given):
+        grid, column = _with_rows_for(state, lacking, grid, column)
+        images += [[row] for row in lacking]
+    elif lacking:
+        notice(
+            f"There is no row for {count_of(len(lacking), 'image')}; `all_images=True` adds them."
+        )
+
+    added = result_columns(view, reviews, images, with_ids=len(given) > 1)
+    replaced, headings = earlier_results(grid.headings), grid.headings
+    had_reviews = any(headings[n].endswith(REVIEWED) for n in replaced)
+    if len(reviews) or had_reviews or (state.tags and not state.tags.column):
+        added[REVIEWED] = reviewed_tags(reviews, grid, images)
+    if replaced:
+        notice("The columns that an earlier export added to the table are replaced.")
+        rows = [[cell for n, cell in enumerate(row) if n not in replaced] for row in grid.rows]
+        grid, column = replace(grid, rows=rows), column - sum(n < column for n in replaced)
+    file = private_copy(given[0], given[0].file, runtime) if len(given) == 1 else b""
+    width = len(grid.headings)
+    return Catalogue(grid, width, column, n_given, kept_apart(added, grid.headings), file, replaced)
 
 
-def _as_cells(tags: list[list[str]]) -> list[str]:
-    """Tags are joined with semicolons. Those that would then be misread are written as a list."""
-    special = r"[;|\uff1b]|^[=+\-@\[(#]"
-    has_semicolons = any(
-        len(own) > 1 and not re.search(special, "\n".join(own), re.M) for own in tags
-    )
-    misread = re.compile(special if has_semicolons else rf"{special}|[\s,]")
-    return [
-        json.dumps(own, ensure_ascii=False) if any(map(misread.search, own)) else "; ".join(own)
-        for own in tags
-    ]
+def _restored(table: GivenTable, runtime: Runtime) -> GivenTable:
+    """The table with the cells that the model's folder does not hold."""
+    if whole := private_copy(table, table.whole, runtime):
+        return replace(table, packed=whole)
+    if table.whole:
+        runtime.progress.notice(
+            f"The model's copy of {table.name or 'your table'} lacks GPS positions, signatures of "
+            "URLs and full paths, as models get shared. To have them, give it in `metadata`."
+        )
+    return table
+
+
+def _stacked(state: ModelState, tables: Sequence[GivenTable]) -> tuple[Grid, int, list[list[int]]]:
+    """The tables one below the other, the column that names images, and each body row's images."""
+    first = tables[0].grid
+    rows, body, images = [list(row) for row in first.rows], list(first.body), []
+    place = {key: n for n, key in enumerate(_keys(first))}
+    described = {id_ for table in tables for id_ in table.ids}
+    lacking = [id_ for id_ in state.ids if id_ not in described]
+    for number, table in enumerate(tables):
+        grid = table.grid
+        # Images that joined the model later may have had a row all along.
+        later = table.matching(state.ids).renamed(dict(zip(lacking, lacking, strict=True)))
+        by_row = later.images | table.images
+        known = ([id_ for id_ in by_row.get(row, ()) if id_ in state.row_of] for row in grid.body)
+        images += [[state.row_of[id_] for id_ in ids] for ids in known]
+        if number == 0:
+            continue
+        keys = _keys(grid)
+        for key, heading in zip(keys, grid.rows[grid.header], strict=True):
+            if key not in place:
+                place[key] = len(place)
+                rows[first.header].append(heading)
+        for row in grid.body:
+            cells = dict(zip(keys, grid.rows[row], strict=False))
+            body.append(len(rows))
+            rows.append([cells.get(key) for key in place])
+    return replace(first, rows=rows, body=body), tables[0].column, images
+
+
+def _keys(grid: Grid) -> list[tuple[str, int]]:
+    """Each heading, with the number of times that it has occurred so far."""
+    seen: Counter[str] = Counter()
+    keys = []
+    for heading in grid.headings:
+        keys.append((heading, seen[heading]))
+        seen[heading] += 1
+    return keys
+
+
+def _own_headings(state: ModelState) -> list[str]:
+    is_taken = {name: column_key(name) == column_key(FILE_NAME) for name in state.metadata.table}
+    return [f"original_{name}" if taken else name for name, taken in is_taken.items()]
+
+
+def _with_rows_for(
+    state: ModelState, images: list[int], grid: Grid, column: int
+) -> tuple[Grid, int]:
+    """Append rows, with the ids of `images` and whatever the model knows for the other columns."""
+    rows, table = [list(row) for row in grid.rows], state.metadata.table
+    if column < 0:
+        column = len(rows[grid.header])
+        rows[grid.header].append(FILE_NAME)
+    known = dict(zip(_own_headings(state), table, strict=True))
+    columns = []
+    for heading in map(str, map(text_of, rows[grid.header])):
+        name = heading if heading in known else find_column(known, [column_key(heading)])
+        columns.append(table[known[name]].iloc[images].tolist() if name else [None] * len(images))
+    columns[column] = [state.ids[row] for row in images]
+    body = [*grid.body, *range(len(rows), len(rows) + len(images))]
+    return replace(grid, rows=rows + list(map(list, zip(*columns, strict=True))), body=body), column

@@ -1,7 +1,7 @@
 """Exporting a model: checking the options, and calling the writer for the chosen form."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,9 @@ from pictopics.base.files.guard import write_text, writing
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.reviews import Review, Reviews
 from pictopics.core.view import TopicView
-from pictopics.exports.catalogue import catalogue_csv
+from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.exports.catalogue import catalogue_of
+from pictopics.exports.catalogue_files import write_catalogue
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
 from pictopics.sources.collect import ImageSource
@@ -30,6 +32,8 @@ class ExportOptions:
     min_share: float = MEMBER_SHARE
     images: ImageSource | None = None
     reviews: Sequence[Review] = ()
+    tables: DescriptionOptions = field(default_factory=DescriptionOptions)
+    all_images: bool = False
 
 
 def export(
@@ -40,6 +44,8 @@ def export(
     check_writable(path, folder=form == "masks")
     if options.tags and form not in WRITABLE:
         raise PictopicsError(f"`tags` works only with these forms: {', '.join(WRITABLE)}.")
+    if form != "catalogue" and (options.tables.tables or options.all_images):
+        raise PictopicsError("`metadata` and `all_images` work only with the form catalogue.")
     state = view.state
     columns = [view.column(number) for number in options.topics] or list(range(len(view)))
     if form in WRITABLE:
@@ -52,8 +58,9 @@ def export(
     elif form == "xlsx":
         write_workbook(view, path, runtime.progress)
     elif form == "catalogue":
-        with writing(path) as temporary:
-            temporary.write_bytes(catalogue_csv(view, Reviews(state).after(options.reviews)))
+        reviews, tables = Reviews(state).after(options.reviews), options.tables
+        catalogue = catalogue_of(view, reviews, runtime, tables, all_images=options.all_images)
+        write_catalogue(catalogue, path, runtime.progress)
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":

@@ -1,9 +1,10 @@
 """Exports meant for spreadsheets, in which no user's text may become a formula."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from pictopics.core.suggestions import suggestion_table
 from pictopics.core.view import TopicView
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+TOO_LARGE = "The table is larger than a sheet can hold; write CSV or Parquet."
 SUGGESTED = "suggested_tags"
 NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -68,17 +70,24 @@ def write_workbook(view: TopicView, path: Path, progress: Progress) -> None:
 
 
 def write_sheets(tables: dict[str, pd.DataFrame], path: Path, progress: Progress) -> None:
+    if any(len(table) > MAX_ROWS or table.shape[1] > MAX_COLUMNS for table in tables.values()):
+        raise PictopicsError(TOO_LARGE)
+    rows = {title: chain([t.columns], t.itertuples(index=False)) for title, t in tables.items()}
+    write_rows(rows, path, progress)
+
+
+def write_rows(
+    sheets: Mapping[str, Iterable[Iterable[Any]]], path: Path, progress: Progress
+) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import WriteOnlyCell
 
-    if any(len(table) > MAX_ROWS or table.shape[1] > MAX_COLUMNS for table in tables.values()):
-        raise PictopicsError("The table is larger than a sheet can hold; write CSV or Parquet.")
     n_cut = 0
     with writing(path) as temporary:
         book = Workbook(write_only=True)
-        for title, table in tables.items():
+        for title, rows in sheets.items():
             sheet = book.create_sheet(title)
-            for values in chain([table.columns], table.itertuples(index=False)):
+            for values in rows:
                 row = [None if pd.isna(value) else value for value in values]
                 for place, value in enumerate(row):
                     if isinstance(value, str):

@@ -67,12 +67,14 @@ def add_images(
     metadata = metadata_of_readable(metadata, features, collection, options.encoding)
     terms = terms and terms.select(features.positions_in(collection))
     fitted = as_fitted(state)
+    in_model = newcomers.known | {item.id: id_ for item, id_ in zip(items, ids, strict=True)}
+    tables = [table.renamed(in_model).matching(state.ids) for table in metadata.given]
     with threadpool_limits(1):
         grown = replace(
             folded_in(fitted, features),
             ids=[*state.ids, *ids],
             n_added=state.n_added + len(ids),
-            metadata=_with_metadata(fitted, metadata, features, collection),
+            metadata=_with_metadata(fitted, metadata, features, collection).keeping(tables),
             tags=state.tags and _with_terms(state.tags, terms, len(ids), runtime.progress),
             tag_index=extended_tag_index(fitted, features),
             skipped=_still_skipped(state, features),

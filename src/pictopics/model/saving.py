@@ -6,6 +6,7 @@ from pictopics.base.files.ownership import claim_folder
 from pictopics.base.settings import PathLike
 from pictopics.core.view import TopicView
 from pictopics.exports.model_folder import keep_displaced_edits, save_model
+from pictopics.exports.private_copies import keep_private_copies
 from pictopics.exports.refitting import caught_up, succeed
 from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.store.folder import locked
@@ -50,6 +51,7 @@ class SavingMethods(ModelBase):
             n_saved = self._n_reviews_saved
             save_reviews(folder, self._reviews[:n_saved], self._reviews[n_saved:])
             self._n_reviews_saved = len(self._reviews)
+            keep_private_copies(state, self.runtime)
             save_model(self.view_, folder, progress, edited=self._edited, report=report)
             self._seen, self._folder = self.view_, folder.resolve()
 

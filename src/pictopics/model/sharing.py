@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.settings import PathLike
 from pictopics.core.members import MEMBER_SHARE
+from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.exports.forms import ExportOptions, export
 from pictopics.inference.originals import refresh_gallery
 from pictopics.model.base import ModelBase, as_path
@@ -69,6 +70,10 @@ class SharingMethods(ModelBase):
         topics: Sequence[int] = (),
         min_share: float = MEMBER_SHARE,
         images: ImageSource | None = None,
+        metadata: MetadataSource | None = None,
+        image_column: str | None = None,
+        encoding: str | None = None,
+        all_images: bool = False,
     ) -> None:
         """Write the model's contents for other tools. docs/reference.md describes the formats.
 
@@ -76,8 +81,8 @@ class SharingMethods(ModelBase):
         ----------
         to : str
             'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
-            results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for a
-            table of every image with its metadata and its tags as reviewed, which `fit` reads.
+            results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for your
+            own table with topics, their names and suggested tags added.
         path : path
             The file to write, or the folder for 'masks'.
         tags : bool, default=False
@@ -88,13 +93,29 @@ class SharingMethods(ModelBase):
             The share of a topic that an image needs, to be included in 'files' and 'masks'.
         images : path, URL, image, list of these, or DataFrame, default=None
             The fitted images. 'masks' needs them, and 'figure' is sharper with them.
+        metadata : path, DataFrame or list of these, default=None
+            The table for 'catalogue' to give back. By default, the one that the model was given.
+        image_column : str, default=None
+            The column of `metadata` that names the images. By default, the one that matches them.
+        encoding : str, default=None
+            The encoding of `metadata`, such as "cp1250". By default, it is detected.
+        all_images : bool, default=False
+            In 'catalogue', add a row for each image that the table lacks.
 
         Returns
         -------
         None
         """
         options = ExportOptions(
-            tags=tags, topics=topics, min_share=min_share, images=images, reviews=self._reviews
+            tags=tags,
+            topics=topics,
+            min_share=min_share,
+            images=images,
+            reviews=self._reviews,
+            tables=DescriptionOptions(
+                metadata=metadata, image_column=image_column, encoding=encoding
+            ),
+            all_images=all_images,
         )
         export(self.view_, to, as_path(path), options, self.runtime)
 

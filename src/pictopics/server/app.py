@@ -11,7 +11,8 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from pictopics.base.errors import ConflictError, PictopicsError, first_line
-from pictopics.exports.catalogue import catalogue_csv
+from pictopics.exports.catalogue import catalogue_of
+from pictopics.exports.catalogue_files import catalogue_csv
 from pictopics.report.page import as_json, render
 from pictopics.report.summary import CONSTANTS
 from pictopics.server.answers import ANSWERS, Answer, row_of
@@ -67,7 +68,8 @@ def _original(moment: Moment, arguments: Arguments) -> Response:
 
 def _catalogue(moment: Moment, _: Arguments) -> Response:
     headers = {"Content-Disposition": 'attachment; filename="catalogue.csv"'}
-    return Response(catalogue_csv(moment.view, moment.reviews), 200, headers, "text/csv")
+    catalogue = catalogue_of(moment.view, moment.reviews, moment.holdings.runtime, all_images=True)
+    return Response(catalogue_csv(catalogue), 200, headers, "text/csv")
 
 
 def _answered(answer: Answer, moment: Moment, arguments: Arguments) -> Response:

@@ -13,6 +13,8 @@ from pictopics.base.errors import PictopicsError
 from pictopics.sources.columns import IMAGE_COLUMNS, column_key, looks_like_file
 
 DELIMITERS = (",", "\t", ";", "|")
+# Excel's way to name the separator.
+STATED_DELIMITER = re.compile(r'"?sep=(.)"?[^\r\n]*\r?\n?')
 ROWS_TO_INSPECT = 100
 OTHER_HEADINGS = ("id", "identifier", "name", "url", "imageurl")
 
@@ -22,11 +24,9 @@ Row = tuple[int, list[Any]]
 
 def split_rows(text: str, name: str) -> list[Row]:
     """The rows that are not empty. `name` is the file's, for messages."""
-    stated = re.match(r'"?sep=(.)"?[^\r\n]*\r?\n?', text)
-    if stated:  # Excel's way to name the separator.
-        text, delimiter = "\n" + text[stated.end() :], stated[1]
-    else:
-        delimiter = max(DELIMITERS, key=lambda each: _delimiter_score(text[: 2**18], each))
+    delimiter = delimiter_of(text)
+    if stated := STATED_DELIMITER.match(text):
+        text = "\n" + text[stated.end() :]
     with suppress(PictopicsError):
         return list(_rows(text, delimiter, name, strict=True))
     try:
@@ -38,6 +38,12 @@ def split_rows(text: str, name: str) -> list[Row]:
             raise
     # Tab-separated files often quote nothing, and a caption may start with a quote.
     return list(_rows(text, delimiter, name, quoting=csv.QUOTE_NONE))
+
+
+def delimiter_of(text: str) -> str:
+    if stated := STATED_DELIMITER.match(text):
+        return stated[1]
+    return max(DELIMITERS, key=lambda each: _delimiter_score(text[: 2**18], each))
 
 
 def find_header(rows: Sequence[Row]) -> int:

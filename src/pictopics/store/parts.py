@@ -1,6 +1,8 @@
 """Packing and unpacking a model's topics, vocabulary, motifs, thumbnails and metadata."""
 
-from dataclasses import asdict
+import re
+from dataclasses import asdict, replace
+from itertools import count, takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from pictopics.core.scenes import Scenes
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
 from pictopics.descriptions.cells import Cell
+from pictopics.descriptions.given_table import GivenTable
 from pictopics.descriptions.metadata import Metadata
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.topics.fitted import FittedTopics
@@ -172,6 +175,19 @@ def pack_metadata(out: Packer, metadata: Metadata) -> None:
         ]
         if lists:
             out.json(f"lists.{number}", lists)
+    for number, table in enumerate(metadata.given):
+        facts = [table.name, table.whole, table.file, table.column, list(table.images.items())]
+        out.json(f"given.{number}.facts", facts)
+        out.array(f"given.{number}.grid", np.frombuffer(table.packed, np.uint8))
+
+
+def _unpack_given(source: Unpacker) -> GivenTable:
+    name, whole, file, column, matched = source.json("facts")
+    are_digests = all(re.fullmatch("[0-9a-f]*", digest) for digest in (whole, file))
+    source.require("facts", are_digests and type(column) is int, "does not describe a table")
+    images = {int(row): tuple(map(str, ids)) for row, ids in matched}
+    packed = source.array("grid", np.uint8, None).tobytes()
+    return GivenTable(str(name), packed, column, images, whole, file)
 
 
 def _unpack_cells(source: Unpacker, number: int, n_images: int) -> list[Cell]:
@@ -192,4 +208,6 @@ def unpack_metadata(source: Unpacker, n_images: int) -> Metadata:
     table = pd.DataFrame(columns, index=range(n_images), dtype=object)
     roles, covariates = {role: facts[role] for role in ROLES}, tuple(source.texts("covariates"))
     choices = Metadata(table, date_format=str(facts["date_format"]), covariates=covariates, **roles)
-    return choices.with_cells(table)
+    parts = takewhile(source.has, (f"given.{number}" for number in count()))
+    given = tuple(_unpack_given(source.part(part)) for part in parts)
+    return replace(choices.with_cells(table), given=given)
