@@ -6,14 +6,25 @@ python benchmarks/coverage.py
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from pictopics import LDA
-from pictopics.analysis.intervals import dispersion, mean_share, regress
+from pictopics import LDA, VisualTopicModel
+from pictopics.analysis.group_means import group_means
+from pictopics.analysis.regression import term_estimates
+from pictopics.base.corpus import Corpus
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
+from pictopics.core.refit import Refit
+from pictopics.topics.matching import match_topics
+from pictopics.topics.training_data import TrainingData
+from pictopics.training.aligned_refits import refit_topics, shares_under
+from pictopics.training.refits import Refitter
 
 # The mean shares of eight topics in two groups. An image holds about two topics.
 MEANS = np.array([[25, 20, 15, 12, 10, 8, 6, 4], [10, 20, 25, 6, 10, 12, 9, 8]]) / 100
 CONCENTRATION = 0.6
 WORDS_PER_TOPIC, SEGMENTS, OVERLAP = 40, 57, 0.1
+REFITS = 10
 
 
 @dataclass(frozen=True)
@@ -47,44 +58,110 @@ def draw(design: Design, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     return shares, groups, weights, clusters
 
 
-def covered(shares, groups, weights, clusters) -> tuple[float, float]:
-    """The share of intervals that hold the truth: of the groups' means, and of their difference."""
-    hits = []
-    for group, truth in enumerate(MEANS):
-        rows = groups == group
-        _, low, high = mean_share(shares[rows], weights[rows], clusters[rows], dispersion(shares))
-        hits.append((low <= truth) & (truth <= high))
-    design = np.column_stack([np.ones(len(groups)), groups, np.cos(np.arange(len(groups)))])
-    estimate, _, half = regress(shares, design, weights, clusters, dispersion(shares))
-    return np.mean(hits), np.mean(np.abs(estimate[1] - (MEANS[1] - MEANS[0])) <= half[1])
+def covered(shares, groups, weights, clusters, refits=()) -> dict[str, float]:
+    """The fraction of intervals that hold the truth, and the mean width of the groups' shares'."""
+    members = [np.flatnonzero(groups == group) for group in range(len(MEANS))]
+    means = group_means(shares, members, weights, clusters, refits)
+    values = np.column_stack([groups, np.cos(np.arange(len(groups)))])
+    terms = term_estimates(shares, values, np.ones(len(groups), bool), weights, clusters, refits)
+    gap = MEANS[1] - MEANS[0]
+    intervals = {
+        "share": (means["low"], MEANS, means["high"]),
+        "difference": (means["difference_low"][1], gap, means["difference_high"][1]),
+        "regression": (terms["low"][0], gap, terms["high"][0]),
+    }
+    hits = {name: np.mean((a <= b) & (b <= c)) for name, (a, b, c) in intervals.items()}
+    return hits | {"width": np.mean(means["high"] - means["low"])}
 
 
-def refitted(shares: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The shares that LDA finds in documents drawn from `shares`, with its topics matched."""
-    n_topics = shares.shape[1]
+@dataclass(frozen=True)
+class GivenStart:
+    """The words' starting topics. In a fit of images, their looks decide these."""
+
+    word_topics: np.ndarray
+
+    def groups(self, corpus, n_topics, seed, fraction=1.0) -> np.ndarray:
+        return self.word_topics
+
+
+def true_topics(n_topics: int) -> np.ndarray:
     phi = np.kron(np.eye(n_topics), np.ones(WORDS_PER_TOPIC) / WORDS_PER_TOPIC)
-    phi = (1 - OVERLAP) * phi + OVERLAP * np.roll(phi, 1, axis=0)
-    counts = rng.multinomial(SEGMENTS, shares @ phi)
-    lda = LDA(n_topics, n_sweeps=60, random_state=rng).fit(counts, word_topics=phi.argmax(axis=0))
-    return lda.transform(counts)
+    return (1 - OVERLAP) * phi + OVERLAP * np.roll(phi, 1, axis=0)
 
 
-def simulated_coverage(design: Design, n_runs: int, refit: bool = False) -> dict[str, float]:
+def fitted(shares, rng, seeds) -> tuple[np.ndarray, list[Refit]]:
+    """The shares that LDA finds in documents drawn from `shares`, and a refit for each seed."""
+    phi = true_topics(shares.shape[1])
+    counts, start = rng.multinomial(SEGMENTS, shares @ phi), GivenStart(phi.argmax(axis=0))
+    lda = LDA(len(phi), n_sweeps=60, random_state=rng).fit(counts, word_topics=start.word_topics)
+    own, documents = lda.transform(counts), Corpus.from_counts(counts)
+    refitter = Refitter(TrainingData(documents), start)
+    fits = refit_topics(lda.fitted_.spec, refitter, seeds, Runtime(n_jobs=1, progress=silent()))
+    return own, [Refit.aligned(own, shares_under(each, documents)) for each in fits]
+
+
+def coverage_given_topics(design: Design, n_runs: int) -> pd.Series:
     rng = np.random.default_rng(0)
-    runs = []
-    for _ in range(n_runs):
+    return pd.DataFrame([covered(*draw(design, rng)) for _ in range(n_runs)]).mean()
+
+
+def coverage_with_fit(design: Design, n_runs: int, n_refits: int = REFITS) -> pd.DataFrame:
+    """A row without refits, and a row with them, from the same fits."""
+    rng, without, with_refits = np.random.default_rng(0), [], []
+    for run in range(n_runs):
         shares, *rest = draw(design, rng)
-        runs.append(covered(refitted(shares, rng) if refit else shares, *rest))
-    return dict(zip(("share", "regression"), np.mean(runs, axis=0), strict=True))
+        own, refits = fitted(shares, rng, range(run * n_refits, (run + 1) * n_refits))
+        without.append(covered(own, *rest))
+        with_refits.append(covered(own, *rest, refits))
+    return pd.DataFrame([pd.DataFrame(each).mean() for each in (without, with_refits)])
+
+
+def coverage_from_counts(design: Design, n_runs: int) -> pd.DataFrame:
+    """The same through the public class, whose fits of counts start at random."""
+    rng, rows = np.random.default_rng(0), []
+    for run in range(n_runs):
+        shares, groups, *_ = draw(design, rng)
+        counts = rng.multinomial(SEGMENTS, shares @ true_topics(shares.shape[1]))
+        model = VisualTopicModel(n_topics=shares.shape[1], random_state=run, verbose=False)
+        found = model.fit_counts(counts).image_topics_.drop(columns="image").to_numpy()
+        partners, _ = match_topics(shares, found)
+        for refits in (0, REFITS):
+            table = model.shares_by(pd.Series(groups), refits=refits)
+            low, high = (
+                table[end].to_numpy().reshape(-1, 2)[partners].T for end in ("low", "high")
+            )
+            rows.append((refits, np.mean((low <= MEANS) & (high >= MEANS)), np.mean(high - low)))
+    return pd.DataFrame(rows, columns=["refits", "share", "width"]).groupby("refits").mean()
+
+
+def false_alarms(n_runs: int) -> pd.Series:
+    """How often a table of twelve like groups, of 10 to 300 images, claims any difference."""
+    rng, rows = np.random.default_rng(0), []
+    groups = np.repeat(np.arange(12), np.geomspace(300, 10, 12).round().astype(int))
+    members = [np.flatnonzero(groups == group) for group in range(12)]
+    values = (groups[:, None] == np.arange(1, 12)).astype(float)
+    design = np.ones(len(groups)), np.arange(len(groups))
+    for _ in range(n_runs):
+        shares = rng.dirichlet(CONCENTRATION * MEANS[0], len(groups))
+        tables = {
+            "groups": group_means(shares, members, *design),
+            "regression": term_estimates(shares, values, groups >= 0, *design),
+        }
+        names = ("p_value", "p_adjusted")
+        rows.append({(k, p): np.nanmin(v[p]) < 0.05 for k, v in tables.items() for p in names})
+    return pd.DataFrame(rows).mean()
 
 
 def main() -> None:
-    print("| Design | Share | Regression | Share, refitted | Regression, refitted |")
+    print(false_alarms(1000).round(3), flush=True)
     for name, design in DESIGNS.items():
-        given, refit = simulated_coverage(design, 1000), simulated_coverage(design, 100, True)
-        print(
-            f"| {name} |", " | ".join(f"{v:.1%}" for v in (*given.values(), *refit.values())), "|"
+        table = pd.DataFrame(
+            [coverage_given_topics(design, 1000), *coverage_with_fit(design, 100).iloc],
+            ["true shares", "fitted", f"fitted, {REFITS} refits"],
         )
+        print(f"{name}\n{(100 * table).round(1)}", flush=True)
+    from_counts = coverage_from_counts(Design(600), 30)
+    print(f"300 a group, from a random start\n{(100 * from_counts).round(1)}")
 
 
 if __name__ == "__main__":

@@ -71,3 +71,25 @@ def test_a_missing_or_constant_column_is_named(model, films):
     with pytest.raises(PictopicsError, match="'country' makes only one group, 'US'"):
         model.shares_by(["genres", "country"])
     assert sizes(model.shares_by("country")) == {"US": 36}
+    with pytest.raises(PictopicsError, match="nothing to compare"):
+        model.shares_by("country", refits=2)
+
+
+def test_a_series_is_matched_by_name_or_by_row(model, films):
+    expected = model.add_metadata(films).shares_by("genres")
+    shuffled = films.sample(frac=1, random_state=0)
+    listed = films["genres"].str.split(r"; |\|")
+    for series in (shuffled.set_index("file")["genres"], shuffled["genres"], listed):
+        assert model.shares_by(series).equals(expected)
+    with_gaps = pd.Series(["a", None, "b"] * 12, dtype="category")
+    assert sizes(model.shares_by(with_gaps)) == {"a": 12, "b": 12}
+    assert "b / Comedy" in sizes(model.shares_by([with_gaps, "genres"]))
+    with pytest.raises(PictopicsError, match="35 rows for 36 images"):
+        model.shares_by(films["genres"][1:])
+
+
+def test_a_regression_has_a_term_for_each_listed_value(model, films):
+    films["genres"] = ["Comedy; Drama", "Drama", "Comedy", "Drama|War", "Comedy", "War"] * 6
+    terms = model.add_metadata(films).regress(["genres"])["term"].unique()
+    assert list(terms) == [f"genres: {n} (against its absence)" for n in ("Comedy", "Drama", "War")]
+    assert model.regress(["C(genres)"])["term"].nunique() == 4

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from benchmarks.coverage import DESIGNS, simulated_coverage
+from benchmarks.coverage import DESIGNS, coverage_given_topics
 from pictopics import PictopicsError, load
 from pictopics.analysis.dates import parse_dates, periods_of
 from pictopics.analysis.intervals import regress
@@ -27,7 +27,7 @@ def facts(model):
 
 @pytest.mark.parametrize("design", DESIGNS)
 def test_intervals_cover_as_often_as_they_say(design):
-    for coverage in simulated_coverage(DESIGNS[design], n_runs=400).values():
+    for coverage in coverage_given_topics(DESIGNS[design], n_runs=400).drop("width"):
         # Tiny groups borrow enough variance to err on the wide side.
         assert 0.93 <= coverage <= (0.97 if DESIGNS[design].n_images >= 100 else 0.99)
 

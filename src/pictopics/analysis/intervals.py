@@ -2,6 +2,7 @@
 
 `shares` is (n, T), `weights` is (n,) and positive, and `clusters` is (n,) integer codes.
 The intervals treat the images as a sample and the topics as given.
+`FitError`, in `estimates`, adds the error of the fit.
 """
 
 import numpy as np
@@ -40,7 +41,7 @@ def mean_share(
     """
     weights = weights / weights.sum()
     mean = weights @ shares
-    members = _members(clusters)
+    members = cluster_members(clusters)
     sizes = members @ weights
     if len(sizes) < 2:
         return mean, np.zeros_like(mean), np.ones_like(mean)
@@ -51,7 +52,7 @@ def mean_share(
     size = (mean * (1 - mean) + borrowed) / np.maximum(
         variance + borrowed * overall_dispersion * one_image, 1e-300
     )
-    width = _t_value(1 / (sizes**2).sum() - 1) ** 2 / size
+    width = t_value(1 / (sizes**2).sum() - 1) ** 2 / size
     centre = (mean + width / 2) / (1 + width)
     half = np.sqrt(width * (mean * (1 - mean)).clip(min=0) + width**2 / 4) / (1 + width)
     return mean, (centre - half).clip(0, mean), (centre + half).clip(mean, 1)
@@ -74,7 +75,7 @@ def regress(
     to_terms = np.linalg.inv(triangle)
     coordinates = basis.T @ y
     estimate, residuals = to_terms @ coordinates, y - basis @ coordinates
-    members = _members(clusters)
+    members = cluster_members(clusters)
     n_clusters = members.shape[0]
 
     influence, leverage = basis @ to_terms.T, (basis**2).sum(axis=1)
@@ -90,14 +91,14 @@ def regress(
     pull = (influence * root) ** 2
     borrowed = np.outer((pull**2).sum(axis=0) / pull.sum(axis=0), overall_dispersion) / 2
     errors = np.sqrt(squares * (n_clusters - 1) / n_clusters + borrowed)
-    return estimate, errors, _t_value(n_clusters - 1) * errors
+    return estimate, errors, t_value(n_clusters - 1) * errors
 
 
-def _members(clusters: Array) -> sparse.csr_array:
+def cluster_members(clusters: Array) -> sparse.csr_array:
     """A clusters x images matrix, with a 1 where the image is in the cluster."""
     _, codes = np.unique(clusters, return_inverse=True)
     return sparse.csr_array((np.ones(len(codes)), (codes, np.arange(len(codes)))))
 
 
-def _t_value(degrees_of_freedom: float) -> float:
-    return float(stats.t.ppf((1 + LEVEL) / 2, max(degrees_of_freedom, 1)))
+def t_value(degrees_of_freedom: float | Array) -> Array:
+    return stats.t.ppf((1 + LEVEL) / 2, np.maximum(degrees_of_freedom, 1))

@@ -19,16 +19,21 @@ def shares(
     over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
     period: Annotated[str | None, Option(help="decade, year, month or day.")] = None,
     covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
+    refits: Annotated[
+        int, Option(help="Allow for the fit's own error by this many refits, such as 10.")
+    ] = 0,
     of: o.Of = "topics",
     output: o.OptionalOutput = None,
 ) -> None:
     """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
+    from pictopics.analysis.leading import leading_findings
+
     if sum(map(bool, (by, over, covariates))) != 1:
         raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
     if output:
         check_result_file(output)
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
-    given = o.given(context, "of")
+    given = o.given(context, "of", "refits")
     if by:
         table = model.shares_by(by, **given, **o.given(context, "period"))
     elif over:
@@ -36,3 +41,5 @@ def shares(
     else:
         table = model.regress(o.listed(covariates, str, "--covariates"), **given)
     write_result(table, output, for_spreadsheet=True)
+    for line in leading_findings(table):
+        model.runtime.progress.notice(line)

@@ -127,7 +127,11 @@ class MotifView(Level):
         return self.state.computed_once(key, partial(super()._weighted_shares, weights))
 
     def _shares(self, documents: Corpus) -> sparse.csr_array:
-        shares = documents.to_counts() @ self.by_word
+        return self.shares_under(self.by_word, documents)
+
+    @staticmethod
+    def shares_under(by_word: sparse.csr_array, documents: Corpus) -> sparse.csr_array:
+        shares = documents.to_counts() @ by_word
         shares = shares.astype(np.float64, copy=False)
         shares.data *= np.repeat(1 / np.maximum(documents.lengths, 1), np.diff(shares.indptr))
         shares.sort_indices()

@@ -1,9 +1,9 @@
-"""Metadata, shares by group and time, and the audit."""
+"""Metadata and the audit."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal, Self, TypeAlias
+from typing import Self
 
 import pandas as pd
 
@@ -12,16 +12,14 @@ from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
 from pictopics.analysis.unread import not_looked_for
 from pictopics.core.later_metadata import findings_with_corrections
-from pictopics.core.level import Level, LevelName
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
 from pictopics.inference.inspecting import inspect_again, inspect_the_rest
 from pictopics.model.base import CHANGING, ModelBase
+from pictopics.model.shares import as_tuple
 from pictopics.sources.collect import ImageSource
-
-Period: TypeAlias = Literal["decade", "year", "month", "day"]
 
 
 class AnalysisMethods(ModelBase):
@@ -82,7 +80,7 @@ class AnalysisMethods(ModelBase):
             if date_format is not None:
                 joined = replace(joined, date_format=date_format)
             if covariates is not None:
-                joined = replace(joined, covariates=_as_tuple(covariates))
+                joined = replace(joined, covariates=as_tuple(covariates))
             # Try the choices now, so that an invalid one is never saved.
             prevalence.survey_design(joined)
             if joined.covariates:
@@ -96,105 +94,6 @@ class AnalysisMethods(ModelBase):
                 progress.notice(notice)
             self._update(metadata=joined, findings=findings_with_corrections(state, joined))
         return self
-
-    def shares_by(
-        self,
-        column: str | Sequence[str],
-        *,
-        period: Period | None = None,
-        weights: str | None = None,
-        cluster: str | None = None,
-        of: LevelName = "topics",
-    ) -> pd.DataFrame:
-        """Compute each topic's mean share in each group of images.
-
-        Parameters
-        ----------
-        column : str or sequence of str
-            The metadata column whose values are the groups. An image counts in each group of a cell
-            that is a list or holds ; or |. Several columns give a group for each combination.
-        period : {'decade', 'year', 'month', 'day'}, default=None
-            Group a column of dates by this period.
-        weights : str, default=None
-            A column that weights the images in each group's mean. None keeps the model's choice.
-        cluster : str, default=None
-            A column whose groups of images may be correlated. None keeps the model's choice.
-        of : {'topics', 'motifs'}, default='topics'
-            With 'motifs', the rows are motifs, and the first column is motif.
-
-        Returns
-        -------
-        DataFrame
-            The columns topic, name, group, share, low, high, n_images and too_small. `low` and
-            `high` bound a 95% interval. With several columns, group_1, group_2, ... follow.
-        """
-        return prevalence.by_group(
-            self._surveyed(weights, cluster, of), column, period, self.runtime.progress
-        )
-
-    def shares_over_time(
-        self,
-        column: str | None = None,
-        *,
-        period: Period | None = None,
-        weights: str | None = None,
-        cluster: str | None = None,
-        of: LevelName = "topics",
-    ) -> pd.DataFrame:
-        """Compute each topic's mean share in each decade, year, month or day.
-
-        Parameters
-        ----------
-        column : str, default=None
-            The column of dates. By default, the first in the metadata, or else the EXIF date.
-        period : {'decade', 'year', 'month', 'day'}, default=None
-            By default, the longest that gives several periods.
-        weights : str, default=None
-            A column that weights the images, as in `shares_by`.
-        cluster : str, default=None
-            A column that groups correlated images, as in `shares_by`.
-        of : {'topics', 'motifs'}, default='topics'
-            With 'motifs', the rows are motifs, and the first column is motif.
-
-        Returns
-        -------
-        DataFrame
-            The columns topic, name, period, share, low, high and n_images. `low` and `high` bound a
-            95% interval.
-        """
-        view = self._surveyed(weights, cluster, of)
-        return prevalence.over_time(view, column, period, self.runtime.progress)
-
-    def regress(
-        self,
-        covariates: Sequence[str],
-        *,
-        weights: str | None = None,
-        cluster: str | None = None,
-        of: LevelName = "topics",
-    ) -> pd.DataFrame:
-        """Fit a linear regression of each topic's share on metadata columns.
-
-        Parameters
-        ----------
-        covariates : sequence of str
-            The columns. `C(name)` treats a column of numbers as categories. Images that lack any of
-            them are left out.
-        weights : str, default=None
-            A column that weights the images in the regression. None keeps the model's choice.
-        cluster : str, default=None
-            A column whose groups of images may be correlated. None keeps the model's choice.
-        of : {'topics', 'motifs'}, default='topics'
-            With 'motifs', the rows are motifs, and the first column is motif.
-
-        Returns
-        -------
-        DataFrame
-            The columns topic, name, term, estimate, std_error, low, high and n_images. `low` and
-            `high` bound a 95% interval.
-        """
-        view = self._surveyed(weights, cluster, of)
-        return prevalence.regression(view, _as_tuple(covariates), self.runtime.progress)
 
     def inspect(self, images: ImageSource | None = None) -> Self:
         """Read the model's images for the checks of `audit` that need their pixels.
@@ -249,12 +148,3 @@ class AnalysisMethods(ModelBase):
             view = self.view_
             if (state := inspect(view.state)) is not view.state:
                 self._topics = TopicView(state, view.edits)
-
-    def _surveyed(self, weights: str | None, cluster: str | None, of: str) -> Level:
-        state = self.view_.state
-        metadata = state.metadata.surveyed(weights, cluster)
-        return TopicView(state.updated(metadata=metadata), self.view_.edits).level(of)
-
-
-def _as_tuple(columns: Sequence[str]) -> tuple[str, ...]:
-    return (columns,) if isinstance(columns, str) else tuple(columns)

@@ -32,6 +32,7 @@ from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.naming import NamingMethods
 from pictopics.model.saving import SavingMethods
 from pictopics.model.searching import SearchMethods
+from pictopics.model.shares import SharesMethods
 from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
@@ -50,6 +51,7 @@ class VisualTopicModel(
     SearchMethods,
     NamingMethods,
     AnalysisMethods,
+    SharesMethods,
     CurationMethods,
     EvaluationMethods,
     SharingMethods,

@@ -18,8 +18,11 @@ HEAD_BYTES = 2**20
 HEADER = re.compile(
     r"""image (,topic_\d+)+ | image (,motif_\d+)+ | image (,word_\d+)+
     | image,tag,probability,rank (,fits)? | image,score,rank
-    | (topic|motif),name,(group|period),share,low,high,n_images (,too_small (,group_\d+)*)?
-    | (topic|motif),name,term,estimate,std_error,low,high,n_images (,too_small)?
+    | (topic|motif),name,(group|period),share,low,high,n_images
+      (,too_small,difference,difference_low,difference_high,p_value,p_adjusted
+       (,holds_in,recurs_in,n_refits)? (,group_\d+)*)?
+    | (topic|motif),name,term,estimate,std_error,low,high,n_images
+      (,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?)?
     | topic,name,image,share | topic,other,other_topic,correlation
     | topic,name,name_source,share,n_images,exemplar,top_words,tags
       (,motifs,recurrence,name_uncertain,context)?

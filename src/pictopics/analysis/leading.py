@@ -1,0 +1,51 @@
+"""The leading findings of a table of shares or of a regression, in words."""
+
+import pandas as pd
+
+from pictopics.analysis.intervals import FEWEST_CLUSTERS, FEWEST_IMAGES, LEVEL
+from pictopics.base.plurals import count_of
+
+LISTED = 5
+
+
+def leading_findings(table: pd.DataFrame) -> list[str]:
+    """A line on the whole table, and one for each of its clearest findings."""
+    noun, _, heading = table.columns[:3]
+    tested = table[table["p_adjusted"].notna()]
+    found = tested[tested["p_adjusted"] < 1 - LEVEL]
+    lines = []
+    if n_small := table.loc[table["too_small"], heading].nunique():
+        lines.append(
+            f"Marked as too small, and not tested: {count_of(n_small, heading)} with under "
+            f"{FEWEST_IMAGES} images or {FEWEST_CLUSTERS} clusters."
+        )
+    if tested.empty:
+        return lines
+    total = f"{len(found):,} of {count_of(len(tested), 'comparison')}"
+    lines.append(f"Adjusted p is below {1 - LEVEL:.2f} in {total}.")
+    if "holds_in" in found:
+        always = (found["holds_in"] == found["n_refits"]).sum()
+        lines[-1] += f" Holding in every refit: {always:,} of those." * bool(len(found))
+    else:
+        lines[-1] += f" This takes the {noun}s as given; `refits=10` allows for the fit's error."
+    order = found.sort_values(
+        [*(["holds_in"] if "holds_in" in found else []), "p_adjusted"], key=_key
+    )
+    return lines + [f"  {_sentence(row, noun, heading)}" for _, row in order[:LISTED].iterrows()]
+
+
+def _key(column: pd.Series) -> pd.Series:
+    return -column if column.name == "holds_in" else column
+
+
+def _sentence(row: pd.Series, noun: str, heading: str) -> str:
+    title = f"{noun.capitalize()} {row[noun]}"
+    title += f" ({row['name']})" * (row["name"] != title)
+    if heading == "term":
+        claim = f"{100 * row['estimate']:+.2g} points for {row['term']}"
+    else:
+        others = row["share"] - row["difference"]
+        claim = f"{row['share']:.1%} in {row[heading]}, against {others:.1%} in the other images"
+    p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
+    holds = f"; holds in {row['holds_in']} of {row['n_refits']} refits" if "holds_in" in row else ""
+    return f"{title}: {claim} (adjusted {p}{holds})."
