@@ -1,6 +1,7 @@
 """Auditing a data set: marks, shortcuts, copies, doubtful labels, outliers and errors."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import pandas as pd
 
@@ -9,10 +10,13 @@ from pictopics.analysis.duplicates import COLUMNS as PAIR_COLUMNS
 from pictopics.analysis.duplicates import duplicate_groups, duplicates, findings_key
 from pictopics.analysis.errors.predictions import judge
 from pictopics.analysis.errors.slices import error_tables
+from pictopics.analysis.explanations import findings as words
+from pictopics.analysis.explanations.sections import looked_for, obstacles_to
 from pictopics.analysis.footprints import Footprints
 from pictopics.analysis.marks.tables import mark_tables
 from pictopics.analysis.outliers import outliers
 from pictopics.analysis.shortcuts import shortcuts
+from pictopics.analysis.unread import not_looked_for
 from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
@@ -47,6 +51,14 @@ class Audit:
         without predictions.
     judged : DataFrame
         Every image that has both a label and a prediction, with the findings that it is part of.
+    looked_for : dict
+        For each kind of finding, by its table's name, what was looked for or why it could not be.
+    unchecked : list of str
+        The kinds that could not be looked for at all.
+    not_looked_for : str
+        Says so if some images' pixels could not be read, and is otherwise empty.
+
+    Each table of findings ends with the columns `meaning` and `advice`, which are sentences.
     """
 
     column: str
@@ -59,6 +71,9 @@ class Audit:
     marked: pd.DataFrame
     errors: pd.DataFrame
     judged: pd.DataFrame
+    looked_for: dict[str, str]
+    unchecked: list[str]
+    not_looked_for: str
 
 
 def audit(
@@ -73,17 +88,33 @@ def audit(
 
     `predictions` has a text for each image, which is empty where nothing was predicted.
     """
-    metadata = view.state.metadata
-    column = require_column(metadata.table, column) if column else metadata.label
-    labels = labels_in(view.state, column)
-    errors = error_tables(view, labels, judge(labels, predictions))
+    state = view.state
+    column = require_column(state.metadata.table, column) if column else state.metadata.label
+    labels = labels_in(state, column)
+    errors, judged = error_tables(view, labels, judge(labels, predictions))
     if only_of_topics:
-        tables = [pd.DataFrame(), disagreements(view, labels), pd.DataFrame(columns=PAIR_COLUMNS)]
+        odd, pairs = pd.DataFrame(), pd.DataFrame(columns=PAIR_COLUMNS)
+        doubtful = disagreements(view, labels)
     else:
-        tables = [table.copy() for table in image_findings(view, labels)]
-    tables += [*mark_tables(view.state, labels), *errors]
-    warning = circularity_warning(view.state, column)
-    return Audit(column, warning, shortcuts(view, labels, footprints), *tables)
+        odd, doubtful, pairs = image_findings(view, labels)
+        odd = words.explained_outliers(odd)
+    marks, marked = mark_tables(state, labels)
+    obstacles = obstacles_to(state, labels, judged)
+    return Audit(
+        column,
+        circularity_warning(state, column),
+        shortcuts=words.explained(shortcuts(view, labels, footprints), words.of_shortcut),
+        outliers=odd,
+        disagreements=words.explained(doubtful, words.of_disagreement),
+        duplicates=words.explained(pairs, partial(words.of_pair, labels=labels)),
+        marks=words.explained(marks, words.of_mark),
+        marked=marked,
+        errors=words.explained(errors, words.of_slice),
+        judged=judged,
+        looked_for=looked_for(state, judged) | obstacles,
+        unchecked=list(obstacles),
+        not_looked_for=not_looked_for(state),
+    )
 
 
 def labels_in(state: ModelState, column: str) -> pd.Series:

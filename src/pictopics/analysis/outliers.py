@@ -5,6 +5,9 @@ import pandas as pd
 
 from pictopics.core.state import ModelState
 
+# An image with this score is worth a look.
+UNUSUAL = 4
+
 
 def outliers(state: ModelState) -> pd.DataFrame:
     """Every image, starting with those that the model explains worst.

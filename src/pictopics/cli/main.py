@@ -12,8 +12,9 @@ from pictopics.base.progress import printable, rewording_notices
 from pictopics.base.version import __version__
 from pictopics.cli import (
     adding,
-    analysing,
+    aligning,
     applying,
+    auditing,
     cache,
     curating,
     evaluating,
@@ -35,7 +36,7 @@ for command in (
     *(applying.transform, applying.annotate, applying.regions),
     *(searching.search, searching.index),
     *(serving.serve, sharing.report, sharing.export),
-    *(analysing.audit, shares.shares, analysing.align),
+    *(auditing.audit, shares.shares, aligning.align),
     *(naming.name, curating.edit),
     *(evaluating.evaluate, evaluating.compare, evaluating.intrusion, evaluating.sweep),
     cache.cache,

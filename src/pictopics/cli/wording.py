@@ -20,6 +20,7 @@ OTHER_NAMES = {
     "add_metadata": "`pictopics report --metadata`",
     "apply_edits": "`pictopics edit --apply`",
     "name_topics": "`pictopics name`",
+    "inspect": "`pictopics audit --images`",
     "index": "`pictopics index`",
     "redraw": "`pictopics report --images`",
 }

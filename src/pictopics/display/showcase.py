@@ -27,6 +27,8 @@ MIN_FAIR_SAMPLE = 3
 MAX_MOTIF_ROWS = 4000
 WORDS_SHOWN = 8
 AUDIT_ROWS = 24
+# The images that have a thumbnail, of each mark and of each slice with many errors.
+EXHIBITS = 12
 
 
 @dataclass(frozen=True)

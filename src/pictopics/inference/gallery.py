@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+import numpy as np
+
 from pictopics.analysis.audit import image_findings, labels_in
 from pictopics.base.plurals import count_of
 from pictopics.core.segment_model import SegmentModel
@@ -10,6 +12,7 @@ from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
 from pictopics.display.showcase import (
     AUDIT_ROWS,
+    EXHIBITS,
     MAX_IMAGES,
     motif_showcases,
     showcases,
@@ -28,6 +31,7 @@ FEW_IMAGES = 300
 # An intrusion question needs four images of a topic, so models with many topics keep up to this.
 MAX_IMAGES_KEPT = 1400
 MAX_ADDED_FOR_MOTIFS = 250
+MAX_ADDED_FOR_MARKS = 240
 # Other thumbnails can stand in for a motif's exemplars, but not for its random members.
 MEMBERS_PER_EXEMPLAR = 3
 
@@ -126,4 +130,6 @@ def _audited_rows(state: ModelState) -> list[int]:
     outliers, disagreements, duplicates = image_findings(TopicView(state), labels)
     pairs = shown_duplicates(duplicates)
     worst = [*outliers.index[:AUDIT_ROWS], *disagreements.index[:AUDIT_ROWS]]
-    return [*worst, *pairs["row"], *pairs["other_row"]]
+    clearest = (mark.rows[np.argsort(-mark.scores, kind="stable")] for mark in state.marks or ())
+    marked = [int(row) for rows in clearest for row in rows[:EXHIBITS]][:MAX_ADDED_FOR_MARKS]
+    return [*marked, *worst, *pairs["row"], *pairs["other_row"]]

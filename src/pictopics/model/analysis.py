@@ -1,25 +1,18 @@
-"""Metadata and the audit."""
+"""Metadata."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import pandas as pd
 
 from pictopics.analysis import prevalence
-from pictopics.analysis.audit import Audit, audit
-from pictopics.analysis.footprints import footprints
-from pictopics.analysis.unread import not_looked_for
 from pictopics.core.later_metadata import findings_with_corrections
-from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource, with_tables
-from pictopics.inference.inspecting import inspect_again, inspect_the_rest
 from pictopics.model.base import CHANGING, ModelBase
 from pictopics.model.shares import as_tuple
-from pictopics.sources.collect import ImageSource
 
 
 class AnalysisMethods(ModelBase):
@@ -94,57 +87,3 @@ class AnalysisMethods(ModelBase):
                 progress.notice(notice)
             self._update(metadata=joined, findings=findings_with_corrections(state, joined))
         return self
-
-    def inspect(self, images: ImageSource | None = None) -> Self:
-        """Read the model's images for the checks of `audit` that need their pixels.
-
-        `fit` and `add` do this themselves, so only a model from release 0.1.0 needs it. No image is
-        encoded. `save` stores the findings.
-
-        Parameters
-        ----------
-        images : path, URL, list of these, or DataFrame, default=None
-            The model's images. By default, they are looked for where they were last seen.
-
-        Returns
-        -------
-        self
-        """
-        self._adopt(partial(inspect_again, source=images, runtime=self.runtime))
-        return self
-
-    def audit(self, column: str | None = None, *, images: ImageSource | None = None) -> Audit:
-        """Look for problems in the collection and its labels.
-
-        Parameters
-        ----------
-        column : str, default=None
-            The column of labels. By default, the model's label column.
-        images : path, URL, list of these, or DataFrame, default=None
-            The model's images, to `inspect` first. By default, only those that were never inspected
-            are read, if they are where they were last seen.
-
-        Returns
-        -------
-        Audit
-            Four DataFrames: `shortcuts` (topics that predict the label), `disagreements` (images
-            whose topics suggest another label), `duplicates` and `outliers`. The first two are
-            empty if there are no labels. `column` is the column used, and `warning` is empty unless
-            the model was trained on it.
-        """
-        if images is None:
-            self._adopt(partial(inspect_the_rest, runtime=self.runtime))
-        else:
-            self.inspect(images)
-        if note := not_looked_for(self.view_.state):
-            self.runtime.progress.notice(note)
-        findings = audit(self.view_, column, footprints(self.view_))
-        if findings.warning:
-            self.runtime.progress.notice(findings.warning)
-        return replace(findings, duplicates=findings.duplicates.drop(columns=["row", "other_row"]))
-
-    def _adopt(self, inspect: Callable[[ModelState], ModelState]) -> None:
-        with CHANGING:
-            view = self.view_
-            if (state := inspect(view.state)) is not view.state:
-                self._topics = TopicView(state, view.edits)

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pictopics.analysis.audit import audit
+from pictopics.analysis.audit import Audit, audit
 from pictopics.analysis.footprints import footprints
 from pictopics.base.progress import Progress
 from pictopics.core.view import TopicView
 from pictopics.display.thumbnails import within_budget
 from pictopics.report.columns import MAX_VALUES, Columns
 from pictopics.report.earlier import origin_of
+from pictopics.report.findings import audit_data, rows_named
 from pictopics.report.groups import ReportCharts
 from pictopics.report.images import list_images, picture_data
 from pictopics.report.page import as_json, write_page
-from pictopics.report.parts import PARTS, audit_data
+from pictopics.report.parts import PARTS
 from pictopics.report.summary import CONSTANTS, summary
 
 # The data, which leaves room for the scripts in a file of 25 MB.
@@ -22,7 +23,7 @@ REPORT_BYTES = 24_300_000
 # The list of images takes what the pictures leave, within these bounds.
 LEAST_LISTING_BYTES, MOST_LISTING_BYTES = 1_000_000, 6_000_000
 MAX_FILTERS = 20
-UNCHANGED_BY_EDITS = ("outliers", "duplicates", "nDuplicates", "nAcross")
+UNCHANGED_BY_EDITS = ("outliers", "duplicates", "nDuplicates", "nLeaks")
 
 
 def write_report(
@@ -31,8 +32,12 @@ def write_report(
     progress: Progress,
     pictures: bool = True,
     earlier: dict[str, Any] | None = None,
+    audited: Audit | None = None,
 ) -> None:
-    """`earlier` is the data of the same model's report, before an edit."""
+    """`earlier` is the data of the same model's report, before an edit.
+
+    Given what was `audited`, the page shows those findings, and opens on them.
+    """
     state, columns = view.state, Columns(view.state)
     with progress.stage("Writing the report", 5) as advance:
         model = summary(view, columns, "kept" if pictures else "none")
@@ -40,11 +45,13 @@ def write_report(
         parts = {name: compute(view) for name, compute in PARTS.items()}
         advance()
         charts = ReportCharts(view, columns)
-        findings = audit(view, None, footprints(view), only_of_topics=earlier is not None)
+        findings = audited or audit(
+            view, None, footprints(view), only_of_topics=earlier is not None
+        )
         advance()
         filters = [n for n in columns.groupings if 1 < len(columns.groups(n).names) <= MAX_VALUES]
         filters = filters[:MAX_FILTERS]
-        findings_data = audit_data(findings)
+        findings_data = audit_data(view, findings, pictures=pictures)
         if earlier is not None:
             findings_data |= {name: earlier["audit"][name] for name in UNCHANGED_BY_EDITS}
         named = list(_rows_named(model, findings_data))
@@ -61,6 +68,7 @@ def write_report(
             "model": model,
             "parts": parts,
             "audit": findings_data,
+            "opensOn": "audit" if audited else "",
             "charts": charts.of_kind,
             "values": list(map(columns.values, filters)),
             "pictures": {row: picture_data(thumbnail) for row, thumbnail in kept.items()},
@@ -72,13 +80,11 @@ def write_report(
         advance()
         write_page(path, "explorer.html", data=data, live=False)
         advance()
-    for note in [*charts.notes, *filter(None, [findings.warning])]:
+    for note in [] if audited else [*charts.notes, *filter(None, [findings.warning])]:
         progress.notice(note)
 
 
 def _rows_named(model: dict[str, Any], findings: dict[str, Any]) -> Iterator[int]:
     for each in model["topics"] + model["motifs"]:
         yield from (*each["exemplars"], *each["members"])
-    for kind in ("outliers", "disagreements", "duplicates"):
-        for finding in findings[kind]:
-            yield from (finding["row"], finding.get("other_row", finding["row"]))
+    yield from rows_named(findings)

@@ -6,14 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pictopics.analysis.audit import Audit
 from pictopics.analysis.footprints import SIDE, footprints
 from pictopics.analysis.quality import topic_quality
 from pictopics.analysis.relations import likeness, map_cells, merge_steps, share_correlations
 from pictopics.base.arrays import Array, top_indices
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import AUDIT_ROWS, shown_duplicates
-from pictopics.report.texts import shown
 from pictopics.report.words import describe_words
 
 RELATED = 4
@@ -66,30 +63,6 @@ PARTS: dict[str, Callable[[TopicView], Any]] = {
     "places": places,
     "quality": quality,
 }
-
-
-def audit_data(findings: Audit, among: Array | None = None) -> dict[str, Any]:
-    """The first of each kind of finding. `among` is a mask of the images that may be named."""
-    outliers, doubtful, pairs = findings.outliers, findings.disagreements, findings.duplicates
-    if among is not None:
-        outliers, doubtful = (t[among[t.index.to_numpy(int)]] for t in (outliers, doubtful))
-        pairs = pairs[among[pairs[["row", "other_row"]].to_numpy(int)].all(axis=1)]
-    return {
-        "column": findings.column,
-        "warning": findings.warning,
-        "shortcuts": _records(findings.shortcuts),
-        "outliers": _records(outliers[:AUDIT_ROWS].reset_index(names="row")),
-        "disagreements": _records(doubtful[:AUDIT_ROWS].reset_index(names="row")),
-        "duplicates": _records(shown_duplicates(pairs)),
-        "nDuplicates": len(pairs),
-        "nAcross": int(pairs["across"].sum()),
-    }
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    table = table.drop(columns=["image", "other", "name"], errors="ignore").round(3)
-    table = table.map(lambda value: shown(value) if isinstance(value, str) else value)
-    return list(table.astype(object).where(table.notna(), None).to_dict("records"))
 
 
 def _add_saved_measures(view: TopicView, by_topic: pd.DataFrame, overall: dict[str, float]) -> None:

@@ -10,9 +10,12 @@ from typing import Any
 import numpy as np
 
 from pictopics.analysis.intervals import LEVEL
+from pictopics.analysis.marks.tables import STRONG
+from pictopics.analysis.outliers import UNUSUAL
 from pictopics.analysis.quality import MIXED_ENTROPY
 from pictopics.analysis.shortcuts import MIN_SHORTCUT_STRENGTH
 from pictopics.core.edits import MAX_NAME_LENGTH
+from pictopics.core.members import MEMBER_SHARE
 from pictopics.core.view import TopicView
 from pictopics.display.overlay import COLOURS
 from pictopics.display.thumbnails import DIM_COLOUR, DIM_STRENGTH
@@ -31,6 +34,9 @@ CONSTANTS = {
     "smallestShare": SMALLEST_SHARE,
     "recurs": RECURS,
     "shortcutStrength": MIN_SHORTCUT_STRENGTH,
+    "strongMark": STRONG,
+    "memberShare": MEMBER_SHARE,
+    "unusual": UNUSUAL,
     "mixedEntropy": MIXED_ENTROPY,
     "intervalLevel": LEVEL,
     "topImages": TOP_IMAGES,

@@ -10,15 +10,18 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from pictopics.analysis.audit import Audit
 from pictopics.analysis.audit import audit as audit_of
+from pictopics.analysis.errors.predictions import predictions_in
 from pictopics.analysis.footprints import footprints
 from pictopics.base.errors import PictopicsError
 from pictopics.core.halves import Half, propose_split
 from pictopics.core.view import TopicView
+from pictopics.report.findings import audit_data
 from pictopics.report.groups import group_chart, regression_chart, time_chart
 from pictopics.report.images import image_facts, picture_data
 from pictopics.report.levels import named, rounded
-from pictopics.report.parts import PARTS, audit_data
+from pictopics.report.parts import PARTS
 from pictopics.report.texts import shown
 from pictopics.server import tags
 from pictopics.server.arguments import Arguments
@@ -31,6 +34,8 @@ from pictopics.server.workbench import Moment
 Answer: TypeAlias = Callable[[Moment, Arguments], Any]
 
 PAGE, LARGEST_PAGE = 48, 480
+# The images listed for each finding of an audit.
+MOST_EXHIBITS = 2400
 
 
 def model(moment: Moment, arguments: Arguments) -> dict[str, Any]:
@@ -74,11 +79,20 @@ def chart(moment: Moment, arguments: Arguments) -> dict[str, Any]:
 def audit(moment: Moment, arguments: Arguments) -> dict[str, Any]:
     # It can take minutes, so it does not wait its turn with the other analyses.
     view, among = copy(moment.view), moment.passing(arguments)
-    column = arguments.choice("column", moment.holdings.columns.names, "")
-    findings = moment.answers.get(
-        ("audit", column), lambda: audit_of(view, column, footprints(view))
+    column, predicted = (
+        arguments.choice(name, moment.holdings.columns.names, "")
+        for name in ("column", "predictions")
     )
-    return audit_data(findings, among)
+
+    def compute() -> Audit:
+        predictions = predictions_in(view.state.metadata, predicted) if predicted else None
+        return audit_of(view, column, footprints(view), predictions)
+
+    try:
+        findings = moment.answers.get(("audit", column, predicted), compute)
+    except PictopicsError as error:
+        return {"problem": str(error)}
+    return audit_data(view, findings, among, MOST_EXHIBITS)
 
 
 def images(moment: Moment, arguments: Arguments) -> list[dict[str, Any]]:

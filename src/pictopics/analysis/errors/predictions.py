@@ -5,11 +5,25 @@ import re
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
+from pictopics.descriptions.metadata import Metadata
+from pictopics.sources.columns import require_column
 
 WHOLE_NUMBER = re.compile(r"([+-]?)0*(\d+)(?:\.0*)?")
 # What tables write for a missing value. A class may have such a name too.
 MISSING = ("nan", "na", "n/a", "<na>", "null")
 EXAMPLES = 3
+
+
+def predictions_in(metadata: Metadata, column: str) -> pd.Series:
+    column = require_column(metadata.table, column)
+    several = [cell for cell in metadata.cells[column] if isinstance(cell, tuple)]
+    if several:
+        raise PictopicsError(
+            f"The column {column!r} has several values for {count_of(len(several), 'image')}, such "
+            f"as {_some(set(several[0]))}; give one row, with one predicted class, for each image."
+        )
+    return metadata.table[column]
 
 
 def judge(labels: pd.Series, predictions: pd.Series | None) -> pd.DataFrame:
@@ -19,7 +33,7 @@ def judge(labels: pd.Series, predictions: pd.Series | None) -> pd.DataFrame:
     """
     if predictions is None:
         return pd.DataFrame({"label": [], "predicted": [], "wrong": pd.Series(dtype=bool)})
-    name = f"the column {predictions.name!r}" if predictions.name else "the predictions"
+    name = repr(predictions.name)
     if not labels.name:
         raise PictopicsError("Predictions need labels to be judged by; name a `label_column`.")
     if predictions.name == labels.name and predictions.equals(labels):
@@ -48,9 +62,9 @@ def judge(labels: pd.Series, predictions: pd.Series | None) -> pd.DataFrame:
     return table.assign(wrong=table["label"] != table["predicted"])
 
 
-def unknown_notice(labels: pd.Series, predicted: pd.Series) -> str:
+def unknown_notice(labels: pd.Series, judged: pd.DataFrame) -> str:
     """A notice if some predictions are no class at all, since they may be misspelt."""
-    unknown = predicted[~predicted.isin(labels)]
+    unknown = judged["predicted"][~judged["predicted"].isin(labels)]
     if unknown.empty:
         return ""
     return (

@@ -1,57 +1,73 @@
-// The audit: shortcuts, doubtful labels, near-duplicates and outliers.
+// The audit: a section for each kind of finding, which says what was looked for even when it is empty.
 
-function shortcutRow(finding, places) {
-  const topic = topicNumbered(finding.topic), { exemplars, members } = cardOf(topic);
-  const rows = [...new Set([...exemplars.slice(0, 3), ...members, ...exemplars])].slice(0, 6);
-  return el(".card.finding", {},
-    el(".body", {},
-      el(".heading", {}, el("h3", {}, linkTo(topic), " ", PLACES[finding.place]
-        && el(finding.place === "subject" ? "span.badge" : "span.badge.alert", {}, PLACES[finding.place])), heatMap(places[topic.column])),
-      el("div", {}, "In ", el("b", {}, percent(finding.coverage, 0)), " of ", el("b", {}, finding.label),
-        ` and ${percent(finding.elsewhere, 0)} of the rest. `,
-        el("span.soft", {}, `Strength ${finding.strength.toFixed(2)}.`, finding.labels.includes(";") && ` Most common in: ${finding.labels}.`))),
-    el(".strip.six", {}, rows.map((row) => el("a", { href: link(`image/${row}`) }, framedImage(row, topic, 220)))));
-}
+const FIRST_CARDS = 6;
 
-function duplicateCard(pair, both) {
-  return el(".card", {}, el(".strip", {}, both.map((image) => framedImage(image.row, null, 200))),
-    el(".body", {}, el("div", {}, el(pair.across ? "span.badge.alert" : "span.badge", {},
-      pair.across ? "across groups" : "within a group"), " ", pair.same_file ? "the same file" : `likeness ${pair.likeness.toFixed(3)}`),
-    el(".tile", {}, both.map((image) => el("div", {}, el("a", { href: imageHref(image) }, image.id))))));
-}
+// Cards that wait for their images. `make` gives a promise of one.
+const cardList = (key, findings, make) => growingList(key,
+  async (start, n) => ({ total: findings.length, items: await Promise.all(findings.slice(start, start + n).map(make)) }),
+  el("div"), (card) => card, { size: FIRST_CARDS });
 
-async function auditFindings(column) {
-  const audit = await source.audit(column, filter()), places = await source.part("places");
+// For each kind: how many were found, in words, or false if none; and what shows them.
+async function auditParts(audit) {
+  const places = await source.part("places");
   const rows = [...audit.disagreements, ...audit.outliers, ...audit.duplicates].flatMap((each) => [each.row, each.other_row ?? each.row]);
   const images = new Map((await source.images([...new Set(rows)])).map((image) => [image.row, image]));
-  const tiles = (findings, caption) => el(".tiles", {}, findings.map((each) => tile(images.get(each.row), null, caption(each))));
+  const tiles = (findings) => [advice(findings[0]?.advice), el(".tiles.explained", {}, findings.map((each) =>
+    tile(images.get(each.row), null, `Score ${each.score.toFixed(2)}. ${each.meaning}`)))];
+  const rest = (shown, total, table) => shown < total && !filtered && soft(`${count(shown)} of ${count(total)} are shown. `, code("pictopics audit -o"), ` lists them all in ${table}.`);
+  const found = (n, noun, more = "") => n > 0 && `${countOf(n, noun)}${more}`;
+  const slices = audit.errors.filter((each) => each.repeats == null);
+  const shortcuts = audit.shortcuts.filter((each) => each.strength >= constants.shortcutStrength);
+  const unusual = audit.outliers.filter((each) => each.score >= constants.unusual);
+  return {
+    marks: [found(audit.nMarks, "mark", audit.column && `, ${count(audit.marks.filter(isStrongMark).length)} strong`),
+      await cardList("marks", audit.marks, markCard), rest(audit.marks.length, audit.nMarks, "marks.csv")],
+    errors: [found(slices.length, "finding"),
+      await cardList("errors", slices, (slice) => sliceCard(slice, audit.errors)), rest(audit.errors.length, audit.nConfident, "errors.csv")],
+    duplicates: [found(audit.nDuplicates, "pair", `${filtered && audit.countsAll ? " in the whole collection" : ""}, ${countOf(audit.nLeaks, "leak")}`),
+      await paged("duplicates", audit.duplicates, el(".cards.pairs"), (pair) => duplicateCard(pair, [pair.other_row, pair.row].map((row) => images.get(row))), { size: 12 }),
+      rest(audit.duplicates.length, audit.nDuplicates, "duplicates.csv")],
+    shortcuts: [found(shortcuts.length, "topic"), await cardList("shortcuts", shortcuts, (each) => shortcutCard(each, places, audit.column))],
+    disagreements: [found(audit.nDisagreements, "image"), tiles(audit.disagreements), rest(audit.disagreements.length, audit.nDisagreements, "disagreements.csv")],
+    outliers: [found(unusual.length, "image", unusual.length > 0 && unusual.length === audit.outliers.length ? " or more" : ""), tiles(unusual),
+      unusual.length < audit.outliers.length && el("details", {}, el("summary", {}, "The images that come nearest to unusual"), tiles(audit.outliers.slice(unusual.length)))],
+  };
+}
+
+async function auditFindings(columns, query) {
+  const audit = await source.audit(columns, filter());
+  if (audit.problem) return warning(audit.problem);
+  const mark = audit.marks.find((each) => String(each.mark) === query.mark), slice = audit.errors.find((each) => String(each.rank) === query.slice);
+  if (mark) return findingPage(mark, markTitle(mark), markFigures(mark), "marked.csv");
+  if (slice) return findingPage(slice, sliceTitle(slice), sliceFigures(slice), "judged.csv");
+  const parts = await auditParts(audit);
+  const sections = Object.entries(audit.sections).map(([name, { title, score, lookedFor }]) => {
+    const [found, ...content] = parts[name], isChecked = !audit.unchecked.includes(name);
+    const canChoose = name === "errors" && !isChecked && source.live;
+    const element = section(title, [isChecked && !found && el("b", {}, "None found. "),
+      canChoose ? ["To find the kinds of image on which a classifier fails, choose its predictions above. ",
+        code("pictopics report --metadata"), " adds a table of them to the model."] : worded(lookedFor), found && ` ${score}`], content);
+    const jump = el("button.outcome", { type: "button", onclick: () => element.scrollIntoView() },
+      el("b", {}, title), el(found ? "span" : "span.soft", {}, found || (isChecked ? "none found" : "not checked")));
+    return [jump, element];
+  });
   return [
-    audit.warning && warning(audit.warning),
+    audit.warnings.map(warning),
+    audit.column && !source.live && soft(`The labels are in “${audit.column}”.`),
     filtered && soft("The audit compares all the images. Only those that pass the filter are shown."),
-    audit.shortcuts.length ? section(`Topics that predict “${audit.column}”`,
-      "A classifier can learn a border or a background in place of the subject, so those come first. "
-      + "Blank corners often mean that images were rotated. "
-      + "The small map shows where in the frame each topic lies.",
-      await paged("shortcuts", audit.shortcuts, el("div"), (finding) => shortcutRow(finding, places), { size: 12 }))
-      : soft(source.live && data.columns.length ? "Choose a column of classes" : "Sort the images into sub-folders, or name a --label-column,",
-        " to see which topics predict a label."),
-    audit.disagreements.length > 0 && section("Topics disagree with the label",
-      "Each image's topics suggest another class. Some are mislabelled; others are just unusual.",
-      tiles(audit.disagreements, (each) => `${each.label}, but looks like ${each.predicted}`)),
-    section("Near-duplicates", audit.nDuplicates === 0 ? "None were found." : [
-      `${countOf(audit.nDuplicates, "pair")}${filtered && audit.countsAll ? " in the whole collection" : ""}, ${count(audit.nAcross)} of them across groups. `,
-      "The closest are shown, and ", code("pictopics audit"), " lists them all."],
-    el(".cards", {}, audit.duplicates.map((pair) => duplicateCard(pair, [pair.other_row, pair.row].map((row) => images.get(row)))))),
-    section("Outliers", "The images whose segments fit the vocabulary and the topics worst.",
-      tiles(audit.outliers, (each) => `score ${each.score.toFixed(1)}`)),
+    el(".outcomes", {}, sections.map(([jump]) => jump)),
+    el(".audit", {}, sections.map(([, element]) => element)),
   ];
 }
 
 function auditView(_, query) {
-  const column = source.live && data.columns.includes(query.by) ? query.by : data.label;
+  const chosen = (name) => source.live && data.columns.includes(name) ? name : null;
+  const columns = { column: chosen(query.by) ?? data.label, predictions: chosen(query.predictions) };
+  const choose = (change) => here({ ...change, mark: null, slice: null });
   return [
     el(".top", {}, el("h1", {}, "Audit"), source.live && data.columns.length > 0 && el(".controls", {},
-      menu("Label", [...(data.label ? [] : [["", "none"]]), ...namesAsOptions(data.columns)], column, (by) => here({ by })))),
-    later(() => auditFindings(column), "Comparing the images. In a large collection this takes a while…"),
+      menu("Label", [...(data.label ? [] : [["", "none"]]), ...namesAsOptions(data.columns)], columns.column, (by) => choose({ by })),
+      menu("Predictions", [["", "none"], ...namesAsOptions(data.columns)], columns.predictions, (predictions) => choose({ predictions })))),
+    later(() => auditFindings(columns, query), "Comparing the images. In a large collection this takes a while…"),
   ];
 }

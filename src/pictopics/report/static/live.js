@@ -55,7 +55,7 @@ function liveSource() {
     values: (column) => once("values", { column }),
     cards: (filter) => once("cards", filter),
     chart: (kind, columns, filter) => once(`charts/${kind}`, { ...filter, columns: JSON.stringify(columns) }),
-    audit: (column, filter) => once("audit", { ...filter, column }),
+    audit: (columns, filter) => once("audit", { ...filter, ...columns }),
     images: async (rows, filter) => rows.length ? get("images", { ...filter, rows }) : [],
     image: async (row) => row < data.nImages ? get(`images/${row}`) : undefined,
     picture: (row, encode) => request(`pictures/${row}`, { encode: encode ? 1 : null }),

@@ -106,7 +106,9 @@ function offlineSource() {
     async audit(_, filter) {
       const passes = (each) => passing([each.row, each.other_row ?? each.row].map((row) => byRow.get(row)), filter).length === 2;
       const kept = ["outliers", "disagreements", "duplicates"].map((kind) => [kind, file.audit[kind].filter(passes)]);
-      return { ...file.audit, ...Object.fromEntries(kept), countsAll: true };
+      const narrowed = ["marks", "errors"].map((kind) => [kind, file.audit[kind].map((finding) =>
+        ({ ...finding, exhibits: finding.exhibits.map((list) => ({ ...list, images: list.images.filter(passes) })) }))]);
+      return { ...file.audit, ...Object.fromEntries([...kept, ...narrowed]), countsAll: true };
     },
   };
 }

@@ -17,10 +17,13 @@ const levelHeading = (level, some) => el("h1", {}, `${countOf(some.length, level
 
 // The audit of a large collection takes a while, so the workbench makes it only on its own page.
 async function borderWarning() {
-  const audit = source.live ? { shortcuts: [] } : await source.audit(data.label, {});
+  const audit = source.live ? { shortcuts: [], marks: [] } : await source.audit({}, {});
   const borders = audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= constants.shortcutStrength);
-  return borders.length > 0 && el("p.warning", {}, `“${audit.column}” can be predicted from `,
-    `${countOf(borders.length, "topic")} of blank corners, borders or backdrops. `, el("a", { href: link("audit") }, "See the audit."));
+  const marks = audit.marks.filter(isStrongMark), causes = [
+    marks.length > 0 && `${countOf(marks.length, "mark")}, such as a stamp or a border`,
+    borders.length > 0 && `${countOf(borders.length, "topic")} of blank corners, borders or backdrops`].filter(Boolean);
+  return causes.length > 0 && el("p.warning", {}, `“${audit.column}” can be predicted from ${causes.join(", and from ")}. `,
+    el("a", { href: link("audit") }, "See the audit."));
 }
 
 function topicSelection() {

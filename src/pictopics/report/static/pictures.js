@@ -60,7 +60,19 @@ function canvasFor({ id, picture }, side) {
   return el("canvas", { width: Math.ceil(width * scale), height: Math.ceil(height * scale), role: "img", "aria-label": id });
 }
 
+// The sides are shares of the picture's. The line lies outside the box where there is room, so that it hides nothing.
+function drawBox(canvas, [left, top, right, bottom]) {
+  const pen = canvas.getContext("2d"), { width, height } = canvas, line = Math.max(width, height) / 90;
+  const [x, y] = [Math.max(left * width - line, line), Math.max(top * height - line, line)];
+  const sides = [Math.min(right * width + line, width - line) - x, Math.min(bottom * height + line, height - line) - y];
+  for (const [colour, lineWidth] of [[DIM, 2 * line], [OUTLINE, line]]) {
+    Object.assign(pen, { strokeStyle: `rgb(${colour.slice(0, 3)})`, lineWidth });
+    pen.strokeRect(x, y, ...sides);
+  }
+}
+
 // An image in a dark frame, with the segments of `subject` highlighted if one is given.
+// A subject such as a mark has a `box` in place of segments.
 function framedImage(row, subject, side = 320) {
   const well = el(".well");
   if (row == null) return well;
@@ -70,6 +82,7 @@ function framedImage(row, subject, side = 320) {
     if (!picture) return refill(well, el("span", {}, id));
     const canvas = canvasFor(loaded, side), segments = isLit ? segmentsOf(subject, picture) : [];
     paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments, subject));
+    if (subject?.box && !address.query.plain) drawBox(canvas, subject.box);
     well.title = id;
     return refill(well, canvas);
   }, () => well.replaceChildren());

@@ -137,4 +137,5 @@ document.getElementById("search").addEventListener("submit", (event) => {
   location.hash = link("images", { q: searchBox.value.trim() });
 });
 
+if (file.opensOn && !location.hash) history.replaceState(null, "", `#/${file.opensOn}`);
 show();

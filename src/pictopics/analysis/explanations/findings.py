@@ -1,0 +1,180 @@
+"""What each finding means, and what to do about it.
+
+No sentence names a topic or a motif, so that a rename leaves them all true.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from pictopics.analysis.marks.tables import STRONG
+from pictopics.analysis.outliers import UNUSUAL
+from pictopics.analysis.shortcuts import MIN_SHORTCUT_STRENGTH
+from pictopics.base.plurals import count_of
+
+# A meaning and its advice.
+Explanation: TypeAlias = tuple[str, str]
+
+SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
+MARKS = {"stamp": "this stamp", "border": "this border", "corners": "blank corners"}
+MARK_REMEDIES = {
+    "stamp": "Crop it or paint it out, or put it on every class alike.",
+    "border": "Crop the border, or give every class the same one.",
+    "corners": "Use the images as they were before rotation, or rotate every class alike.",
+}
+SHORTCUTS = {
+    "corners": (
+        "It holds the blank corners that rotation leaves, which give the class away.",
+        MARK_REMEDIES["corners"],
+    ),
+    "border": ("It is a blank border or backdrop, which gives the class away.", "Crop or mask it."),
+    "background": (
+        "It lies near the edges, so a classifier may learn the setting in place of the subject.",
+        "Add images of this class in other settings, and of other classes in this one.",
+    ),
+    "subject": (
+        "It lies in the middle of the frame, so it is probably the class's own subject.",
+        "Nothing needs doing, unless its pictures show something else.",
+    ),
+    "unknown": ("A classifier may lean on it.", "Check that it belongs to the class's subject."),
+}
+COPIES = {
+    "identical": "the same file",
+    "resized": "the same picture, resized, recompressed or recoloured",
+    "cropped": "the same picture, cropped",
+    "mirrored": "mirror images",
+    "cropped and mirrored": "the same picture, cropped and mirrored",
+    "similar": "nearly the same picture",
+}
+# A slice is put down to its classes if they account for this much of its excess of errors.
+DUE_TO_CLASSES = 0.75
+
+
+def explained(table: pd.DataFrame, explain: Callable[[Any], Explanation]) -> pd.DataFrame:
+    """The table with the columns `meaning` and `advice`."""
+    texts = list(map(explain, table.itertuples()))
+    return table.assign(meaning=[each[0] for each in texts], advice=[each[1] for each in texts])
+
+
+def of_mark(mark: Any) -> Explanation:
+    thing, images = MARKS[mark.kind], count_of(mark.n_images, "image")
+    if not mark.label:
+        return (
+            f"The audit found {thing} on {images}. No label goes with it, but it may tell their "
+            "source.",
+            "Check that you may use these images, and that they are spread over your groups.",
+        )
+    spread = (
+        f'The audit found {thing} on {images}: {mark.coverage:.0%} of "{mark.label}" and '
+        f"{mark.elsewhere:.0%} of the rest."
+    )
+    if mark.strength < STRONG:
+        return (
+            f"{spread} That is too little to give a class away.",
+            "It is no shortcut, but check where these images came from.",
+        )
+    return f"{spread} A classifier can learn it in place of the subject.", MARK_REMEDIES[mark.kind]
+
+
+def of_shortcut(topic: Any) -> Explanation:
+    spread = (
+        f'This topic is in {topic.coverage:.0%} of "{topic.label}" and {topic.elsewhere:.0%} of '
+        "the rest."
+    )
+    if topic.strength < MIN_SHORTCUT_STRENGTH:
+        return f"{spread} It says little about the label.", "Nothing needs doing."
+    meaning, advice = SHORTCUTS[topic.place]
+    return f"{spread} {meaning}", advice
+
+
+def of_disagreement(image: Any) -> Explanation:
+    return (
+        f'It is labelled "{image.label}", but its topics are those of "{image.predicted}".',
+        "Look at each: correct a wrong label, and keep an image that is merely unusual.",
+    )
+
+
+def of_pair(pair: Any, labels: pd.Series) -> Explanation:
+    kind = getattr(pair, "kind", "identical" if pair.same_file else "similar")
+    copies, one, other = f"These are {COPIES[kind]}", labels[pair.row], labels[pair.other_row]
+    if is_leak(pair, labels):
+        return (
+            f'{copies}, in "{pair.other_group}" and in "{pair.group}". If one trains a classifier '
+            "and the other tests it, that is a leak, and its score is too high.",
+            "Keep copies on one side of a split: remove the one that is used for testing.",
+        )
+    if one and other and one != other:
+        return (
+            f'{copies}, labelled both "{other}" and "{one}".',
+            "Keep the copy with the right label, and remove the other.",
+        )
+    return (
+        f"{copies}, so it counts twice, and a random split could part them.",
+        "Remove one copy, or keep the two together when you split the data.",
+    )
+
+
+def is_leak(pair: Any, labels: pd.Series) -> bool:
+    """Whether two copies lie in different splits or sources. The label itself may be the split."""
+    one, other = labels[pair.row], labels[pair.other_row]
+    if one != other and SPLIT_NAME.fullmatch(one) and SPLIT_NAME.fullmatch(other):
+        return True
+    places = pair.group.removesuffix(one), pair.other_group.removesuffix(other)
+    return bool(places[0].strip("/") != places[1].strip("/"))
+
+
+def explained_outliers(table: pd.DataFrame) -> pd.DataFrame:
+    """As `explained`, but fast, since this table has a row for every image."""
+    look = "Look at each: remove junk, such as a blank, a diagram or a broken file."
+    texts = np.array(
+        [
+            ("It fits the collection a little worse than most, within the usual range.", ""),
+            ("It is within the usual range.", ""),
+            ("Its parts look unlike anything else in the collection.", look),
+            ("Its parts are familiar, but they seldom occur together.", look),
+        ],
+        object,
+    )
+    surprise = table["surprise"]
+    by_surprise = (surprise - surprise.mean()) / (surprise.std(ddof=0) or 1) > table["score"] / 2
+    cases = np.where(table["score"] >= UNUSUAL, 2 + by_surprise, table["score"] <= 0)
+    return table.assign(meaning=texts[cases, 0], advice=texts[cases, 1])
+
+
+def of_slice(each: Any) -> Explanation:
+    images = f'"{each.label}" images' if each.label else "images"
+    having, others = ("with", "without") if each.has else ("without", "with")
+    counts = (
+        f"Of {each.n_images:,} {images} {having} this {each.kind}, the classifier gets "
+        f"{each.n_errors:,} wrong ({each.error_rate:.0%}), against {each.rest_errors:,} of "
+        f"{each.n_rest:,} {others} it ({each.rest_rate:.0%})."
+    )
+    meaning, advice = _diagnosis(each)
+    return f"{counts} {meaning}", advice
+
+
+def _diagnosis(each: Any) -> Explanation:
+    if not each.confident:
+        return "Among so many slices, that could be chance.", "Test on more images before you act."
+    taken = f'It takes {each.n_predicted:,} of them for "{each.predicted}"'
+    if not each.has:
+        return (
+            f'{taken}. It seems to need this {each.kind} in order to recognise "{each.label}".',
+            f'If that is no part of the subject, train on more "{each.label}" images without it.',
+        )
+    if each.predicted == each.usual_label and 2 * each.n_predicted > each.n_errors:
+        return (
+            f"{taken}, the class in which this {each.kind} is commonest: the sign of a shortcut.",
+            f'If that is no part of a "{each.predicted}", remove it from the training images or '
+            "add it to the other classes, and train again.",
+        )
+    excess = each.error_rate - each.rest_rate
+    if not each.label and each.error_rate - each.expected_rate <= (1 - DUE_TO_CLASSES) * excess:
+        return (
+            f"{taken}. Their classes are hard anyway, at {each.expected_rate:.0%} wrong.",
+            "Check the labels of those classes, and train on more of their images.",
+        )
+    return f"{taken}.", "Check these images' labels, and train on more images like them."

@@ -1,0 +1,57 @@
+"""`audit`."""
+
+from typing import Annotated
+
+from typer import Context, Option
+
+from pictopics.base.progress import reworded
+from pictopics.cli import options as o
+from pictopics.cli.declared import READS_TABLES, chosen_metadata, takes
+from pictopics.cli.printing import print_json, say
+
+Predictions = Annotated[
+    str | None,
+    Option(metavar="COLUMN", help="A classifier's predicted classes, to find its errors."),
+]
+
+
+@takes("label_column", *READS_TABLES, "n_jobs", "cache", "max_pixels", "verbose")
+def audit(
+    context: Context,
+    folder: o.ModelFolder,
+    output: o.OptionalOutput = None,
+    as_json: o.Json = False,
+    images: o.Images = None,
+    predictions: Predictions = None,
+) -> None:
+    """Find marks, leaks, shortcuts, doubtful labels and a classifier's errors; -o saves them."""
+    from pictopics.cli.findings import print_findings
+    from pictopics.exports.audit_folder import PAGE, tables_of
+
+    if images:
+        with o.changing(context, folder) as model:
+            model.inspect(o.one_or_all(images))
+    model, chosen = o.open_model(context, folder), chosen_metadata(context)
+    label_column = chosen.pop("label_column", None)
+    model.add_metadata(**chosen)
+    findings = model.audit(label_column, predictions=predictions, output=output)
+    if as_json:
+        notes = {
+            "column": findings.column,
+            "warning": reworded(findings.warning),
+            "looked_for": {name: reworded(text) for name, text in findings.looked_for.items()},
+            "unchecked": findings.unchecked,
+            "not_looked_for": reworded(findings.not_looked_for),
+        }
+        records = {
+            name: table.astype(object).where(table.notna(), None).to_dict("records")
+            for name, table in tables_of(findings).items()
+        }
+        print_json(notes | records)
+        return
+    print_findings(findings)
+    say(
+        f"Open {output / PAGE} to see each finding's images. The full tables are beside it."
+        if output
+        else "Add -o FOLDER for the full tables, and a page with each finding's images."
+    )
