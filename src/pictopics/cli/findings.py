@@ -25,12 +25,11 @@ def print_findings(findings: Audit) -> None:
         none = "not checked" if name in findings.unchecked else "none found"
         print(f"{section.title} ({f'{len(first)} of {len(table):,}' if first else none})")
         _paragraph(f"{looked_for} {section.score}" if first else looked_for, 2)
-        for finding, following in zip(first, [*first[1:], None], strict=False):
+        for finding in first:
             print()
             _paragraph(HEADINGS[name](finding), 2)
             _paragraph(finding.meaning, 6)
-            if following is None or following.advice != finding.advice:
-                _paragraph(f"What to do: {finding.advice}", 6)
+            _paragraph(f"What to do: {finding.advice}", 6)
         print()
 
 
@@ -51,11 +50,16 @@ def _paragraph(text: str, indent: int) -> None:
     print(textwrap.indent(textwrap.fill(printable(text), max(width - indent, 20), **whole), margin))
 
 
+def _title(noun: str, number: int, name: str) -> str:
+    title = f"{noun} {number}"
+    return title if name.lower() == title.lower() else f"{title} ({name})"
+
+
 def _slice(each: Any) -> str:
     images = f'"{each.label}"' if each.label else "Images"
     return (
-        f"{each.rank}. {images} {'with' if each.has else 'without'} {each.kind} {each.number} "
-        f"({each.name}): {each.error_rate:.0%} wrong ({each.low:.0%} to {each.high:.0%}), "
+        f"{each.rank}. {images} {'with' if each.has else 'without'} "
+        f"{_title(each.kind, each.number, each.name)}: {each.error_rate:.0%} wrong ({each.low:.0%} to {each.high:.0%}), "
         f"adjusted p {each.p_adjusted:.2g}"
     )
 
@@ -74,7 +78,7 @@ HEADINGS: dict[str, Callable[[Any], str]] = {
     "marks": lambda m: f"Mark {m.mark} ({m.kind}, {m.place}): strength {m.strength:.2f}",
     "errors": _slice,
     "duplicates": _pair,
-    "shortcuts": lambda t: f"Topic {t.topic} ({t.name}): strength {t.strength:.2f}",
+    "shortcuts": lambda t: f"{_title('Topic', t.topic, t.name)}: strength {t.strength:.2f}",
     "disagreements": _scored_image,
     "outliers": _scored_image,
 }

@@ -32,8 +32,8 @@ SHORTCUTS = {
     ),
     "border": ("It is a blank border or backdrop, which gives the class away.", "Crop or mask it."),
     "background": (
-        "It lies near the edges, so a classifier may learn the setting in place of the subject.",
-        "Add images of this class in other settings, and of other classes in this one.",
+        "Much of it lies near the edges, so it may be a setting that gives the class away.",
+        "If so, add images of this class in other settings, and of other classes in this one.",
     ),
     "subject": (
         "It lies in the middle of the frame, so it is probably the class's own subject.",
@@ -93,7 +93,7 @@ def of_shortcut(topic: Any) -> Explanation:
 def of_disagreement(image: Any) -> Explanation:
     return (
         f'It is labelled "{image.label}", but its topics are those of "{image.predicted}".',
-        "Look at each: correct a wrong label, and keep an image that is merely unusual.",
+        "Correct a label that is wrong, but keep an image that is merely unusual.",
     )
 
 
@@ -128,7 +128,7 @@ def is_leak(pair: Any, labels: pd.Series) -> bool:
 
 def explained_outliers(table: pd.DataFrame) -> pd.DataFrame:
     """As `explained`, but fast, since this table has a row for every image."""
-    look = "Look at each: remove junk, such as a blank, a diagram or a broken file."
+    look = "Remove junk, such as a blank or a diagram, but keep an image that is merely rare."
     texts = np.array(
         [
             ("It fits the collection a little worse than most, within the usual range.", ""),
