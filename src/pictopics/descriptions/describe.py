@@ -31,7 +31,9 @@ from pictopics.descriptions.seed_words import SeedWords
 from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tag_lists import SPLITTINGS
 from pictopics.descriptions.tags import CLASS_COLUMNS, Tags, TermReader, Terms, is_flag
-from pictopics.sources.columns import IMAGE_COLUMNS, find_column, require_column
+from pictopics.sources.collect import as_table
+from pictopics.sources.columns import IMAGE_COLUMNS, LISTING, find_column, require_column
+from pictopics.sources.hugging_face import is_dataset
 from pictopics.sources.items import Collection
 from pictopics.sources.sampling import rows_in
 from pictopics.sources.text_files import check_encoding
@@ -93,13 +95,15 @@ class DescriptionOptions:
 
     def listing(self, source: Any) -> Any:
         """The source, in which `image_column` lists the images if it is a DataFrame's column."""
+        if is_dataset(source):  # With tables, `image_column` is about those.
+            return as_table(source, None if self.tables else self.image_column)
+        source = as_table(source, self.image_column)
         if not isinstance(source, pd.DataFrame) or not self.image_column:
             return source
         if self.tables and self.image_column not in source:
             return source
         column = require_column(source, self.image_column)
-        # The first column with the most usual name is the one that lists the images.
-        listed = source[column].rename("file name")
+        listed = source[column].rename(LISTING)
         return pd.concat([listed, source.drop(columns=column)], axis=1)
 
     @property

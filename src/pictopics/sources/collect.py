@@ -3,21 +3,22 @@
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from PIL import Image
 
-from pictopics.base.errors import OutageError, PictopicsError
+from pictopics.base.errors import OutageError, PictopicsError, UnreadableImageError
 from pictopics.base.progress import Progress, silent
 from pictopics.base.redaction import without_user
 from pictopics.sources.archives import add_archive
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
+from pictopics.sources.hugging_face import dataset_table, is_dataset
 from pictopics.sources.in_memory import memory_item, split_array, take_parts
 from pictopics.sources.items import Collection, FileItem
 from pictopics.sources.names import id_of, is_archive, is_url
@@ -30,11 +31,12 @@ ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
 
 
 def collect(source: ImageSource, progress: Progress | None = None) -> Collection:
-    """Take a folder, file, archive, URL, PIL image or array; a list of these; or a DataFrame.
+    """Take a folder, file, archive, URL, PIL image or array; a list of these; or a table.
 
     Images in memory get their position as id. A missing path is an error, except in a DataFrame
     where other rows exist: there it is skipped like any other unreadable image.
     """
+    source = as_table(source)
     parts = _parts(source)
     if not isinstance(source, pd.DataFrame):
         parts = [each for part in parts for each in _expanded(part)]
@@ -80,7 +82,20 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
         if collection.roots:
             raise PictopicsError("Each row of the DataFrame must be one image, not a folder.")
         collection.table, collection.items = source, mark_strays(collection.items)
+    is_labelled = isinstance(source, pd.DataFrame | pd.Series) and not collection.roots
+    if is_labelled and len(index := cast(Any, source).index) == len(collection.items):
+        collection.listing = pd.Series([item.id for item in collection.items], index, object)
     return collection
+
+
+def as_table(source: Any, image_column: str | None = None) -> Any:
+    """A DataFrame for a Hugging Face data set or a slice of one. Any other source is unchanged."""
+    if is_dataset(source):
+        return dataset_table(source, image_column)
+    is_slice = isinstance(source, Mapping) and all(isinstance(c, list) for c in source.values())
+    if is_slice and (image_column in source or find_column(source, IMAGE_COLUMNS)):
+        return pd.DataFrame({name: pd.Series(each, dtype=object) for name, each in source.items()})
+    return source
 
 
 def _is_missing(path: Path) -> bool:
@@ -107,7 +122,7 @@ def _parts(source: Any) -> list[Any]:
         column = find_column(source.columns, IMAGE_COLUMNS)
         if column is None:
             raise PictopicsError("The DataFrame needs a column named image, path or file_name.")
-        return take_parts(list(source[column]))
+        return take_parts(list(map(_image_in, source[column])))
     if isinstance(source, np.ndarray) and source.dtype.kind in "biuf":
         return split_array(source)
     if _is_path(source) or isinstance(source, Image.Image | bytes):
@@ -117,6 +132,14 @@ def _parts(source: Any) -> list[Any]:
     if not isinstance(source, Iterable):
         raise PictopicsError(f"Cannot read images from a {type(source).__name__}; give a folder.")
     return take_parts(source)
+
+
+def _image_in(cell: Any) -> Any:
+    """A cell may be empty, or hold an image as Hugging Face's tables do."""
+    if isinstance(cell, Mapping):
+        cell = cell.get("bytes") or cell.get("path")
+    is_empty = pd.api.types.is_scalar(cell) and pd.isna(cell)
+    return UnreadableImageError("the row has no image") if is_empty else cell
 
 
 def _names(paths: list[Path]) -> list[str]:

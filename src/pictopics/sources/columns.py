@@ -14,6 +14,8 @@ IMAGE_COLUMNS = (
     "filename", "image", "path", "file", "filepath", "imagepath", "imagename", "imagefile",
     "imageid", "img", "photo",
 )  # fmt: skip
+# As a table's first column, this is the one that lists the images, whatever others there are.
+LISTING = "file name"
 
 
 def column_key(name: object) -> str:

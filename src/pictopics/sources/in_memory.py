@@ -10,6 +10,7 @@ from PIL import Image
 
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, UnreadableImageError
+from pictopics.sources.hugging_face import DatasetItem
 from pictopics.sources.items import Item, MemoryItem
 
 MAX_CHANNELS = 4
@@ -54,6 +55,8 @@ def take_parts(source: Iterable[Any]) -> list[Any]:
 
 def memory_item(position: int, part: object) -> Item:
     """The item for a part that is no path. Its id is its position."""
+    if isinstance(part, DatasetItem):
+        return part
     if isinstance(part, UnreadableImageError):
         return UnusableItem(str(position), str(part))
     if isinstance(part, np.ndarray):

@@ -82,6 +82,7 @@ class Collection:
     """The images of one call. `roots` are the folders and archives, by their images' id prefix.
 
     `table` is the DataFrame that listed the images, if one did, with a row for each item.
+    `listing` has the items' ids under the index of that DataFrame, or of a Series of images.
     `companions` are the tables and sidecars of archives and object stores, by folder and name.
     `rows` are the other columns of Parquet files of images, indexed by item position.
     `sources` are the absolute paths and URLs from which the images can be collected again.
@@ -93,6 +94,7 @@ class Collection:
     notices: list[str] = field(default_factory=list)
     roots: dict[str, Path] = field(default_factory=dict)
     table: pd.DataFrame | None = None
+    listing: pd.Series | None = None
     companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
     rows: list[pd.DataFrame] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)

@@ -92,7 +92,7 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> None:
             return
         check_member_count(source, file.metadata.num_rows)
         classes = _class_names(schema)
-        others = [f.name for f in schema if f.name in classes or _is_metadata(f.type)]
+        others = [f.name for f in schema if f.name in classes or is_metadata(f.type)]
         if left := [name for name in schema.names if name not in (field.name, *others)]:
             notice = f"Parquet columns that hold no text or plain values are not read: {left}."
             collection.notices += [notice] * (notice not in collection.notices)
@@ -103,12 +103,12 @@ def add_parquet(collection: Collection, source: Seekable, prefix: str) -> None:
         columns = read_columns(file, others)
         sizes = [file.metadata.row_group(group).num_rows for group in range(file.num_row_groups)]
     for name in classes.keys() & columns.keys():
-        columns[name] = [_named(value, classes[name]) for value in columns[name]]
+        columns[name] = [with_class_names(value, classes[name]) for value in columns[name]]
     places = [(group, row) for group, size in enumerate(sizes) for row in range(size)]
     column, first = ImageColumn(source, field.name, secrets.token_hex(8)), len(collection.items)
     collection.items += [
         RowItem(prefix + name, column, name, *place)
-        for name, place in zip(_names(paths), places, strict=True)
+        for name, place in zip(names_of_rows(paths), places, strict=True)
     ]
     collection.rows.append(pd.DataFrame(columns, range(first, first + len(places)), dtype=object))
 
@@ -120,7 +120,7 @@ def is_only_a_table(source: Seekable) -> bool:
     return False
 
 
-def _is_metadata(kind: Any) -> bool:
+def is_metadata(kind: Any) -> bool:
     """Whether this is a plain value or a list of strings, unlike an embedding, sound or image."""
     if isinstance(kind, LISTS):
         return kind.value_type in (pa.string(), pa.large_string(), pa.string_view())
@@ -144,7 +144,7 @@ def _check_row_groups(metadata: Any) -> None:
         raise ValueError(f"a row group is over the limit of {MAX_MEMBER_BYTES:,} bytes")
 
 
-def _names(paths: list[Any]) -> list[str]:
+def names_of_rows(paths: list[Any]) -> list[str]:
     """Name each row by its stored path, or else its number. If names repeat, use both."""
     stored = [inner_name(path) if path else None for path in paths]
     names = [name or str(row) for row, name in enumerate(stored)]
@@ -165,5 +165,5 @@ def _class_names(schema: Any) -> dict[str, dict[int, str]]:
     return classes
 
 
-def _named(value: Any, names: dict[int, str]) -> Any:
+def with_class_names(value: Any, names: dict[int, str]) -> Any:
     return [names.get(each) for each in value] if isinstance(value, list) else names.get(value)

@@ -9,6 +9,7 @@ from pictopics.base.corpus import Corpus
 from pictopics.core.state import ModelState
 from pictopics.descriptions.tags import Tags
 from pictopics.features.feature_set import FeatureSet
+from pictopics.sources.hugging_face import DatasetItem
 from pictopics.sources.items import MemoryItem
 
 
@@ -17,7 +18,9 @@ def fitting_order(features: FeatureSet, tags: Tags | None) -> Array:
 
     def key(row: int) -> tuple[str, list[int]]:
         record = features.records[row]
-        name = record.digest if isinstance(record.item, MemoryItem) else record.item.id
+        name = (
+            record.digest if isinstance(record.item, MemoryItem | DatasetItem) else record.item.id
+        )
         return name, tags.corpus[row].tolist() if tags else []
 
     return np.array(sorted(range(len(features)), key=key))
