@@ -10,6 +10,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.version import __version__
 
 if TYPE_CHECKING:
+    from pictopics.features.given_patches import patch_features
     from pictopics.model import VisualTopicModel, load
     from pictopics.server.running import serve
     from pictopics.topics.lda import LDA
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "VisualTopicModel": "model",
     "load": "model",
+    "patch_features": "features.given_patches",
     "serve": "server.running",
     "LDA": "topics.lda",
     "CorrLDA": "topics.tagged",
@@ -26,7 +28,7 @@ _MODULES = {
     "GMMixture": "topics.tagged",
 }
 
-__all__ = ["PictopicsError", "VisualTopicModel", "__version__", "load", "serve"]
+__all__ = ["PictopicsError", "VisualTopicModel", "__version__", "load", "patch_features", "serve"]
 __all__ += ["GMLDA", "LDA", "CorrLDA", "GMMixture", "GaussianCorrLDA"]
 
 

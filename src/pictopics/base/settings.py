@@ -12,6 +12,7 @@ from typing import Generic, Literal, TypeAlias, TypeVar
 
 from pictopics.base.declarations import declarations_of, declare
 from pictopics.base.limits import MAX_DOCUMENTS, MAX_PIXELS, MAX_TOPICS, MAX_WORDS
+from pictopics.base.own_encoders import PatchEncoder
 
 PathLike: TypeAlias = str | os.PathLike[str]
 # None where a user gives the settings, and Never once the defaults have been filled in.
@@ -53,8 +54,9 @@ class Settings(Generic[NotGiven]):
         "folder; none uses no such model.",
         rule="$PICTOPICS_TEXT_MODEL, else google/siglip-base-patch16-224",
     )
-    encoder: str | NotGiven = declare(
-        "facebook/dinov2-small", "A vision transformer, by its Hugging Face name or its folder."
+    encoder: str | PatchEncoder | NotGiven = declare(
+        "facebook/dinov2-small", "A vision transformer, by its Hugging Face name or its folder. "
+        "Python also takes an encoder or features of your own."
     )
     segmenter: Literal["slic", "ace", "sam"] | NotGiven = declare(
         "slic", "How images are cut up: by SLIC, SLIC at three scales, or Segment Anything."

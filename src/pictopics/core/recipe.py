@@ -8,6 +8,7 @@ import numpy as np
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import check_table_size
+from pictopics.base.own_encoders import OWN, PatchEncoder, is_own, own_name
 from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
 from pictopics.core.documents import DocumentRule
 from pictopics.core.salience import REPEATS_POWER, REPEATS_POWER_FOR_PARTS
@@ -67,6 +68,8 @@ class Recipe(Settings[Never]):
             for name in SETTINGS
             if (value := getattr(settings, name)) is not None
         }
+        if is_own(settings.encoder):
+            given["encoder"] = own_name(settings.encoder)
         given |= {name: str(given[name]) for name in ("encoder", "text_model") if name in given}
         given.setdefault("random_state", secrets.randbits(32))
         focus_defaults = FOCUS_DEFAULTS.get(str(settings.focus), {})
@@ -134,16 +137,24 @@ class Recipe(Settings[Never]):
         usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
         return replace(self, image_size=self.image_size or usual)
 
-    def feature_spec(self) -> FeatureSpec:
+    def feature_spec(self, own: PatchEncoder | None = None) -> FeatureSpec:
         """How images are encoded. This downloads any missing model, to record its revision."""
+        encoder = str(self.encoder)
+        if encoder.startswith(OWN) and (own is None or self.features != "pooled"):
+            raise PictopicsError(
+                f"To fit with your own encoder {encoder.removeprefix(OWN)!r}, give the object "
+                'itself as `encoder`, with `features="pooled"`.'
+            )
         if self.features == "sift":
             return FeatureSpec(features="sift", trim=self.trim)
-        checkpoint = find_checkpoint(self.encoder)
         shared = {name: getattr(self, name) for name in SETTINGS if hasattr(FeatureSpec, name)}
         shared["image_size"] = self.image_size or IMAGE_SIZE
-        shared |= {"encoder": checkpoint.name, "revision": checkpoint.revision}
         if self.segmenter == "sam":
             shared |= {"sam_model": SAM_MODEL, "sam_revision": find_checkpoint(SAM_MODEL).revision}
+        if own is not None:
+            return FeatureSpec(**shared, revision=own.revision, n_layers=1)
+        checkpoint = find_checkpoint(encoder)
+        shared |= {"encoder": checkpoint.name, "revision": checkpoint.revision}
         return FeatureSpec(**shared, n_layers=checkpoint.n_layers)
 
     def layer(self, spec: FeatureSpec) -> int:

@@ -69,7 +69,7 @@ def _open_plain_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Ite
     with torch_on_one_thread():
         checkpoint = find_checkpoint(spec.encoder, spec.revision)
         arguments = checkpoint, layers, device, spec.on(device).precision
-        segmenter = _segmenter(spec, device)
+        segmenter = segmenter_of(spec, device)
         if spec.features == "crop":
             transformer = VisionTransformer(*arguments)
             yield CropEncoder(segmenter, transformer, spec.image_size, spec.crop_mode)
@@ -83,7 +83,7 @@ def _open_plain_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Ite
         yield PooledEncoder(segmenter, backbone, spec.image_size)
 
 
-def _segmenter(spec: FeatureSpec, device: str) -> Segmenter:
+def segmenter_of(spec: FeatureSpec, device: str) -> Segmenter:
     if spec.segmenter == "sam":
         from pictopics.encoders.sam import SamSegmenter
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.own_encoders import OWN
 from pictopics.base.settings import DEFAULTS, check_settings
 
 IMAGE_SIZE = 224
@@ -44,6 +45,11 @@ class FeatureSpec:
                 raise PictopicsError(f"A model's name must be text, not {text!r}.")
 
     @property
+    def is_own(self) -> bool:
+        """Whether the features come from the user's own encoder."""
+        return self.encoder.startswith(OWN)
+
+    @property
     def longest_side(self) -> int:
         """Images can be shrunk to this size as they are decoded."""
         return max(448, 2 * self.image_size) if self.features == "pooled" else 448
@@ -61,7 +67,8 @@ class FeatureSpec:
     def stays_on_cpu(self, device: str) -> bool:
         if self.precision == "int8" and device not in ("auto", "cpu"):
             raise PictopicsError("int8 runs on the CPU only; leave out `device` or `precision`.")
-        return self.features == "sift" or self.precision == "int8"
+        # A user's encoder chooses its own device.
+        return self.features == "sift" or self.is_own or self.precision == "int8"
 
     def layers_on_the_way_to(self, layers: set[int]) -> set[int]:
         """Add the earlier focus layers, which the same forward pass computes at no extra cost."""

@@ -19,6 +19,7 @@ from pictopics.features.cache import FeatureCache
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.features.forecast import Forecast
 from pictopics.features.on_ray import encode_on_ray
+from pictopics.features.own_job import own_job
 from pictopics.features.watch import SourceWatch
 from pictopics.features.worker import CachingJob, Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
@@ -39,7 +40,8 @@ def extract(
 
     def make_job(pick_device: PickDevice) -> Job:
         device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
-        return Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        return own_job(job, runtime.own_encoder) if spec.is_own else job
 
     job, records, skipped, n_encoded = fill_cache(
         collection, make_job, runtime, "Encoding images", advice

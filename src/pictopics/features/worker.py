@@ -93,8 +93,11 @@ class Job:
     def is_slow(self) -> bool:
         return self.spec.features == "crop" or self.spec.segmenter == "sam"
 
+    def content_of(self, item: Item) -> Content | Failed:
+        return read_content(item)
+
     def look_up(self, item: Item) -> Outcome | Content:
-        content = read_content(item)
+        content = self.content_of(item)
         if isinstance(content, Failed):
             return content
         features = self.cache.get(content.cache_key, self.layers)
@@ -105,7 +108,7 @@ class Job:
         return _stored(content.digest, content.cache_key, features, newly_encoded=False)
 
     @contextmanager
-    def open_worker(self, device: str | None = None) -> Iterator["Worker"]:
+    def open_worker(self, device: str | None = None) -> Iterator[BatchWorker]:
         layers = self.spec.layers_on_the_way_to(self.layers)
         with (
             open_encoder(self.spec, layers, device or self.device) as encoder,

@@ -33,6 +33,11 @@ def observe_images(state: ModelState, collection: Collection, runtime: Runtime) 
     vision = state.require_vision()
     features = extract(collection, vision.features, _layers(state), runtime)
     if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
+        if vision.features.is_own:
+            raise PictopicsError(
+                f"The model was fitted on {vision.whole.shape[1]:,} features for a patch, and "
+                "`encoder` gives another number; give the one that it was fitted with."
+            )
         raise PictopicsError(
             "The model is damaged (its words do not fit its encoder); restore it or fit again."
         )

@@ -6,13 +6,17 @@ from numbers import Integral
 from joblib import cpu_count
 
 from pictopics.base.execution.local import Threads
+from pictopics.base.own_encoders import PatchEncoder
 from pictopics.base.progress import Progress, silent
 from pictopics.base.settings import RuntimeOptions, check_settings
 
 
 @dataclass(kw_only=True)
 class Runtime(RuntimeOptions):
+    """`own_encoder` is the user's, which a model's state knows only by its name."""
+
     progress: Progress = field(default_factory=silent)
+    own_encoder: PatchEncoder | None = None
 
     def __post_init__(self) -> None:
         if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:
