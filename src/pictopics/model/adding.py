@@ -12,6 +12,7 @@ from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.inference.adding import Addition, add_images
 from pictopics.model.base import CHANGING, ModelBase, TagForm, TagsByImage
 from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.samples import labelled
 
 
 class AddingMethods(ModelBase):
@@ -86,6 +87,12 @@ class AddingMethods(ModelBase):
         if drift.is_poor:
             runtime.progress.notice(drift.advice)
         table = view.image_table(view.state.ids[first:], view.image_topics[first:])
+        if collection.listing is not None:
+            listing = collection.listing.map(lambda id_: addition.renamed.get(id_, id_))
+            listing = listing[listing.isin(table["image"])]
+            table = labelled(table, listing)
+            if self._listing is not None:
+                self._listing = pd.concat([self._listing, listing])
         table.attrs = {
             "known": addition.known,
             "renamed": addition.renamed,

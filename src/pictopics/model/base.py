@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.own_encoders import is_own
 from pictopics.base.progress import Progress
 from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, PathLike, RuntimeOptions, Settings
 from pictopics.core.edits import Edit
@@ -20,6 +21,10 @@ from pictopics.core.reviews import Review
 from pictopics.core.revisions import view_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
+from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.sources.columns import column_key, find_column
+from pictopics.sources.hugging_face import is_dataset
+from pictopics.sources.samples import with_source_rows
 
 ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
@@ -41,6 +46,9 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
     _folder = cast("Path | None", None)  # Where that was.
     _reviews = cast("tuple[Review, ...]", ())
     _n_reviews_saved = 0
+    _listing = cast("pd.Series | None", None)  # The ids under the index of the fitted DataFrame.
+    _image_column = cast("str | None", None)  # The column that listed them, if it was named.
+    _is_step = False  # Whether the last fit was that of a step in a pipeline.
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_topics" in vars(self)
@@ -55,7 +63,8 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
     def runtime(self) -> Runtime:
         """The options for running a job, for internal use. This is not a stable interface."""
         options = {name: getattr(self, name) for name in RUNTIME_OPTIONS}
-        return Runtime(**options, progress=Progress(self.verbose))
+        own = self.encoder if is_own(self.encoder) else None
+        return Runtime(**options, progress=Progress(self.verbose), own_encoder=own)
 
     def _as_given(self, *, with_tags: bool) -> Settings[None]:
         """The settings for a new fit, without the defaults that `load` filled in for the old one.
@@ -78,13 +87,28 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
             self, **{n: v for n, v in unset.items() if n == "model" or n not in overridden}
         )
 
+    def _listed(self, source: Any) -> Any:
+        """The source, in which a table's images are those of the column that the fit was told."""
+        if self.view_.state.vision is None:
+            return source
+        name = self._image_column
+        columns = source if isinstance(source, pd.DataFrame | dict) else None
+        columns = getattr(source, "features", None) if is_dataset(source) else columns
+        has_it = name and columns is not None and find_column(columns, [column_key(name)])
+        return DescriptionOptions(image_column=name if has_it else None).listing(source)
+
+    def _with_rows(self, table: pd.DataFrame, source: Any) -> pd.DataFrame:
+        """For results with several rows for an image, or in another order than `source`."""
+        return with_source_rows(table, source) if self.view_.state.vision else table
+
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError("This model is not fitted yet; call `fit` first.")
 
     def _set_new_fit(self, state: ModelState) -> None:
         self._set_state(noting_metadata(state))
-        self._seen = self._folder = None
+        self._seen = self._folder = self._listing = self._image_column = None
+        self._is_step = False
 
     def _set_state(self, state: ModelState, edits: list[Edit] | None = None) -> None:
         """`edits` is None if the topics were never edited, in memory or in a saved folder."""

@@ -76,6 +76,7 @@ class SearchMethods(ModelBase):
         """
         check_choice("`method`", method, METHODS)
         check_whole("`top`", top, 0)
+        source = self._listed(source)
         if by is not None:
             check_choice("`by`", by, get_args(SearchBy))
         if isinstance(query, list | tuple) and all(isinstance(word, str) for word in query):
@@ -96,7 +97,7 @@ class SearchMethods(ModelBase):
         else:
             kind, table = "example", self._search_by_example(query, source, top)
         table.attrs["by"] = kind
-        return table
+        return self._with_rows(table, source)
 
     def index(self, images: ImageSource | None = None) -> Self:
         """Store an image-text vector for each image, which makes search by text more exact.

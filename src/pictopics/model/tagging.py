@@ -70,7 +70,7 @@ class TaggingMethods(ModelBase):
             the image at all. `attrs["untagged"]` lists the images that have no row or that no term
             fits, and `attrs["skipped"]` maps each unreadable image to the reason.
         """
-        state, runtime = self.view_.state, self.runtime
+        state, runtime, source = self.view_.state, self.runtime, self._listed(source)
         check_choice("`method`", method, (*METHODS, "text"))
         check_whole("`top`", top, 0)
         if min_probability is not None:
@@ -85,7 +85,8 @@ class TaggingMethods(ModelBase):
         else:
             predicted = predict_own_tags(state, source, method, runtime)
         folder = None if xmp is None else as_path(xmp)
-        return annotate(predicted, top, min_probability, folder, runtime.progress)
+        table = annotate(predicted, top, min_probability, folder, runtime.progress)
+        return self._with_rows(table, source)
 
     def regions(
         self,
@@ -118,7 +119,7 @@ class TaggingMethods(ModelBase):
             pixels as left, top, right and bottom. `attrs["skipped"]` maps each unreadable image to
             the reason.
         """
-        state = self.view_.state
+        state, source = self.view_.state, self._listed(source)
         of = of or ("tags" if state.tags else "topics")
         check_choice("`of`", of, ("tags", *LEVELS))
         check_choice("`method`", method, METHODS)
@@ -137,4 +138,4 @@ class TaggingMethods(ModelBase):
         table = region_table(
             label_images(labeller, images), labeller.names, folder, labeller.titles
         )
-        return noting_skipped(table, images)
+        return self._with_rows(noting_skipped(table, images), source)

@@ -7,18 +7,19 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Self, TypeAlias, cast
 
 import pandas as pd
+from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits
 
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.checks import check_whole
+from pictopics.base.own_encoders import PatchEncoder
 from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, SETTINGS, PathLike
-from pictopics.core.level import LevelName
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.exports.model_folder import load_view
+from pictopics.features.own_job import check_own_encoder
 from pictopics.features.places import remember_place
-from pictopics.inference.applying import observe, transform
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.inspecting import inspect_fitted
 from pictopics.inference.naming import with_names
@@ -30,6 +31,7 @@ from pictopics.model.auditing import AuditMethods
 from pictopics.model.base import TagForm, TagsByImage, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
+from pictopics.model.features import FeatureMethods, Shares, is_called_by_scikit_learn
 from pictopics.model.naming import NamingMethods
 from pictopics.model.saving import SavingMethods
 from pictopics.model.searching import SearchMethods
@@ -38,6 +40,8 @@ from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
+from pictopics.sources.in_memory import take_parts
+from pictopics.sources.samples import Samples, labelled
 from pictopics.sources.sampling import SAMPLE_STREAM, sample_of
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
@@ -47,6 +51,7 @@ FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class VisualTopicModel(
+    FeatureMethods,
     AddingMethods,
     TaggingMethods,
     SearchMethods,
@@ -115,7 +120,7 @@ class VisualTopicModel(
     def fit(
         self,
         source: ImageSource,
-        y: None = None,
+        y: ArrayLike | None = None,
         *,
         metadata: MetadataSource | None = None,
         tags: bool | TagsByImage | None = True,
@@ -133,11 +138,11 @@ class VisualTopicModel(
 
         Parameters
         ----------
-        source : path, URL, image, list of these, or DataFrame
-            Folders, image files, archives or URLs; PIL images, arrays or bytes; or a DataFrame that
-            lists images. An image in memory gets its position as its id.
-        y : None
-            Ignored.
+        source : path, URL, image, list of these, DataFrame or Dataset
+            Folders, image files, archives or URLs; PIL images, arrays or bytes; or a DataFrame or
+            Hugging Face data set that lists images. An image in memory gets its position as its id.
+        y : array-like, default=None
+            Ignored. It does not affect the topics.
         metadata : path, DataFrame or list of these, default=None
             Tables of tags, captions or other facts about the images. By default, they are looked
             for beside the images.
@@ -204,6 +209,8 @@ class VisualTopicModel(
             state = inspect_fitted(fit_prepared(prepared), prepared.features)
             state = with_gallery(state, prepared.features)
             self._set_new_fit(with_names(state, runtime))
+        self._listing = (collection.whole or collection).listing
+        self._image_column = None if collection.table is None else image_column
         remember_place(state.fingerprint, collection.sources, runtime)
         if not recipe.trim and (advice := advice_on_thumbnails(self.view_.state)):
             runtime.progress.notice(advice)
@@ -243,46 +250,33 @@ class VisualTopicModel(
         )
         return self
 
-    def transform(
-        self, source: ImageSource | CountsSource, *, of: LevelName = "topics"
-    ) -> pd.DataFrame:
-        """Find the topics or the motifs of new images.
-
-        Parameters
-        ----------
-        source : path, URL, image, list of these, or DataFrame
-            The images, in any form that `fit` takes. A model fitted on counts takes counts.
-        of : {'topics', 'motifs'}, default='topics'
-            Which shares to give.
-
-        Returns
-        -------
-        DataFrame
-            The columns of `image_topics_` or `image_motifs_`. `attrs["skipped"]` maps each
-            unreadable image to the reason.
-        """
-        return transform(self.view_.level(of), observe(self.view_.state, source, self.runtime))
-
     def fit_transform(
-        self, source: ImageSource, y: None = None, **options: FitOption
-    ) -> pd.DataFrame:
+        self, source: ImageSource, y: ArrayLike | None = None, **options: FitOption
+    ) -> Shares:
         """Fit the model, and return the topics of the same images.
 
         Parameters
         ----------
         source : path, URL, image, list of these, or DataFrame
             The images, in any form that `fit` takes.
-        y : None
-            Ignored.
+        y : array-like, default=None
+            It does not affect the topics. As it marks a step in a pipeline, it makes this call and
+            later calls of `transform` give features: see `set_output`.
         **options
             The keyword arguments of `fit`.
 
         Returns
         -------
-        DataFrame
-            The new `image_topics_`.
+        DataFrame or ndarray
+            The new `image_topics_` or, in a pipeline, only the shares.
         """
-        return self.fit(source, **cast(Any, options)).image_topics_
+        is_step = y is not None or is_called_by_scikit_learn()
+        if not (is_step or hasattr(self, "_sklearn_output_config")):
+            return self.fit(source, **cast(Any, options)).image_topics_
+        source = take_parts(source) if isinstance(source, Iterator) else source
+        samples = Samples.of(source, cast(Any, options.get("image_column")))
+        self.fit(samples.distinct, **cast(Any, options))._is_step = is_step
+        return self.transform(source)
 
     @property
     def topics_(self) -> pd.DataFrame:
@@ -297,8 +291,13 @@ class VisualTopicModel(
 
     @property
     def image_topics_(self) -> pd.DataFrame:
-        """A row for each fitted image, with the columns image, topic_0, topic_1 and so on."""
-        return self.view_.image_table(self.view_.state.ids, self.view_.image_topics)
+        """A row for each fitted image, with the columns image, topic_0, topic_1 and so on.
+
+        After a fit on a DataFrame or Series, this has its index. That is not saved with the model.
+        """
+        return labelled(
+            self.view_.image_table(self.view_.state.ids, self.view_.image_topics), self._listing
+        )
 
     @property
     def motifs_(self) -> pd.DataFrame:
@@ -312,7 +311,7 @@ class VisualTopicModel(
     def image_motifs_(self) -> pd.DataFrame:
         """A row for each fitted image, with the columns image, motif_0, motif_1 and so on."""
         motifs = self.view_.require_motifs()
-        return motifs.image_table(motifs.state.ids, motifs.image_shares)
+        return labelled(motifs.image_table(motifs.state.ids, motifs.image_shares), self._listing)
 
     @property
     def skipped_(self) -> pd.DataFrame:
@@ -334,13 +333,21 @@ VisualTopicModel.__doc__ = inspect.cleandoc(VisualTopicModel.__doc__ or "").repl
 )
 
 
-def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTopicModel:
+def load(
+    folder: PathLike,
+    *,
+    encoder: PatchEncoder | None = None,
+    **runtime: PathLike | int | bool | None,
+) -> VisualTopicModel:
     """Open a saved model.
 
     Parameters
     ----------
     folder : path
         A folder written by `VisualTopicModel.save` or by the command `pictopics fit`.
+    encoder : object, default=None
+        Your own encoder or features, if the model was fitted with those. A folder holds only their
+        name and revision, and the model needs them again in order to read new images.
     **runtime
         The arguments of `VisualTopicModel` that are not saved: `n_jobs`, `device`, `cache`,
         `strict`, `max_pixels`, `ray` and `verbose`.
@@ -353,5 +360,8 @@ def load(folder: PathLike, **runtime: PathLike | int | bool | None) -> VisualTop
     folder = as_path(folder)
     view = load_view(folder)
     model = VisualTopicModel(**asdict(view.state.recipe), **cast(Any, runtime))
+    if encoder is not None:
+        check_own_encoder(view.state.require_vision().features, encoder)
+        model.encoder = encoder
     model._take_up(view, folder)
     return model
