@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from pictopics.analysis.disagreements import disagreements
@@ -13,10 +14,12 @@ from pictopics.analysis.errors.slices import error_tables
 from pictopics.analysis.explanations import findings as words
 from pictopics.analysis.explanations.sections import looked_for, obstacles_to
 from pictopics.analysis.footprints import Footprints
-from pictopics.analysis.marks.tables import mark_tables
+from pictopics.analysis.marks.tables import mark_tables, tie_to_labels
 from pictopics.analysis.outliers import outliers
 from pictopics.analysis.shortcuts import shortcuts
 from pictopics.analysis.unread import not_looked_for
+from pictopics.base.arrays import Array
+from pictopics.core.marks import Mark
 from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
@@ -119,6 +122,12 @@ def audit(
 
 def labels_in(state: ModelState, column: str) -> pd.Series:
     return state.metadata.table[column] if column else pd.Series([""] * len(state.ids))
+
+
+def telling_rows(mark: Mark, labels: pd.Series) -> Array:
+    """A mark's images, clearest first, but those of the label that it singles out before others."""
+    is_other = labels.to_numpy()[mark.rows] != tie_to_labels(mark.rows, labels).label
+    return mark.rows[np.lexsort([-mark.scores, is_other])]
 
 
 def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ...]:

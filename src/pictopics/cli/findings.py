@@ -59,14 +59,13 @@ def _slice(each: Any) -> str:
     images = f'"{each.label}"' if each.label else "Images"
     return (
         f"{each.rank}. {images} {'with' if each.has else 'without'} "
-        f"{_title(each.kind, each.number, each.name)}: {each.error_rate:.0%} wrong ({each.low:.0%} to {each.high:.0%}), "
-        f"adjusted p {each.p_adjusted:.2g}"
+        f"{_title(each.kind, each.number, each.name)}: {each.error_rate:.0%} wrong "
+        f"({each.low:.0%} to {each.high:.0%}), adjusted p {each.p_adjusted:.2g}"
     )
 
 
 def _pair(each: Any) -> str:
-    agreement = getattr(each, "agreement", None)
-    detail = "" if pd.isna(agreement) else f"agreement {agreement:.2f}, "
+    detail = "" if pd.isna(each.agreement) else f"agreement {each.agreement:.2f}, "
     return f"{each.other} and {each.image}: {detail}likeness {each.likeness:.2f}"
 
 

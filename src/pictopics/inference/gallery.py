@@ -2,9 +2,7 @@
 
 from collections.abc import Collection
 
-import numpy as np
-
-from pictopics.analysis.audit import image_findings, labels_in
+from pictopics.analysis.audit import image_findings, labels_in, telling_rows
 from pictopics.base.plurals import count_of
 from pictopics.core.segment_model import SegmentModel
 from pictopics.core.state import ModelState
@@ -130,6 +128,6 @@ def _audited_rows(state: ModelState) -> list[int]:
     outliers, disagreements, duplicates = image_findings(TopicView(state), labels)
     pairs = shown_duplicates(duplicates)
     worst = [*outliers.index[:AUDIT_ROWS], *disagreements.index[:AUDIT_ROWS]]
-    clearest = (mark.rows[np.argsort(-mark.scores, kind="stable")] for mark in state.marks or ())
+    clearest = (telling_rows(mark, labels) for mark in state.marks or ())
     marked = [int(row) for rows in clearest for row in rows[:EXHIBITS]][:MAX_ADDED_FOR_MARKS]
     return [*marked, *worst, *pairs["row"], *pairs["other_row"]]

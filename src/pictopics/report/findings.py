@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from pictopics.analysis.audit import Audit, labels_in
+from pictopics.analysis.audit import Audit, labels_in, telling_rows
 from pictopics.analysis.errors.slices import members
 from pictopics.analysis.errors.traits import traits_of
 from pictopics.analysis.explanations.findings import is_leak
@@ -96,7 +96,7 @@ def _marks(
 ) -> Iterator[dict[str, Any]]:
     for record in _records(findings.marks[:MOST_MARKS]):
         mark = (view.state.marks or ())[record["mark"]]
-        rows = mark.rows[np.argsort(-mark.scores, kind="stable")]
+        rows = telling_rows(mark, labels)
         centres = (mark.boxes[:, :2] + mark.boxes[:, 2:]) / 2
         yield record | {
             "picture": as_base64(as_webp(Image.fromarray(mark.picture), 90)) if pictures else None,
@@ -120,11 +120,11 @@ def _errors(view: TopicView, findings: Audit, exhibitor: Exhibitor) -> Iterator[
         _records(slices), members(traits, slices, judged), others, strict=True
     ):
         mark = (view.state.marks or ())[record["number"]] if record["kind"] == "mark" else None
-        is_usual = (judged["predicted"] == record["predicted"]).to_numpy()
+        # The commonest mistake comes first, and the classes take turns.
+        turns = judged.groupby([judged["label"], judged["predicted"], inside]).cumcount()
+        order = np.lexsort([turns, judged["predicted"] != record["predicted"]])
         lists = {
-            "Predicted wrongly": pd.concat(
-                [notes[inside & wrong & u] for u in (is_usual, ~is_usual)]
-            ),
+            "Predicted wrongly": notes.iloc[order[(inside & wrong)[order]]],
             "Predicted rightly": notes[inside & ~wrong],
         }
         if not record["has"]:

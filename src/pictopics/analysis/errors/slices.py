@@ -14,8 +14,9 @@ from pictopics.base.arrays import Array
 from pictopics.core.view import TopicView
 
 ERROR_COLUMNS = """
-    rank kind number name label has n_images n_errors error_rate low high n_rest rest_errors
-    rest_rate p_value p_adjusted confident repeats predicted n_predicted usual_label expected_rate
+    rank kind number name label has n_images n_errors error_rate low high
+    n_rest rest_errors rest_rate rest_low rest_high p_value p_adjusted confident within_classes
+    expected_rate repeats predicted n_predicted usual_label
 """.split()
 JUDGED_COLUMNS = ["image", "label", "predicted", "wrong", "findings"]
 # The chance of any confident finding at all, if the errors fall at random.
@@ -59,41 +60,56 @@ def members(traits: Traits, slices: pd.DataFrame, judged: pd.DataFrame) -> Array
 
 def _counted(held: sparse.csr_array, judged: pd.DataFrame) -> pd.DataFrame:
     """The counts of every slice that is large enough, as is its rest."""
-    class_rates = judged.groupby("label")["wrong"].transform("mean").to_numpy()
-    groups = judged.groupby("label").indices
-    # With one class, the slices of all images would repeat those of the class.
-    groups |= {"": np.arange(len(judged))} if len(groups) > 1 else {}
-    tables = []
-    for label, rows in groups.items():
-        among, wrong = held[rows], judged["wrong"].to_numpy()[rows]
-        if not wrong.any():
-            continue
-        codes, guesses = pd.factorize(judged["predicted"].to_numpy()[rows[wrong]], sort=True)
-        sizes, mistakes = among.sum(axis=0), (among[wrong].T @ one_hot(codes, len(guesses)))
-        sides = {True: (sizes, mistakes.toarray())}
-        if label:
-            sides[False] = len(rows) - sizes, np.bincount(codes) - sides[True][1]
-        for has, (n, by_guess) in sides.items():
-            counts = {
-                "label": label,
+    classes, tables = judged.groupby("label").indices, []
+    expected, variance = np.zeros((2, held.shape[1]))
+    for label, rows in classes.items():
+        rate = judged["wrong"].to_numpy()[rows].mean()
+        if rate:
+            sides = _with_and_without(held[rows], judged.iloc[rows])
+            tables += [side.assign(label=label, expected_rate=rate) for side in sides]
+            n, n_rest = (sides[0][name].to_numpy(float) for name in ("n_images", "n_rest"))
+            expected += n * rate
+            variance += n * n_rest * rate * (1 - rate) / max(len(rows) - 1, 1)
+    if len(classes) > 1:  # Otherwise these would repeat the slices of the one class.
+        whole = _with_and_without(held, judged)[0]
+        # Mantel and Haenszel's test compares each image only with the others of its class.
+        z = (whole["n_errors"] - expected - 0.5) / np.sqrt(np.maximum(variance, 1e-9))
+        expected_rate = expected / np.maximum(whole["n_images"], 1)
+        tables.append(
+            whole.assign(label="", expected_rate=expected_rate, p_within=stats.norm.sf(z))
+        )
+    table = pd.concat(tables, ignore_index=True)
+    return table[np.minimum(table["n_images"], table["n_rest"]) >= FEWEST_IMAGES]
+
+
+def _with_and_without(held: sparse.csr_array, judged: pd.DataFrame) -> list[pd.DataFrame]:
+    """For each trait, the counts of the images that have it, and of those that lack it."""
+    wrong = judged["wrong"].to_numpy()
+    codes, guesses = pd.factorize(judged["predicted"].to_numpy()[wrong], sort=True)
+    sizes, mistakes = held.sum(axis=0), (held[wrong].T @ one_hot(codes, len(guesses))).toarray()
+    sides = (True, sizes, mistakes), (False, len(wrong) - sizes, np.bincount(codes) - mistakes)
+    return [
+        pd.DataFrame(
+            {
                 "trait": np.arange(len(n)),
                 "has": has,
                 "n_images": n,
                 "n_errors": by_guess.sum(axis=1),
-                "n_rest": len(rows) - n,
+                "n_rest": len(wrong) - n,
                 "rest_errors": wrong.sum() - by_guess.sum(axis=1),
                 "predicted": guesses[by_guess.argmax(axis=1)],
                 "n_predicted": by_guess.max(axis=1),
-                "expected_rate": wrong.mean() if label else class_rates @ among / np.maximum(n, 1),
+                "p_within": 0.0,
             }
-            tables.append(pd.DataFrame(counts)[np.minimum(n, len(rows) - n) >= FEWEST_IMAGES])
-    return pd.concat(tables, ignore_index=True)
+        )
+        for has, n, by_guess in sides
+    ]
 
 
 def _tested(table: pd.DataFrame) -> pd.DataFrame:
-    """The slices with a raised error rate, in the order of Fisher's one-sided exact test.
+    """The slices with a raised error rate, by Fisher's one-sided exact test.
 
-    The interval is Clopper and Pearson's.
+    Those that stand out within classes lead. The others may only be the subjects of hard classes.
     """
     n, errors = table["n_images"], table["n_errors"]
     total, all_errors = n + table["n_rest"], errors + table["rest_errors"]
@@ -101,19 +117,28 @@ def _tested(table: pd.DataFrame) -> pd.DataFrame:
         np.exp(stats.hypergeom.logpmf(np.minimum(n, all_errors), total, all_errors, n))
     )
     table = table.assign(error_rate=errors / n, rest_rate=table["rest_errors"] / table["n_rest"])
-    raised, tail = table["error_rate"] > table["rest_rate"], (1 - LEVEL) / 2
+    raised = table["error_rate"] > table["rest_rate"]
     n, errors, total, all_errors = (each[raised] for each in (n, errors, total, all_errors))
     p_value = stats.hypergeom.sf(errors - 1, total, all_errors, n)
-    table = table[raised].assign(
-        low=stats.beta.ppf(tail, errors, n - errors + 1),
-        high=np.where(errors < n, stats.beta.isf(tail, errors + 1, np.maximum(n - errors, 1)), 1),
-        p_value=p_value,
-        p_adjusted=np.minimum(p_value * n_tests, 1),
-        confident=p_value * n_tests <= FALSE_ALARMS,
-    )
+    table = table[raised].assign(p_value=p_value, p_adjusted=np.minimum(p_value * n_tests, 1))
+    table["confident"] = table["p_adjusted"] <= FALSE_ALARMS
+    table["within_classes"] = table["confident"] & (table["p_within"] * n_tests <= FALSE_ALARMS)
+    table["low"], table["high"] = _interval(errors, n)
+    table["rest_low"], table["rest_high"] = _interval(all_errors - errors, total - n)
     # The p-values of a large test set can all be zero in floating point.
-    surprise = stats.hypergeom.logpmf(errors, total, all_errors, n)
-    return table.iloc[np.lexsort([surprise, p_value])].reset_index(drop=True)
+    chance = stats.hypergeom.logpmf(errors, total, all_errors, n)
+    return table.iloc[np.lexsort([chance, p_value, ~table["within_classes"]])].reset_index(
+        drop=True
+    )
+
+
+def _interval(errors: pd.Series, n: pd.Series) -> tuple[Array, Array]:
+    """Clopper and Pearson's exact interval for a rate."""
+    tail = (1 - LEVEL) / 2
+    return (
+        np.where(errors > 0, stats.beta.ppf(tail, errors, n - errors + 1), 0.0),
+        np.where(errors < n, stats.beta.isf(tail, errors + 1, n - errors), 1.0),
+    )
 
 
 def _tests_that_count(least_p_values: Array) -> int:

@@ -49,8 +49,6 @@ COPIES = {
     "cropped and mirrored": "the same picture, cropped and mirrored",
     "similar": "nearly the same picture",
 }
-# A slice is put down to its classes if they account for this much of its excess of errors.
-DUE_TO_CLASSES = 0.75
 
 
 def explained(table: pd.DataFrame, explain: Callable[[Any], Explanation]) -> pd.DataFrame:
@@ -98,12 +96,11 @@ def of_disagreement(image: Any) -> Explanation:
 
 
 def of_pair(pair: Any, labels: pd.Series) -> Explanation:
-    kind = getattr(pair, "kind", "identical" if pair.same_file else "similar")
-    copies, one, other = f"These are {COPIES[kind]}", labels[pair.row], labels[pair.other_row]
+    copies, one, other = f"These are {COPIES[pair.kind]}", labels[pair.row], labels[pair.other_row]
     if is_leak(pair, labels):
         return (
-            f'{copies}, in "{pair.other_group}" and in "{pair.group}". If one trains a classifier '
-            "and the other tests it, that is a leak, and its score is too high.",
+            f'{copies}, in "{pair.other_group}" and in "{pair.group}". That is a leak if one is '
+            "for training and the other for testing: the test will flatter the classifier.",
             "Keep copies on one side of a split: remove the one that is used for testing.",
         )
     if one and other and one != other:
@@ -112,7 +109,7 @@ def of_pair(pair: Any, labels: pd.Series) -> Explanation:
             "Keep the copy with the right label, and remove the other.",
         )
     return (
-        f"{copies}, so it counts twice, and a random split could part them.",
+        f"{copies}, so one picture counts twice, and a random split could make it a leak.",
         "Remove one copy, or keep the two together when you split the data.",
     )
 
@@ -160,6 +157,12 @@ def _diagnosis(each: Any) -> Explanation:
     if not each.confident:
         return "Among so many slices, that could be chance.", "Test on more images before you act."
     taken = f'It takes {each.n_predicted:,} of them for "{each.predicted}"'
+    if not each.within_classes:
+        return (
+            f"{taken}. The cause may be their classes, which alone would make "
+            f"{each.expected_rate:.0%} wrong.",
+            "Check the labels of those classes, and train on more of their images.",
+        )
     if not each.has:
         return (
             f'{taken}. It seems to need this {each.kind} in order to recognise "{each.label}".',
@@ -170,11 +173,5 @@ def _diagnosis(each: Any) -> Explanation:
             f"{taken}, the class in which this {each.kind} is commonest: the sign of a shortcut.",
             f'If that is no part of a "{each.predicted}", remove it from the training images or '
             "add it to the other classes, and train again.",
-        )
-    excess = each.error_rate - each.rest_rate
-    if not each.label and each.error_rate - each.expected_rate <= (1 - DUE_TO_CLASSES) * excess:
-        return (
-            f"{taken}. Their classes are hard anyway, at {each.expected_rate:.0%} wrong.",
-            "Check the labels of those classes, and train on more of their images.",
         )
     return f"{taken}.", "Check these images' labels, and train on more images like them."

@@ -23,7 +23,8 @@ async function auditParts(audit) {
     marks: [found(audit.nMarks, "mark", audit.column && `, ${count(audit.marks.filter(isStrongMark).length)} strong`),
       await cardList("marks", audit.marks, markCard), rest(audit.marks.length, audit.nMarks, "marks.csv")],
     errors: [found(slices.length, "finding"),
-      await cardList("errors", slices, (slice) => sliceCard(slice, audit.errors)), rest(audit.errors.length, audit.nConfident, "errors.csv")],
+      await cardList("errors", slices, (slice) => sliceCard(slice, audit.errors)), audit.errors.length < audit.nConfident
+        && soft(code("pictopics audit -o"), ` lists all ${count(audit.nConfident)} confident slices in errors.csv.`)],
     duplicates: [found(audit.nDuplicates, "pair", `${filtered && audit.countsAll ? " in the whole collection" : ""}, ${countOf(audit.nLeaks, "leak")}`),
       await paged("duplicates", audit.duplicates, el(".cards.pairs"), (pair) => duplicateCard(pair, [pair.other_row, pair.row].map((row) => images.get(row))), { size: 12 }),
       rest(audit.duplicates.length, audit.nDuplicates, "duplicates.csv")],

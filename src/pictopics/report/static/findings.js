@@ -64,7 +64,7 @@ function sliceFigures(slice) {
   return [
     intervalRows([
       { label: `These ${count(slice.n_images)}`, value: slice.error_rate, low: slice.low, high: slice.high },
-      { label: `The other ${count(slice.n_rest)}`, value: slice.rest_rate },
+      { label: `The other ${count(slice.n_rest)}`, value: slice.rest_rate, low: slice.rest_low, high: slice.rest_high },
     ], (rate) => percent(rate, 0)),
     el(".context", {}, `Error rate, with a ${interval()} of ${percent(slice.low, 0)} to ${percent(slice.high, 0)}. Adjusted p ${p}.`),
   ];
@@ -102,7 +102,7 @@ function duplicateCard(pair, both) {
   return el(".card.pair", {}, el(".body", {},
     el(".exhibits", {}, both.map((image) => tile({ ...image, title: image.id }))),
     el("div", {}, badge(pair.leak ? "leak" : pair.across ? "across groups" : "within a group", pair.across), " ",
-      pair.kind && badge(pair.kind), " ", el("span.context", {}, scores.filter(Boolean).join(", "))),
+      badge(pair.kind), " ", el("span.context", {}, scores.filter(Boolean).join(", "))),
     explanation(pair)));
 }
 
