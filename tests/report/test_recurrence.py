@@ -30,7 +30,8 @@ def test_weak_topics_are_marked_and_can_come_first(page, measured, tmp_path):
     expect(page.get_by_text("This topic comes back")).to_be_visible()
     expect(page.locator(".weak, .warning")).to_have_count(0)
     go(page, "Quality")
-    expect(page.locator("h2").first).to_have_text("Recurrence")
+    verdicts = section(page, "Can you rely on it?")
+    expect(verdicts.get_by_text("may not come back")).to_contain_text(["0.79", "0.30"])
     expect(section(page, "Recurrence").locator(".heading > b")).to_have_text(["0.30", "0.79"])
     expect(section(page, "By topic").locator(".weak")).to_have_count(2)
 

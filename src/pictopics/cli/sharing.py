@@ -50,7 +50,8 @@ def export(
         str,
         Option(
             help="The documents as lda-c, uci, hvecs or csv; the results as npz, parquet or xlsx; "
-            "topics' files, masks or figure; or your catalogue, with topics and tags added."
+            "topics' files, masks or figure; your catalogue, with topics and tags added; "
+            "or the methods, for a paper."
         ),
     ],
     output: o.Output,

@@ -17,6 +17,7 @@ from pictopics.core.copies import Copies
 from pictopics.core.marks import Mark
 from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
+from pictopics.core.provenance import Provenance
 from pictopics.core.recipe import Recipe
 from pictopics.core.scenes import Scenes
 from pictopics.core.segment_model import SegmentModel
@@ -109,6 +110,7 @@ class ModelState:
     marks: tuple[Mark, ...] | None = None
     inspected: Array | None = None
     copies: Copies | None = None
+    provenance: Provenance = field(default_factory=Provenance)
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)

@@ -17,12 +17,13 @@ from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions
 from pictopics.exports.catalogue import catalogue_of
 from pictopics.exports.catalogue_files import write_catalogue
+from pictopics.exports.methods import write_methods
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.count_files import WRITABLE, Counts, write_counts
 
-FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure")
+FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure", "methods")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +62,8 @@ def export(
         reviews, tables = Reviews(state).after(options.reviews), options.tables
         catalogue = catalogue_of(view, reviews, runtime, tables, all_images=options.all_images)
         write_catalogue(catalogue, path, runtime.progress)
+    elif form == "methods":
+        write_methods(view, options.images, path, runtime)
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":

@@ -16,7 +16,9 @@ from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource
 
 DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
-ResultFormat: TypeAlias = Literal["npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure"]
+ResultFormat: TypeAlias = Literal[
+    "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure", "methods"
+]
 
 
 class SharingMethods(ModelBase):
@@ -82,7 +84,8 @@ class SharingMethods(ModelBase):
         to : str
             'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
             results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for your
-            own table with topics, their names and suggested tags added.
+            own table with topics, their names and suggested tags added; 'methods' for a paragraph
+            to cite, with references and the command that repeats the fit.
         path : path
             The file to write, or the folder for 'masks'.
         tags : bool, default=False

@@ -23,6 +23,7 @@ from pictopics.features.places import remember_place
 from pictopics.inference.gallery import with_gallery
 from pictopics.inference.inspecting import inspect_fitted
 from pictopics.inference.naming import with_names
+from pictopics.inference.recording import with_provenance
 from pictopics.inference.terms import with_matcher
 from pictopics.model.adding import AddingMethods
 from pictopics.model.aligning import AligningMethods
@@ -194,6 +195,7 @@ class VisualTopicModel(
             image_column=image_column,
             encoding=encoding,
         )
+        given = vars(options) | {"source": source}
         source = options.listing(source)
         # The firm tie of the consensus start would stop seed words from shaping their topics.
         usual_start = DEFAULTS["start"] if seed_words is None else "context"
@@ -208,7 +210,9 @@ class VisualTopicModel(
         with threadpool_limits(1):
             state = inspect_fitted(fit_prepared(prepared), prepared.features)
             state = with_gallery(state, prepared.features)
-            self._set_new_fit(with_names(state, runtime))
+            state = with_names(state, runtime)
+        given["limit"] = limit if collection.whole else None
+        self._set_new_fit(with_provenance(state, recipe, given, runtime))
         self._listing = (collection.whole or collection).listing
         self._image_column = None if collection.table is None else image_column
         remember_place(state.fingerprint, collection.sources, runtime)
@@ -245,9 +249,10 @@ class VisualTopicModel(
         """
         given = self._as_given(with_tags=tag_counts is not None)
         recipe = Recipe.of(replace(given, start="random"))  # Counts have no looks to group by.
-        self._set_new_fit(
-            fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime)
-        )
+        state = fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime)
+        inputs: dict[str, Any] = {"counts": counts, "tag_counts": tag_counts}
+        inputs |= {"tag_names": tag_names, "seed_words": seed_words}
+        self._set_new_fit(with_provenance(state, recipe, inputs, self.runtime))
         return self
 
     def fit_transform(

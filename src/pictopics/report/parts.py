@@ -9,8 +9,10 @@ import pandas as pd
 from pictopics.analysis.footprints import SIDE, footprints
 from pictopics.analysis.quality import topic_quality
 from pictopics.analysis.relations import likeness, map_cells, merge_steps, share_correlations
+from pictopics.analysis.verdicts import convergence, faults_of_topics
 from pictopics.base.arrays import Array, top_indices
 from pictopics.core.view import TopicView
+from pictopics.report.methods.section import methods
 from pictopics.report.words import describe_words
 
 RELATED = 4
@@ -53,6 +55,8 @@ def quality(view: TopicView) -> dict[str, Any]:
         "byTopic": figures.astype(object).where(figures.notna(), None).to_dict("records"),
         "topicCounts": view.state.findings.get("topic_counts", []),
         "trace": view.state.trace,
+        "convergence": convergence(view.state.trace),
+        "faults": faults_of_topics(view, measured),
     }
 
 
@@ -62,6 +66,7 @@ PARTS: dict[str, Callable[[TopicView], Any]] = {
     "map": topic_map,
     "places": places,
     "quality": quality,
+    "methods": methods,
 }
 
 

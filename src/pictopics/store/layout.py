@@ -24,6 +24,7 @@ from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
 from pictopics.store import copies, marks, meanings, parts, tagging
 from pictopics.store.packing import Packer, Unpacker
+from pictopics.store.provenance import pack_provenance, unpack_provenance
 
 FORMAT_VERSION = 2
 # A manifest that lacks a setting was fitted with the value here, or else with its default.
@@ -54,6 +55,7 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
     out.json("seed_names", list(state.seed_names.items()))
     out.json("generated_names", state.generated_names)
     out.json("findings", state.findings)
+    pack_provenance(out, state.provenance)
     if state.n_added:
         out.json("n_added", state.n_added)
     if state.tags and state.tagger and state.tag_index:
@@ -120,6 +122,7 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         seed_names={int(topic): str(name) for topic, name in source.json("seed_names")},
         generated_names=[list(map(str, names)) for names in source.json("generated_names")],
         findings={name: list(map(dict, rows)) for name, rows in source.json("findings").items()},
+        provenance=unpack_provenance(source, manifest),
     )
     shares = state.image_topics
     are_shares = (shares >= 0).all() and np.allclose(shares.sum(axis=1), 1)

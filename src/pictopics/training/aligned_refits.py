@@ -22,12 +22,12 @@ from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
+from pictopics.topics.matching import IMAGE_FRACTION
 from pictopics.topics.sampling import WordTopics
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.consensus import consensus_groups
 from pictopics.training.motifs import RUNS
-from pictopics.training.recurrence import IMAGE_FRACTION
 from pictopics.training.refits import START_FRACTION, Refitter
 from pictopics.training.scenes import SceneStart
 from pictopics.training.start import IGNORED, Start, choose_start

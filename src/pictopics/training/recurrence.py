@@ -11,12 +11,16 @@ from pictopics.base.progress import Advance
 from pictopics.core.state import ModelState
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
-from pictopics.topics.matching import FEWEST_DOCUMENTS, match_topics
+from pictopics.topics.matching import (
+    FEWEST_DOCUMENTS,
+    IMAGE_FRACTION,
+    RECURRENCE_REFITS,
+    match_topics,
+)
 from pictopics.training.refits import Refitter
 from pictopics.training.scenes import SceneStart
 
-REFITS, SWEEPS = 6, 20
-IMAGE_FRACTION = 0.8
+SWEEPS = 20
 MAX_IMAGES_FITTED, MAX_IMAGES_COMPARED = 20_000, 3_000
 TITLE = "Checking that topics recur"
 
@@ -50,8 +54,8 @@ def estimate_recurrence(state: ModelState, refitter: Refitter, runtime: Runtime)
     if isinstance(refitter.start, SceneStart):
         return _of_scenes(state, refitter.start, rows, runtime)
     own = shares_under(state.topics)
-    with runtime.progress.stage(TITLE, REFITS * spec.n_sweeps) as advance:
-        return np.mean(runtime.executor.map_steps(refit, range(REFITS), advance), axis=0)
+    with runtime.progress.stage(TITLE, RECURRENCE_REFITS * spec.n_sweeps) as advance:
+        return np.mean(runtime.executor.map_steps(refit, range(RECURRENCE_REFITS), advance), axis=0)
 
 
 def _of_scenes(state: ModelState, start: SceneStart, rows: Array, runtime: Runtime) -> Array:
@@ -62,5 +66,5 @@ def _of_scenes(state: ModelState, start: SceneStart, rows: Array, runtime: Runti
         shares = start.shares(start.centroids(state.n_topics, seed, IMAGE_FRACTION), rows)
         return match_topics(state.image_topics[rows], shares)[1].clip(min=0)
 
-    matched = runtime.executor.map(regroup, range(REFITS))
-    return np.mean(list(runtime.progress.track(TITLE, matched, REFITS)), axis=0)
+    matched = runtime.executor.map(regroup, range(RECURRENCE_REFITS))
+    return np.mean(list(runtime.progress.track(TITLE, matched, RECURRENCE_REFITS)), axis=0)

@@ -24,6 +24,7 @@ async function qualityView() {
   return [
     el("h1", {}, "Quality of the topics"),
     filtered && soft("The figures measure the whole model. Only the pictures follow the filter."),
+    await verdictSection(),
     recurrenceSection(),
     el("h2", {}, "Other measures"),
     table(["Measure", "Value", "Baseline"], Object.entries(MEASURES).filter(([key]) => key in overall).map(
@@ -41,27 +42,5 @@ async function qualityView() {
       topics.map((topic) => [linkTo(topic), percent(topic.share),
         ...(hasRecurrence() ? [el("span.figure", {}, measured(topic.recurrence), " ", weakBadge(topic))] : []),
         ...perTopic.map((key) => measured(byTopic[topic.column][key]))]))),
-  ];
-}
-
-const KEYS = [
-  ["/", "Search"], ["← →", "The previous or next topic, motif or image"], ["H", "Highlighting on or off"], ["N", "Type a new name"],
-  ["Esc", "Stop typing"], ["X", "Tick the tile that has the focus"], ["Ctrl+Z", "Undo", true], ["M", "More like this image", true],
-  ["O", "Open the original", true], ["A R", "Accept or reject a suggested tag", true], ["T", "Type a tag", true], ["U", "Take back the last verdict on this image", true],
-];
-
-function aboutView() {
-  return [
-    el("h1", {}, "About this fit"),
-    soft(`${countOf(data.nImages, "image")}, ${countOf(data.nWords, "visual word")}`, motifs.length > 0 && `, ${countOf(motifs.length, "motif")}`,
-      ` and ${countOf(topics.length, "topic")}. `, samplingNote()),
-    data.hidden.length > 0 && soft(`Hidden topics: ${numbersOf(data.hidden).join(", ")}. Shares are of what is left.`),
-    data.notes.map(warning),
-    el(".columns", {},
-      section("Keys", null, table(null, KEYS.filter(([, , onlyLive]) => source.live || !onlyLive).map(([key, meaning]) => [el("kbd", {}, key), meaning]))),
-      section("Skipped files", `${countOf(data.nSkipped, "file")} could not be used.`
-        + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
-      data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),
-      section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, typeof value === "boolean" ? ["no", "yes"][+value] : String(value)])))),
   ];
 }

@@ -1,0 +1,56 @@
+"""Whether a fit converged, and which of its topics are poor."""
+
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from pictopics.analysis.intervals import FEWEST_IMAGES
+from pictopics.analysis.quality import Quality
+from pictopics.base.arrays import Array
+from pictopics.base.plurals import count_of
+from pictopics.core.view import TopicView
+from pictopics.topics.matching import RECURS
+
+FEWEST_CHECKS = 4
+# The log-likelihood has levelled off unless it clearly rises by more than this part of itself.
+MOST_RISE = 0.002
+
+
+class Convergence(NamedTuple):
+    verdict: Literal["converged", "rising", "unknown"]
+    sentence: str
+
+
+def convergence(trace: Array) -> Convergence:
+    """Judge by the trend of the log-likelihood in the second half of the sweeps."""
+    late = trace[trace[:, 0] >= trace[:, 0].max(initial=0) / 2]
+    if len(set(late[:, 0])) < FEWEST_CHECKS:
+        return Convergence("unknown", "There were too few sweeps to tell if the sampler converged.")
+    trend = stats.linregress(*late.T, alternative="greater")
+    rise = trend.slope * np.ptp(late[:, 0]) / max(abs(late[-1, 1]), 1)
+    sweeps = f"the second half of its {late[-1, 0]:,.0f} sweeps"
+    if rise > MOST_RISE and trend.pvalue < 0.05:
+        return Convergence(
+            "rising",
+            f"The sampler had not converged: the log-likelihood still rose by {rise:.1%} over "
+            f"{sweeps}.",
+        )
+    return Convergence(
+        "converged", f"The sampler converged, in that the log-likelihood was level over {sweeps}."
+    )
+
+
+def faults_of_topics(view: TopicView, quality: Quality) -> list[list[str]]:
+    """For each topic, what makes it poor, if anything does."""
+    faults: list[list[str]] = [[] for _ in view.numbers]
+    chance = quality.overall["npmi_shuffled"]
+    for column in np.flatnonzero(view.recurrence < RECURS):
+        shown = min(view.recurrence[column], RECURS - 0.01)  # Never rounded up to the threshold.
+        faults[column].append(f"It may not come back in another fit (recurrence {shown:.2f}).")
+    # Shuffling the words of a single topic changes nothing.
+    for column in np.flatnonzero((quality.by_topic["npmi"] <= chance) & (len(view) > 1)):
+        faults[column].append("Its main visual words share images no more than shuffled words do.")
+    for column in np.flatnonzero(view.n_images < FEWEST_IMAGES):
+        faults[column].append(f"It is found in only {count_of(view.n_images[column], 'image')}.")
+    return faults

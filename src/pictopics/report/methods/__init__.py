@@ -1,0 +1,1 @@
+"""The methods of a fit, for a paper: a paragraph, its references and a command."""

@@ -1,0 +1,219 @@
+"""What was done, in the words of a paper's methods section."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import PureWindowsPath
+
+import numpy as np
+
+from pictopics.analysis.intervals import FEWEST_CLUSTERS, FEWEST_IMAGES, LEVEL
+from pictopics.analysis.verdicts import convergence
+from pictopics.base.own_encoders import OWN
+from pictopics.base.plurals import count_of
+from pictopics.core.revisions import as_fitted
+from pictopics.core.state import ModelState, Vision
+from pictopics.core.view import TopicView
+from pictopics.report.texts import shown
+from pictopics.topics.matching import IMAGE_FRACTION, RECURRENCE_REFITS, RECURS
+
+MODELS = {
+    "lda": "latent Dirichlet allocation (LDA; Blei et al., 2003)",
+    "corr-lda": "Correspondence LDA (Blei & Jordan, 2003)",
+    "gaussian-corr-lda": "Correspondence LDA with Gaussian topics (Blei & Jordan, 2003)",
+    "gm-lda": "GM-LDA (Blei & Jordan, 2003)",
+    "gm-mixture": "GM-Mixture (Blei & Jordan, 2003)",
+}
+STARTS = {
+    "consensus": "a consensus clustering (Strehl & Ghosh, 2002) of the words by look and context",
+    "context": "a hierarchical clustering of the words by look and context",
+    "words": "a k-means clustering of the words",
+    "random": "a random assignment",
+}
+SEGMENTERS = {
+    "slic": "about {} segments by SLIC (Achanta et al., 2012)",
+    "ace": "segments by SLIC (Achanta et al., 2012) at three scales",
+    "sam": "segments by Segment Anything (Kirillov et al., 2023)",
+}
+FAMILIES = {"dinov2": "Oquab et al., 2023", "siglip-": "Zhai et al., 2023"}
+DEVICES = {"cpu": "a CPU", "cuda": "a CUDA GPU", "mps": "an Apple GPU"}
+
+
+def of_the_fit(view: TopicView) -> str:
+    state = as_fitted(view.state)
+    sentences = [
+        *_sample(state),
+        *(_words(state, state.vision) if state.vision else ()),
+        *_topics(state),
+        convergence(state.trace).sentence,
+        *_recurrence(state),
+        *_curation(view),
+        *_versions(state),
+    ]
+    return " ".join(sentences)
+
+
+def of_shares(view: TopicView) -> str:
+    metadata = view.state.metadata
+    weighted = f", weighted by {shown(metadata.weights)}" * bool(metadata.weights)
+    clustered = f" clustered by {shown(metadata.cluster)}" * bool(metadata.cluster)
+    return (
+        f"A topic's prevalence in a group is its mean share of the group's images{weighted}, and "
+        f"an image counts in each of its groups. Its {LEVEL:.0%} interval is Wilson's (Wilson, "
+        f"1927) at the effective sample size implied by a robust variance{clustered}. Each group "
+        "was compared with all other images by a t-test, and regressions are linear, with "
+        f"jackknife standard errors. Groups of under {FEWEST_IMAGES} images"
+        + f" or {FEWEST_CLUSTERS} clusters"
+        * bool(clustered)
+        + " were not tested. The p-values of each table were adjusted to control the false "
+        "discovery rate (Benjamini & Hochberg, 1995)."
+    )
+
+
+def of_refits() -> str:
+    return (
+        "To allow for the error of the fit itself, the topics were refitted [N] times with the "
+        "same visual words, each time with a new seed, a new start and a random "
+        f"{IMAGE_FRACTION:.0%} of the images, and were matched one to one with the reported "
+        "topics. The mean squared change of each estimate over the refits was added to its "
+        "sampling variance. A finding is said to hold in a refit if the topic recurs there "
+        f"(r ≥ {RECURS}) and the estimate has the same sign with p < {1 - LEVEL:.2f}."
+    )
+
+
+def model_name(name: str, revision: str) -> str:
+    """A pretrained model's name. For one in a local folder, this leaves out the path."""
+    return shown(PureWindowsPath(name).name if revision.startswith("sha256:") else name)
+
+
+def _pretrained(name: str, revision: str) -> str:
+    name = model_name(name, revision)
+    notes = [f"revision {shown(revision.removeprefix('sha256:')[:12])}"] if revision else []
+    notes += [work for family, work in FAMILIES.items() if family in name.lower()]
+    return name + f" ({'; '.join(notes)})" * bool(notes)
+
+
+def _sample(state: ModelState) -> Iterator[str]:
+    version = state.provenance.versions.get("pictopics", "")
+    tool = f"pictopics {shown(version)}".strip()
+    if state.vision is None:
+        documents = count_of(state.n_fitted, "document")
+        tokens = count_of(state.corpus.lengths[: state.n_fitted].sum(), "token")
+        words = count_of(state.corpus.n_words, "word")
+        yield f"We fitted a topic model to {documents} ({tokens} of {words}) with {tool}."
+        return
+    images = count_of(state.n_fitted, "image")
+    if "limit" in (state.provenance.arguments or {}):
+        images = f"a random sample of {images}"
+    yield (
+        f"We found visual topics in {images} with {tool}, which builds on the method of visual "
+        "vocabularies (Anonymous, n.d.)."
+    )
+    if state.skipped:
+        yield f"We left out {count_of(len(state.skipped), 'file')} that could not be used."
+
+
+def _words(state: ModelState, vision: Vision) -> Iterator[str]:
+    spec, vocabulary = vision.features, vision.vocabulary
+    image = "Each image was" + " cropped to its scan border and" * spec.trim
+    cut = f"{image} divided into {SEGMENTERS[spec.segmenter].format(spec.n_segments)}"
+    encoder = _pretrained(spec.encoder.removeprefix(OWN), spec.revision)
+    if spec.features == "sift":
+        yield f"{image} described by dense SIFT (Lowe, 1999), with each word counted once."
+    elif spec.encoder.startswith(OWN):
+        yield f"{cut}, and each segment was described by its mean patch features from {encoder}."
+    else:
+        what = "its mean patch features" if spec.features == "pooled" else "its crop's features"
+        yield (
+            f"{cut}, and each segment was described by {what} in layer {vocabulary.layer} of the "
+            f"vision transformer {encoder}, at an image size of {spec.image_size} pixels."
+        )
+    axes = state.recipe.n_dimensions and vocabulary.centroids.shape[1]
+    reduced = f"reduced to {axes} principal components and " * bool(axes)
+    tokens = count_of(state.corpus.lengths[: state.n_fitted].sum(), "token")
+    yield (
+        f"The features were {reduced}clustered by k-means into "
+        f"{count_of(len(vocabulary), 'visual word')}, giving {tokens} in all."
+    )
+
+
+def _topics(state: ModelState) -> Iterator[str]:
+    recipe, spec = state.recipe, state.topics.spec
+    priors = [f"{'mean ' * spec.alpha_by_size}alpha = {recipe.alpha:g}", f"beta = {recipe.beta:g}"]
+    priors += [f"eta = {recipe.eta:g}"] * bool(state.tags)
+    priors += ["all as starting values, then learned"] * recipe.learn_priors
+    start = STARTS[recipe.start if state.vision else "random"]
+    if state.vision and state.vision.scenes:
+        start = "a consensus clustering (Strehl & Ghosh, 2002) of the whole images into scenes"
+    if recipe.tie and start != STARTS["random"]:
+        start += f", to which a prior tied the words with weight {recipe.tie:g}"
+    yield (
+        f"We fitted {MODELS[spec.kind]} with {count_of(state.n_topics, 'topic')} "
+        f"({', '.join(priors)}) by {count_of(recipe.n_sweeps, 'sweep')} of collapsed Gibbs "
+        f"sampling (Griffiths & Steyvers, 2004) with seed {recipe.random_state}, starting from "
+        f"{start}."
+    )
+    arguments = state.provenance.arguments
+    if tried := state.findings.get("topic_counts"):
+        yield (
+            f"The number of topics was the best of {len(tried)} tried, by relatedness (NPMI), "
+            "distinctness and stability."
+        )
+    elif arguments is not None and "n_topics" not in arguments and recipe.preset is None:
+        yield "The number of topics was the software's default for a collection of this size."
+    if state.n_fitted > recipe.sample_size:
+        yield f"The sampler saw a random {recipe.sample_size:,} of them; the rest were folded in."
+    if tags := state.tags:
+        kind = "words from the captions" if tags.sentences else "tags"
+        n_tagged = int(np.count_nonzero(tags.corpus.lengths[: state.n_fitted]))
+        tagged = count_of(n_tagged, "image" if state.vision else "document")
+        yield f"The model also used {len(tags.names):,} distinct {kind} of {tagged}."
+    if state.seed_names:
+        names = _listed([f"“{shown(name)}”" for name in state.seed_names.values()])
+        yield f"Seed words anchored {count_of(len(state.seed_names), 'topic')}: {names}."
+
+
+def _recurrence(state: ModelState) -> Iterator[str]:
+    if state.recurrence is None:
+        yield "The recurrence of the topics in other fits was not measured."
+        return
+    weak = np.flatnonzero(state.recurrence < RECURS)
+    yield (
+        f"In {RECURRENCE_REFITS} short refits with other seeds, each on {IMAGE_FRACTION:.0%} of "
+        f"the images, {state.n_topics - len(weak)} of the {state.n_topics} topics recurred, in "
+        f"that their shares had a mean correlation of at least {RECURS} with those of their "
+        f"matches (median {np.median(state.recurrence):.2f})"
+        + (f"; {_numbered(weak.tolist())} did not." if len(weak) else ".")
+    )
+
+
+def _curation(view: TopicView) -> Iterator[str]:
+    state, curation = view.state, view.curation
+    if state.n_added:
+        yield f"We later added {count_of(state.n_added, 'image')}, with the topics held fixed."
+    steps = [f"split {_numbered(cut.parts)}" for cut in curation.cuts]
+    steps += [f"merged {_numbered(parts)}" for parts in curation.parts.values() if parts[1:]]
+    if curation.hidden:
+        steps.append(f"excluded {_numbered(sorted(curation.hidden))}")
+    if steps:
+        rescaled = ", whose shares were rescaled to sum to 1" * bool(curation.hidden)
+        yield f"We then {_listed(steps)}, leaving {count_of(len(view), 'topic')}{rescaled}."
+    sources = [source for _, source in view.names]
+    if own := sources.count("user"):
+        yield f"We named {count_of(own, 'topic')} ourselves."
+    if "generated" in sources and state.meanings:
+        namer = _pretrained(state.meanings.model.name, state.meanings.model.revision)
+        yield f"{'Other' if own else 'Topic'} names were generated by the image-text model {namer}."
+
+
+def _versions(state: ModelState) -> Iterator[str]:
+    versions, device = state.provenance.versions, DEVICES.get(state.provenance.device)
+    others = [shown(f"{name} {each}") for name, each in versions.items() if name != "pictopics"]
+    if others:
+        yield f"The fit used {_listed(others)}{f', on {device}' if device else ''}."
+
+
+def _numbered(topics: Sequence[int]) -> str:
+    return f"topic{'s' * (len(topics) > 1)} {_listed(list(map(str, topics)))}"
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
