@@ -42,6 +42,7 @@ FOLDER_WRITERS = (
     "intrusion model",
     "sweep photos",
     "export model --to masks --images photos",
+    "export model --to fiftyone --images photos",
 )
 MODEL_FILES = ("manifest.json", "topics.csv", "motifs.csv", "image_topics.csv", "skipped.csv")
 

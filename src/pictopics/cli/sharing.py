@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pictopics.cli import options as o
+from pictopics.cli.auditing import Predictions
 from pictopics.cli.declared import READS_IMAGES, READS_TABLES, chosen_metadata, takes
 from pictopics.cli.printing import say
 
@@ -50,8 +51,8 @@ def export(
         str,
         Option(
             help="The documents as lda-c, uci, hvecs or csv; the results as npz, parquet or xlsx; "
-            "topics' files, masks or figure; your catalogue, with topics and tags added; "
-            "or the methods, for a paper."
+            "topics' files, masks or figure; your catalogue, with topics and tags added; a data "
+            "set for fiftyone; or the methods, for a paper."
         ),
     ],
     output: o.Output,
@@ -62,10 +63,15 @@ def export(
     all_images: Annotated[
         bool, Option("--all-images", help="Add the images that your catalogue has no row for.")
     ] = False,
+    predictions: Predictions = None,
 ) -> None:
     """Write the model's contents for other tools."""
     topics = o.listed(topic, int, "--topic")
-    given = o.given(context, "to", "tags", "min_share", "all_images") | chosen_metadata(context)
+    given = o.given(context, "to", "tags", "min_share", "all_images", "predictions")
     model = o.open_model(context, folder)
+    if to == "fiftyone":
+        model.add_metadata(**chosen_metadata(context))
+    else:
+        given |= chosen_metadata(context)
     model.export(path=output, topics=topics, images=o.one_or_all(images), **given)
     say(output)

@@ -1,11 +1,12 @@
 """Exporting a model: checking the options, and calling the writer for the chosen form."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
+from pictopics.analysis.audit import Audit
 from pictopics.base.checks import check_choice, check_positive
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
@@ -17,13 +18,15 @@ from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions
 from pictopics.exports.catalogue import catalogue_of
 from pictopics.exports.catalogue_files import write_catalogue
+from pictopics.exports.fiftyone.folder import write_dataset
 from pictopics.exports.methods import write_methods
 from pictopics.exports.pictures import write_figure, write_masks
 from pictopics.exports.sheets import topic_files, write_file_list, write_workbook
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.count_files import WRITABLE, Counts, write_counts
 
-FORMS = (*WRITABLE, "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure", "methods")
+FORMS: tuple[str, ...] = (*WRITABLE, "npz", "parquet", "xlsx", "catalogue", "fiftyone")
+FORMS += ("files", "masks", "figure", "methods")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +38,7 @@ class ExportOptions:
     reviews: Sequence[Review] = ()
     tables: DescriptionOptions = field(default_factory=DescriptionOptions)
     all_images: bool = False
+    audit: Callable[[], Audit]
 
 
 def export(
@@ -42,7 +46,7 @@ def export(
 ) -> None:
     check_choice("`to`", form, FORMS)
     check_positive("`min_share`", options.min_share, or_zero=True)
-    check_writable(path, folder=form == "masks")
+    check_writable(path, folder=form in ("masks", "fiftyone"))
     if options.tags and form not in WRITABLE:
         raise PictopicsError(f"`tags` works only with these forms: {', '.join(WRITABLE)}.")
     if form != "catalogue" and (options.tables.tables or options.all_images):
@@ -64,6 +68,9 @@ def export(
         write_catalogue(catalogue, path, runtime.progress)
     elif form == "methods":
         write_methods(view, options.images, path, runtime)
+    elif form == "fiftyone":
+        reviews = Reviews(state).after(options.reviews)
+        write_dataset(view, reviews, options.audit, options.images, path, runtime)
     elif form == "files":
         write_file_list(topic_files(view, columns, options.min_share), path)
     elif form == "masks":

@@ -1,27 +1,32 @@
 """The report, the exports and the notebook view."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal, Self, TypeAlias
 
+import pandas as pd
+
+from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.settings import PathLike
 from pictopics.core.members import MEMBER_SHARE
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.exports.forms import ExportOptions, export
 from pictopics.inference.originals import refresh_gallery
-from pictopics.model.base import ModelBase, as_path
+from pictopics.model.auditing import AuditMethods
+from pictopics.model.base import as_path
 from pictopics.report.explorer import write_report
 from pictopics.report.notebook import topics_as_html
 from pictopics.sources.collect import ImageSource
 
 DocumentFormat: TypeAlias = Literal["lda-c", "uci", "hvecs", "csv"]
 ResultFormat: TypeAlias = Literal[
-    "npz", "parquet", "xlsx", "catalogue", "files", "masks", "figure", "methods"
+    "npz", "parquet", "xlsx", "catalogue", "fiftyone", "files", "masks", "figure", "methods"
 ]
 
 
-class SharingMethods(ModelBase):
+class SharingMethods(AuditMethods):
     def report(
         self, path: PathLike, *, images: ImageSource | None = None, pictures: bool = True
     ) -> Path:
@@ -76,6 +81,7 @@ class SharingMethods(ModelBase):
         image_column: str | None = None,
         encoding: str | None = None,
         all_images: bool = False,
+        predictions: str | pd.Series | None = None,
     ) -> None:
         """Write the model's contents for other tools. docs/reference.md describes the formats.
 
@@ -84,10 +90,11 @@ class SharingMethods(ModelBase):
         to : str
             'lda-c', 'uci', 'hvecs' or 'csv' for the documents; 'npz', 'parquet' or 'xlsx' for the
             results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for your
-            own table with topics, their names and suggested tags added; 'methods' for a paragraph
-            to cite, with references and the command that repeats the fit.
+            own table with topics, their names and suggested tags added; 'fiftyone' for a data set
+            with shares, masks and the findings of `audit`; 'methods' for a paragraph to cite, with
+            references and the command that repeats the fit.
         path : path
-            The file to write, or the folder for 'masks'.
+            The file to write, or the folder for 'masks' and 'fiftyone'.
         tags : bool, default=False
             Write the documents' tags in place of their visual words.
         topics : sequence of int, default=()
@@ -96,6 +103,7 @@ class SharingMethods(ModelBase):
             The share of a topic that an image needs, to be included in 'files' and 'masks'.
         images : path, URL, image, list of these, or DataFrame, default=None
             The fitted images. 'masks' needs them, and 'figure' is sharper with them.
+            'fiftyone' looks for them where they were last seen.
         metadata : path, DataFrame or list of these, default=None
             The table for 'catalogue' to give back. By default, the one that the model was given.
         image_column : str, default=None
@@ -104,11 +112,15 @@ class SharingMethods(ModelBase):
             The encoding of `metadata`, such as "cp1250". By default, it is detected.
         all_images : bool, default=False
             In 'catalogue', add a row for each image that the table lacks.
+        predictions : str or Series, default=None
+            A classifier's predictions, as in `audit`, for 'fiftyone' to show its errors.
 
         Returns
         -------
         None
         """
+        if predictions is not None and to != "fiftyone":
+            raise PictopicsError("`predictions` works only with the form fiftyone.")
         options = ExportOptions(
             tags=tags,
             topics=topics,
@@ -119,6 +131,7 @@ class SharingMethods(ModelBase):
                 metadata=metadata, image_column=image_column, encoding=encoding
             ),
             all_images=all_images,
+            audit=partial(self.audit, predictions=predictions, images=images),
         )
         export(self.view_, to, as_path(path), options, self.runtime)
 

@@ -28,7 +28,6 @@ from pictopics.inference.terms import with_matcher
 from pictopics.model.adding import AddingMethods
 from pictopics.model.aligning import AligningMethods
 from pictopics.model.analysis import AnalysisMethods
-from pictopics.model.auditing import AuditMethods
 from pictopics.model.base import TagForm, TagsByImage, as_path
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
@@ -59,7 +58,6 @@ class VisualTopicModel(
     NamingMethods,
     AnalysisMethods,
     SharesMethods,
-    AuditMethods,
     CurationMethods,
     EvaluationMethods,
     SharingMethods,

@@ -37,7 +37,7 @@ TABLE_IN_OUTPUT = re.compile(
     r"|(marks|marked|errors|judged)\.csv"
 )
 NAME_BELOW_OUTPUT = re.compile(
-    r".+\.(labels\.png|overlay\.jpg|mask\.png)|(class_entropy|perplexity_by_[a-z]+)\.png"
+    r".+\.(labels\.png|overlay\.jpg|mask\.png|copy\.jpg)|(class_entropy|perplexity_by_[a-z]+)\.png"
     r"|[0-9a-f]{32}\.json"
 )
 
