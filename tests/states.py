@@ -6,6 +6,7 @@ from scipy import sparse
 
 from pictopics.base.corpus import Corpus
 from pictopics.base.settings import Settings
+from pictopics.core.marks import Mark
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.vocabulary import Projection, Vocabulary
@@ -56,3 +57,10 @@ def state_of(shares, *, word_counts=None, documents=None, vision=None, columns=N
         metadata=Metadata(table, **roles),
         vision=vision,
     )
+
+
+def mark_on(rows):
+    """A stamp at the bottom right of the images in `rows`."""
+    rows = np.array(rows)
+    boxes = np.tile([0.7, 0.7, 0.9, 0.9], (len(rows), 1))
+    return Mark("stamp", rows, boxes, np.ones(len(rows)), np.full((8, 8, 3), 200, np.uint8))

@@ -244,3 +244,21 @@ def test_it_says_when_the_images_have_moved_and_shows_what_it_holds(
     expect(page.locator(".stage canvas")).to_be_visible()
     expect(page.get_by_role("link", name="Open the original")).to_have_count(0)
     page.close()
+
+
+def test_the_audit_judges_a_chosen_column_of_predictions(start, folder, page):
+    model = load(folder, verbose=False)
+    labels = model.metadata_["folder"]
+    guesses = labels.where(labels != "red", "blue").rename("guess")
+    model.add_metadata(guesses.reset_index()).save(folder)
+    url = start(folder).url
+    page.allowed.append(url.split("?")[0])
+    page.goto(f"{url}#/audit")
+    page.get_by_label("Predictions", exact=True).select_option("year")
+    expect(page.locator(".warning")).to_contain_text("No value in 'year'")
+    page.get_by_label("Predictions", exact=True).select_option("guess")
+    errors = section(page, "Where predictions go wrong")
+    expect(errors).to_contain_text("Of 60 predictions, 20 went wrong")
+    painted(page)
+    assert {name.split("/")[0] for name in pictured(errors)} == {"red"}
+    page.close()
