@@ -26,6 +26,8 @@ FEWEST_IMAGES = 3
 REPEATED = 0.7
 # Only so many slices are compared image by image.
 MOST_TRACED = 200
+# The slices that could be chance are listed down to this rank.
+MOST_LISTED = 1000
 
 
 def error_tables(
@@ -41,6 +43,7 @@ def error_tables(
         return pd.DataFrame(columns=ERROR_COLUMNS), images
     traits = traits_of(view)
     table = _tested(_counted(traits.held[judged.index.to_numpy()], judged))
+    table = table[table["confident"] | (table.index < MOST_LISTED)]
     table = table.join(traits.table.assign(usual_label=_usual_labels(traits, labels)), on="trait")
     table = table.assign(rank=np.arange(1, len(table) + 1), repeats=pd.NA)
     inside = members(traits, table[table["confident"]][:MOST_TRACED], judged)
