@@ -64,3 +64,20 @@ def mark_on(rows):
     rows = np.array(rows)
     boxes = np.tile([0.7, 0.7, 0.9, 0.9], (len(rows), 1))
     return Mark("stamp", rows, boxes, np.ones(len(rows)), np.full((8, 8, 3), 200, np.uint8))
+
+
+def films(n=200):
+    """Topic 0 rises over the years, 1 falls, and 2 is larger in westerns.
+
+    Genres overlap. The two silent films have far more of topic 3 than any others.
+    """
+    rng = np.random.default_rng(0)
+    years = 1970 + np.arange(n) % 40
+    genres = rng.choice(["Drama", "Drama; Western", "Western", "=War $x^$"], n).astype(object)
+    genres[:2] = "Silent"
+    is_western, ones = np.array(["Western" in each for each in genres]), np.ones(n)
+    means = [(years - 1960) / 10, (2020 - years) / 10, 2 + 2 * is_western, ones]
+    amounts = rng.gamma(4 * np.column_stack(means))
+    amounts[:2, 3] = 1000
+    shares = amounts / amounts.sum(axis=1, keepdims=True)
+    return state_of(shares, columns={"genre": genres, "year": years})

@@ -25,6 +25,7 @@ FILE_WRITERS = {
     "search model red": "csv",
     "shares model --by ground": "csv xlsx",
     "shares model --covariates ground": "csv",
+    "shares model --by ground --compare night snow": "csv",
     "align model model": "csv",
     "report model": "html",
     "export model --to files": "csv txt",

@@ -45,7 +45,8 @@ def _sentence(row: pd.Series, noun: str, heading: str) -> str:
         claim = f"{100 * row['estimate']:+.2g} points for {row['term']}"
     else:
         others = row["share"] - row["difference"]
-        claim = f"{row['share']:.1%} in {row[heading]}, against {others:.1%} in the other images"
+        rest = row.get("other", "the other images")
+        claim = f"{row['share']:.1%} in {row[heading]}, against {others:.1%} in {rest}"
     p = "p < 0.001" if row["p_adjusted"] < 0.001 else f"p = {row['p_adjusted']:.3f}"
     holds = f"; holds in {row['holds_in']} of {row['n_refits']} refits" if "holds_in" in row else ""
     return f"{title}: {claim} (adjusted {p}{holds})."

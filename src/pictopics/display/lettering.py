@@ -4,7 +4,6 @@ import textwrap
 import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cache
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
@@ -12,6 +11,7 @@ from matplotlib.textpath import text_to_path
 FAMILY = "DejaVu Sans"
 STAND_IN = "\N{WHITE SQUARE}"
 POINTS_PER_INCH = 72
+REGULAR = 400
 
 
 class Lettering:
@@ -20,12 +20,14 @@ class Lettering:
     def __init__(self, texts: Iterable[str]) -> None:
         self.families = [FAMILY]
         self.missing = set(_one_line("".join(texts))) - _letters_of(FAMILY)
+        regular = {font.name for font in fontManager.ttflist if font.weight == REGULAR}
         # Matplotlib's font of last resort has every letter, as a box.
-        installed = {font.name for font in fontManager.ttflist if "Last Resort" not in font.name}
-        for family in sorted(installed, key=lambda name: ("Sans" not in name, name)):
-            if self.missing and self.missing & _letters_of(family):
-                self.families.append(family)
-                self.missing -= _letters_of(family)
+        others = sorted(name for name in regular if self.missing and "Last Resort" not in name)
+        offers = {name: self.missing & _letters_of(name) for name in others}
+        for name in sorted(others, key=lambda name: (-len(offers[name]), "Sans" not in name)):
+            if self.missing & offers[name]:
+                self.families.append(name)
+                self.missing -= offers[name]
 
     def width(self, text: str, size: float) -> float:
         """In inches, for a `size` in points."""
@@ -46,6 +48,15 @@ class Lettering:
                 return "\n".join(wrapped)
             letters -= 1 + letters // 30
 
+    def shortened(self, text: str, size: float, room: float) -> str:
+        """One line, cut in the middle if it must be, as labels may differ only at their end."""
+        whole = short = self._drawable(text)
+        kept = int(len(whole) * room / max(self.width(whole, size), 1e-9))
+        while kept > 1 and self.width(short, size) > room:
+            short = f"{whole[: kept // 2].rstrip()}…{whole[-(kept - kept // 2) :].lstrip()}"
+            kept -= 1
+        return short
+
     def _drawable(self, text: str) -> str:
         return "".join(STAND_IN if each in self.missing else each for each in _one_line(text))
 
@@ -55,7 +66,6 @@ def _one_line(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", "".join(visible)).split())
 
 
-@cache
 def _letters_of(family: str) -> frozenset[str]:
     with suppress(OSError, RuntimeError, ValueError):  # Such as a font of coloured bitmaps.
         font = get_font(findfont(FontProperties(family=[family]), fallback_to_default=False))

@@ -16,8 +16,10 @@ from pictopics.base.files.guard import check_result_file, writing
 from pictopics.base.files.signatures import has_result_contents
 from pictopics.base.progress import Progress
 from pictopics.core.level import Level
+from pictopics.core.view import TopicView
 from pictopics.display.lettering import POINTS_PER_INCH, Lettering
 from pictopics.display.overlay import COLOURS
+from pictopics.topics.matching import RECURS
 
 T = TypeVar("T")
 
@@ -69,16 +71,22 @@ def _wrapped(caption: str, lettering: Lettering) -> str:
 
 
 def title_of(level: Level, column: int) -> str:
-    """A short title, whose marks `names_note` explains."""
+    """A short title, whose marks `notes_on` explains."""
     name, source = level.names[column]
     marks = "?" * level.uncertain[column] + "*" * (source == "generated")
     return name if source == "none" else f"{level.numbers[column]}: {name}{marks}"
 
 
-def names_note(level: Level, columns: Sequence[int]) -> str:
+def weak_among(level: Level, columns: Sequence[int]) -> list[int]:
+    return [c for c in columns if isinstance(level, TopicView) and level.recurrence[c] < RECURS]
+
+
+def notes_on(level: Level, columns: Sequence[int]) -> str:
     is_generated = any(level.names[column][1] == "generated" for column in columns)
     is_uncertain = any(level.uncertain[column] for column in columns)
-    return " * A generated name." * is_generated + " ? An uncertain one." * is_uncertain
+    weak = " A weak topic may not come back when the model is fitted again."
+    names = " * A generated name." * is_generated + " ? An uncertain one." * is_uncertain
+    return weak * bool(weak_among(level, columns)) + names
 
 
 def has_pages(path: Path) -> bool:

@@ -18,7 +18,6 @@ from pictopics.core.view import TopicView
 from pictopics.display import plots
 from pictopics.display.lettering import Lettering
 from pictopics.display.plots import DPI, MARGIN, PAGE_HEIGHT, PAGE_WIDTH, Page
-from pictopics.topics.matching import RECURS
 from pictopics.topics.metrics import HELD_SHARE
 
 # For a topic's column, its exemplars, each with a mask of the topic.
@@ -129,7 +128,7 @@ def _strip(pictures: Iterator[tuple[Image.Image, Array]], grid: Grid) -> Image.I
 def _heading(view: TopicView, column: int) -> tuple[str, str]:
     """A topic's title, and a line of facts about it."""
     facts = [f"{view.mean_shares[column]:.1%}", count_of(view.n_images[column], "image")]
-    if view.recurrence[column] < RECURS:
+    if plots.weak_among(view, [column]):
         facts.append("weak")
     if motifs := view.motifs:
         names = (motifs.names[motif] for motif, _ in view.motifs_of_topics[column])
@@ -150,12 +149,10 @@ def _write_heading(
 
 def _caption(view: TopicView, columns: Sequence[int]) -> str:
     some = f"{len(columns)} of the " * (len(columns) < len(view))
-    is_weak = (view.recurrence[list(columns)] < RECURS).any()
     return (
         f"{some}{count_of(len(view), 'topic')} in {count_of(len(view.state.ids), 'image')}. Each "
         "is shown by the images that have most of it, cropped to one shape. Its regions are "
         "outlined, and the rest is tinted blue. Below its name are its share of the collection, "
         f"the number of images of which it covers {HELD_SHARE:.0%} or more, and any named motifs."
-        + " A weak topic may not come back when the model is fitted again." * bool(is_weak)
-        + plots.names_note(view, columns)
+        + plots.notes_on(view, columns)
     )

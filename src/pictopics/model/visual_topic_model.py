@@ -29,13 +29,13 @@ from pictopics.model.adding import AddingMethods
 from pictopics.model.aligning import AligningMethods
 from pictopics.model.analysis import AnalysisMethods
 from pictopics.model.base import TagForm, TagsByImage, as_path
+from pictopics.model.charting import ChartingMethods
 from pictopics.model.curation import CurationMethods
 from pictopics.model.evaluation import EvaluationMethods
 from pictopics.model.features import FeatureMethods, Shares, is_called_by_scikit_learn
 from pictopics.model.naming import NamingMethods
 from pictopics.model.saving import SavingMethods
 from pictopics.model.searching import SearchMethods
-from pictopics.model.shares import SharesMethods
 from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
 from pictopics.sources.collect import ImageSource, collect
@@ -57,7 +57,7 @@ class VisualTopicModel(
     SearchMethods,
     NamingMethods,
     AnalysisMethods,
-    SharesMethods,
+    ChartingMethods,
     CurationMethods,
     EvaluationMethods,
     SharingMethods,

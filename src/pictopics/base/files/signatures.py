@@ -23,6 +23,8 @@ HEADER = re.compile(
        (,holds_in,recurs_in,n_refits)? (,group_\d+)*)?
     | (topic|motif),name,term,estimate,std_error,low,high,n_images
       (,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?)?
+    | (topic|motif),name,group,other,difference,low,high,share,other_share,n_images,other_n_images
+      ,n_in_both,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?
     | topic,name,image,share | topic,other,other_topic,correlation
     | topic,name,name_source,share,n_images,exemplar,top_words,tags
       (,motifs,recurrence,name_uncertain,context)?
