@@ -55,6 +55,12 @@ def test_lists_counts_and_charts_are_the_librarys(client, folder):
     shown = {row for card in cards["topics"] + cards["motifs"] for row in card["exemplars"]}
     assert set(shares.index[list(shown)]) <= set(war)
     assert client.get("api/cards?where.genre=Musical").json()["nImages"] == 0
+    pair = {"columns": '["genre"]', "one": "War", "other": "Drama"}
+    shares = np.array(chart["value"])
+    change = client.get("api/charts/difference", params=pair).json()
+    assert change["value"] == pytest.approx(shares[:, 1] - shares[:, 0], abs=1e-4)
+    assert change["nBoth"] == 12
+    assert "problem" in client.get("api/charts/difference", params=pair | {"one": "x"}).json()
     assert "problem" in client.get("api/charts/time", params={"columns": '["genre"]'}).json()
 
 

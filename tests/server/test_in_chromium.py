@@ -46,6 +46,9 @@ def test_every_view_fits_a_narrow_window(bench):
         check_layout(bench)
     visit(bench, "groups?by=year")
     expect(bench.locator("h1")).to_have_text("Topic shares by year")
+    visit(bench, "groups?by=genre&one=War&other=Drama")
+    expect(bench.locator(".ranking > .panel")).to_contain_text("12 are in both")
+    check_layout(bench)
     visit(bench, "regression?on0=genre&where.folder=red")
     expect(bench.locator(".card .rows")).to_have_count(5)
 

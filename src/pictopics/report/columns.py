@@ -1,11 +1,13 @@
 """A model's metadata columns as the page uses them: to filter by, to chart and to show."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 
+from pictopics.analysis.dates import PERIODS
 from pictopics.analysis.groups import SEPARATOR, Groups, groups_in
 from pictopics.analysis.prevalence import period_groups
 from pictopics.base.arrays import Array
@@ -27,6 +29,8 @@ class Columns:
     def __init__(self, state: ModelState) -> None:
         self._metadata, self._tags = state.metadata, state.tags
         self._groups: dict[str, Groups] = {}
+        self._periods: dict[str, dict[str, Groups]] = {}
+        self._choices: dict[str, Groups] = {}
         label = state.metadata.label
         self.names: list[str] = sorted(state.metadata.table, key=lambda name: name != label)
         self.cells = {name: state.metadata.table[name].to_numpy() for name in self.names}
@@ -52,16 +56,38 @@ class Columns:
             self._groups[name] = self._make_groups(name)
         return self._groups[name]
 
+    def periods(self, name: str) -> dict[str, Groups]:
+        """A column's dates in their usual period, and then in each longer one that divides them."""
+        if name not in self._periods:
+            usual = period_groups(self._metadata, name)
+            # The name of a month has one hyphen, and that of a day has two.
+            place = PERIODS.index("year") + "".join(usual.names[:1]).count("-")
+            longer = {each: period_groups(self._metadata, name, each) for each in PERIODS[:place]}
+            divided = {each: groups for each, groups in longer.items() if len(groups.names) > 1}
+            self._periods[name] = {PERIODS[place]: usual} | dict(reversed(divided.items()))
+        return self._periods[name]
+
+    def choices(self, name: str) -> Groups:
+        """What a filter offers: a column's groups, after any longer periods of its dates."""
+        if name not in self._choices:
+            groupings = [self.groups(name)]
+            with suppress(PictopicsError):  # The chart over time says what is wrong with the dates.
+                if name in self.dates:
+                    groupings = list(self.periods(name).values())[::-1]
+            of_image = sparse.csr_array(sparse.hstack([each.of_image for each in groupings]))
+            self._choices[name] = Groups([n for each in groupings for n in each.names], of_image)
+        return self._choices[name]
+
     def values(self, name: str) -> list[tuple[str, int]]:
-        """Each group's name and size, in the order of `groups`."""
-        groups = self.groups(name)
+        """Each group's name and size, in the order of `choices`."""
+        groups = self.choices(name)
         return list(zip(map(shown, groups.names), groups.sizes.tolist(), strict=True))
 
     def passing(self, conditions: Mapping[str, str]) -> Array | None:
         """A mask of the images that have each column's value, or None if there is no condition."""
         masks = []
         for name, value in conditions.items():
-            groups = self.groups(name)
+            groups = self.choices(name)
             masks.append(groups.of_image @ np.array([shown(n) == value for n in groups.names]) > 0)
         return np.logical_and.reduce(masks) if masks else None
 

@@ -59,7 +59,7 @@ def write_report(
         model |= {
             "nPictures": len(kept),
             "filters": filters,
-            "charts": {kind: [c["column"] for c in each] for kind, each in charts.of_kind.items()},
+            "charts": charts.columns,
             "notes": charts.notes,
         }
         data = {

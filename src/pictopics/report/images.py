@@ -77,7 +77,7 @@ def list_images(
 
     def entry(row: int) -> dict[str, Any]:
         result = image_entry(view, columns, row, smallest) | image_facts(view, columns, row, room)
-        result["groups"] = [columns.groups(name).of_row(row) for name in filters]
+        result["groups"] = [columns.choices(name).of_row(row) for name in filters]
         return result | ({"weight": weights[row]} if state.metadata.weights else {})
 
     listed = {row: entry(row) for row in rows}

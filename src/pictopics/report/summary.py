@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.analysis.intervals import LEVEL
+from pictopics.analysis.intervals import FEWEST_IMAGES, LEVEL
 from pictopics.analysis.marks.tables import STRONG
 from pictopics.analysis.outliers import UNUSUAL
 from pictopics.analysis.quality import MIXED_ENTROPY
@@ -39,6 +39,7 @@ CONSTANTS = {
     "unusual": UNUSUAL,
     "mixedEntropy": MIXED_ENTROPY,
     "intervalLevel": LEVEL,
+    "fewestImages": FEWEST_IMAGES,
     "topImages": TOP_IMAGES,
     "longestName": MAX_NAME_LENGTH,
     "editsVersion": EDITS_VERSION,

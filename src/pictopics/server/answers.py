@@ -18,7 +18,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.core.halves import Half, propose_split
 from pictopics.core.view import TopicView
 from pictopics.report.findings import audit_data
-from pictopics.report.groups import group_chart, regression_chart, time_chart
+from pictopics.report.groups import difference_chart, group_chart, regression_chart, time_chart
 from pictopics.report.images import image_facts, picture_data
 from pictopics.report.levels import named, rounded
 from pictopics.report.parts import PARTS
@@ -60,14 +60,18 @@ def cards(moment: Moment, arguments: Arguments) -> dict[str, Any]:
 
 def chart(moment: Moment, arguments: Arguments) -> dict[str, Any]:
     columns, among = moment.holdings.columns, moment.passing(arguments)
-    kind = arguments.choice("kind", ("groups", "time", "regression"))
+    kind = arguments.choice("kind", ("groups", "time", "difference", "regression"))
+    period = arguments.text("period", "")
     names = arguments.choices("columns", columns.names)
 
     def draw(view: TopicView) -> dict[str, Any]:
         if kind == "groups":
             return group_chart(view, columns, names[0], among)
         if kind == "time":
-            return time_chart(view, names[0], among)
+            return time_chart(view, columns, names[0], period, among)
+        if kind == "difference":
+            pair = arguments.text("one"), arguments.text("other")
+            return difference_chart(view, columns, names[0], period, pair, among)
         return regression_chart(view, names, among)
 
     try:
@@ -102,7 +106,7 @@ def images(moment: Moment, arguments: Arguments) -> list[dict[str, Any]]:
 
 def image(moment: Moment, arguments: Arguments) -> dict[str, Any]:
     row, holdings = row_of(moment, arguments), moment.holdings
-    groups = {name: holdings.columns.groups(name) for name in holdings.filters}
+    groups = {name: holdings.columns.choices(name) for name in holdings.filters}
     has_images = moment.view.state.vision is not None
     return {
         **moment.entries([row])[0],

@@ -65,7 +65,7 @@ function sliceFigures(slice) {
     intervalRows([
       { label: `These ${count(slice.n_images)}`, value: slice.error_rate, low: slice.low, high: slice.high },
       { label: `The other ${count(slice.n_rest)}`, value: slice.rest_rate, low: slice.rest_low, high: slice.rest_high },
-    ], (rate) => percent(rate, 0)),
+    ], (rate) => percent(rate, 0), { title: el("span", {}, sliceTitle(slice)).textContent, axis: `Error rate, with its ${interval()}`, key: "images", quantity: "error_rate" }),
     el(".context", {}, `Error rate, with a ${interval()} of ${percent(slice.low, 0)} to ${percent(slice.high, 0)}. Adjusted p ${p}.`),
   ];
 }

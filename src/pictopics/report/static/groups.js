@@ -1,45 +1,120 @@
-// Shares by group and over time, and the regression.
+// The views of shares by group and over time, and of the regression.
 
 function chartCard(topic, chart) {
   return el(".card", {},
-    data.nPictures > 0 && el(".strip", {}, frames(cardOf(topic).exemplars, isUpright() ? 4 : 3, topic, 160)),
-    el(".body", {}, el("h3", {}, linkTo(topic)), chart));
+    data.nPictures > 0 && el(".strip", {}, frames(cardOf(topic).exemplars, isUpright() ? 5 : 3, topic, 160)),
+    el(".body", {}, el("h3", {}, linkTo(topic), " ", weakBadge(topic)), chart));
 }
 
-function surveyNote(chart) {
-  const { weights, cluster } = data.survey;
-  return [
-    chart.low ? ` The ${interval()}s treat the images as a sample and the topics as given.`
-      : [" Under a filter, the report gives the means of the images that it lists; ", code("pictopics serve"), " adds their intervals."],
-    weights && ` Images are weighted by “${weights}”.`, chart.low && cluster && ` Errors are clustered by “${cluster}”.`];
-}
+const chartCards = (kind, ranked, draw) => paged(kind, ranked, el(".cards.charts"), (topic) => chartCard(topic, draw(topic)), { size: 100, endless: true });
 
-// Sort the topics by the widest gap between any two of their intervals.
-function byContrast({ value, low = value, high = value }) {
-  const gap = ({ column }) => Math.max(...low[column]) - Math.min(...high[column]);
+// Sort the topics by the widest gap between any two of their intervals. Small groups do not count.
+function byContrast({ value, low = value, high = value, small }) {
+  const sure = (row) => row.filter((_, i) => !small[i]);
+  const gap = ({ column }) => Math.max(-1, ...sure(low[column])) - Math.min(2, ...sure(high[column]));
   return [...topics].sort((a, b) => gap(b) - gap(a));
 }
 
-const chartCards = (kind, columns, hint, order, draw) => later(async () => {
-  const chart = await source.chart(kind, columns, filter());
-  return chart.problem ? warning(chart.problem)
-    : [soft(hint, surveyNote(chart)), await paged(kind, order(chart), el(".cards"), (topic) => chartCard(topic, draw(chart, topic)), { endless: true })];
-});
+const tableButton = (chart, key, quantity) => button("Download the table",
+  () => downloadCsv(`${fileStem(main.querySelector("h1").textContent)}.csv`,
+    topics.flatMap((topic) => estimates(chart, topic, key, quantity).map((point) => point.record))),
+  { title: `Every topic and ${key}, as CSV`, class: "last" });
+
+// What a ranking amounts to, in words. `up` and `down` say what the topics at its two ends do.
+function verdict(change, up, down) {
+  if (change.small) return warning(`${TOO_FEW}, so the topics are not ranked.`);
+  if (!change.low) return soft("Without intervals, any of these may be chance.");
+  const n = (direction) => topics.filter((topic) => directionOf(change, topic) === direction).length;
+  return soft(`${up}: ${countOf(n(1), "topic")}. ${down}: ${count(n(-1))}. Grey intervals include zero. `,
+    `Where there is no real difference, 1 interval in ${Math.round(1 / (1 - constants.intervalLevel))} still misses zero.`);
+}
+
+// A ranking of all the topics, beside a card for each in the same order.
+const ranking = (title, words, chart, cards) =>
+  el(".ranking", {}, el("section.panel", {}, el("h2", {}, title), words, chart), el("div", {}, cards));
+
+async function comparison(chart, [one, other], draw) {
+  const change = await source.difference(chart, one, other, filter());
+  if (change.problem) return warning(change.problem);
+  const [i, j] = [one, other].map((key) => chart.keys.indexOf(key)), ranked = byChange(change), title = `${one} compared with ${other}`;
+  const both = change.nBoth ? `; ${count(change.nBoth)} ${change.nBoth === 1 ? "is" : "are"} in both${change.low ? ", which the intervals allow for" : ""}` : "";
+  const note = `${one} has ${countOf(chart.sizes[i], "image")} and ${other} has ${count(chart.sizes[j])}${both}.`;
+  const axis = `Share in ${one} minus share in ${other}, in percentage points.`;
+  const differences = changeChart(change, ranked, { title, axis, note }, {
+    quantity: "difference",
+    more: ({ column }) => ({ detail: [i, j].map((k) => `${chart.keys[k]}: ${percent(chart.value[column][k])} in ${countOf(chart.sizes[k], "image")}`) }),
+    facts: ({ column }) => ({
+      group: one, other, share: chart.value[column][i], other_share: chart.value[column][j],
+      n_images: chart.sizes[i], other_n_images: chart.sizes[j], n_in_both: change.nBoth,
+    }),
+  });
+  return ranking(title, [soft(`${axis} ${note}`), verdict(change, `Clearly more in ${one}`, `In ${other}`)], differences,
+    await chartCards("compared", ranked, draw));
+}
+
+// The two groups that the address names as `one` and `other`, if any, and the menus that choose them.
+function chosenPair(chart, query) {
+  const keys = chart.comparable ?? chart.keys, places = new Map(chart.keys.map((key, i) => [key, i])), sizeOf = (key) => chart.sizes[places.get(key)];
+  const options = (some) => some.map((key) => [key, `${key} (${count(sizeOf(key))}${chart.small[places.get(key)] ? ", too few" : ""})`]);
+  const one = keys.length > 1 && keys.includes(query.one) ? query.one : null, others = keys.filter((key) => key !== one);
+  const other = others.includes(query.other) ? query.other : chart.period ? others[0] : [...others].sort((a, b) => sizeOf(b) - sizeOf(a))[0];
+  return [one && [one, other], keys.length > 1 && el(".pair", {},
+    menu("Compare", [["", "nothing"], ...options(keys)], one, (key) => here({ one: key })),
+    one && menu("Compare with", options(others), other, (key) => here({ other: key }), "with"),
+    keys.length < chart.keys.length && el("span.soft", {}, `the ${count(keys.length)} largest groups; the workbench compares any`))];
+}
 
 // The report has the charts that it had room for, and the workbench makes one for any column.
 const chartable = (kind) => !source.live ? data.charts[kind] : kind === "time" ? data.dates : [...new Set([...data.charts.groups, ...data.filters])];
 
-function chartsView(kind, query, title, draw) {
+// `show(chart)` gives the view's controls and its content.
+function chartsView(kind, query, title, load, show) {
   const names = chartable(kind), column = names.includes(query.by) ? query.by : names[0];
   return column && [
     el(".top", {}, el("h1", {}, `${title} ${column}`),
-      el(".controls", {}, names.length > 1 && menu("Column", namesAsOptions(names), column, (by) => here({ by })))),
-    chartCards(kind, [column], "The topics that differ most come first.", byContrast, draw),
+      el(".controls", {}, names.length > 1 && menu("Column", namesAsOptions(names), column, (by) => link(kind, { by })))),
+    later(async () => {
+      const chart = await load(column);
+      return chart.problem ? warning(chart.problem) : show(chart);
+    }),
   ];
 }
 
-const groupsView = (_, query) => chartsView("groups", query, "Topic shares by", (chart, topic) => groupChart(chart, topic, 8));
-const timeView = (_, query) => chartsView("time", query, "Topic shares over", timeChart);
+const readingHint = (chart) => soft(surveyNote(Boolean(chart.low)),
+  el("span.on-screen", {}, " Point at a chart, or use Tab and the arrow keys, to read it", data.filters.includes(chart.column) && `; a point opens ${itsImages()}`, "."));
+
+const groupsView = (_, query) => chartsView("groups", query, "Topic shares by", (column) => source.chart("groups", [column], filter()), async (chart) => {
+  const [pair, menus] = chosenPair(chart, query);
+  return [
+    readingHint(chart),
+    el(".controls", {}, menus, !pair && el("span.soft", {}, "The topics that differ most come first."), tableButton(chart, "group")),
+    pair ? await comparison(chart, pair, (topic) => groupChart(chart, topic, pair)) : await chartCards("groups", byContrast(chart), (topic) => groupChart(chart, topic)),
+  ];
+});
+
+const TIME_ORDERS = [["", "rise"], ["fall", "fall"], ["contrast", "difference between periods"]];
+
+async function trends(series, order) {
+  const { trend } = series, draw = (topic) => timeChart(series, topic);
+  if (!trend || order === "contrast") return chartCards("time", byContrast(series), draw);
+  const ranked = order === "fall" && !trend.small ? byChange(trend).reverse() : byChange(trend);
+  const axis = `The slope of a straight line through each topic's shares, in percentage points a ${trend.per}.`;
+  const chart = changeChart(trend, ranked, { title: `Rise and fall over time (${series.column})`, axis, note: `${countOf(trend.size, "dated image")}.` },
+    { quantity: `change_per_${trend.per}`, more: () => ({ size: trend.size }), facts: () => ({ n_images: trend.size }) });
+  return ranking("Rise and fall", [soft(axis, " A peak in the middle has no slope."), verdict(trend, "Clearly rising", "Clearly falling")], chart,
+    await chartCards("time", ranked, draw));
+}
+
+const timeView = (_, query) => chartsView("time", query, "Topic shares over", (column) => timeSeries(column, query.period), async (series) => {
+  const [pair, menus] = chosenPair(series, query);
+  return [
+    readingHint(series),
+    el(".controls", {},
+      series.periods.length > 1 && menu("Period", namesAsOptions(series.periods), series.period, (period) => here({ period, one: null, other: null })),
+      series.trend && !pair && menu("Rank by", TIME_ORDERS, query.sort, (sort) => here({ sort })), menus, tableButton(series, "period")),
+    pair ? await comparison(series, pair, (topic) => timeChart(series, topic)) : await trends(series, query.sort),
+  ];
+});
 
 const canRegress = () => (source.live ? data.columns : data.charts.regression).length > 0;
 
@@ -55,7 +130,12 @@ function regressionView(_, query) {
   return [
     el("h1", {}, `Regression on ${columns.join(", ")}`),
     source.live && el(".controls", {}, [...columns, ""].slice(0, Math.min(data.columns.length, 10)).map(covariate)),
-    chartCards("regression", columns, "The change in a topic's share with each term, in percentage points, with the other terms held fixed.",
-      () => topics, regressionChart),
+    later(async () => {
+      const chart = await source.chart("regression", columns, filter());
+      return chart.problem ? warning(chart.problem) : [
+        el(".top", {}, soft("The change in a topic's share with each term, in percentage points, with the other terms held fixed. ", surveyNote(true)),
+          tableButton(chart, "term", "estimate")),
+        await chartCards("regression", topics, (topic) => regressionChart(chart, topic))];
+    }),
   ];
 }

@@ -41,15 +41,42 @@ function offlineSource() {
     });
   }
 
-  function chartOf(images, column) {
-    const i = filters.indexOf(column), members = file.values[i].map(() => []);
-    for (const image of images) for (const group of image.groups[i]) members[group].push(image);
-    const groups = [...members.keys()].filter((group) => members[group].length > 0);
-    const means = groups.map((group) => meanShares(members[group], TOPICS, (image) => image.weight ?? 1));
-    return groups.length === 0 ? { problem: `None of these images has a value in “${column}”.` } : {
-      column, keys: groups.map((group) => file.values[i][group][0]), sizes: groups.map((group) => members[group].length),
+  // The same chart as `whole`, of some of the listed images, and without intervals.
+  function chartOf(images, whole) {
+    const { column, period, periods } = whole, i = filters.indexOf(column), members = new Map(whole.keys.map((key) => [key, []]));
+    for (const image of images) for (const group of image.groups[i]) members.get(file.values[i][group][0])?.push(image);
+    const keys = whole.keys.filter((key) => members.get(key).length > 0), groups = keys.map((key) => members.get(key));
+    if (keys.length === 0) return { problem: `None of these images has a value in “${column}”.` };
+    const means = groups.map((group) => meanShares(group, TOPICS, (image) => image.weight ?? 1));
+    const chart = {
+      column, period, periods, keys, members, sizes: groups.map((group) => group.length), small: groups.map((group) => group.length < constants.fewestImages),
       value: topics.map((topic) => means.map((mean) => mean[topic.column])),
     };
+    return whole.trend && keys.length > 1 ? { ...chart, trend: trendOf(chart, whole.trend) } : chart;
+  }
+
+  // The least-squares slope through the periods' means. With no interval to show their doubt, small periods are left out.
+  function trendOf({ keys, members, sizes, small, value }, { per, years }) {
+    const used = [...keys.keys()].filter((i) => !small[i]), sum = (term) => used.reduce((total, i) => total + term(i), 0);
+    const weights = keys.map((key) => members.get(key).reduce((total, image) => total + (image.weight ?? 1), 0)), xs = keys.map(startOf);
+    const middle = sum((i) => weights[i] * xs[i]) / sum((i) => weights[i]), slope = (ys) => sum((i) => weights[i] * (xs[i] - middle) * ys[i]);
+    return used.length > 1 ? { per, size: sum((i) => sizes[i]), small: false, value: value.map((shares) => years * slope(shares) / slope(xs) || 0) } : null;
+  }
+
+  // As `difference_interval` in analysis/differences.py. Groups that are not among the `overlaps` are independent.
+  function differenceOf({ keys, small, value, low, high, overlaps, members }, one, other) {
+    const [i, j] = [one, other].map((key) => keys.indexOf(key));
+    const change = { small: small[i] || small[j], value: value.map((shares) => shares[i] - shares[j]) };
+    if (!low) {
+      const first = new Set(members.get(one));
+      return { ...change, nBoth: members.get(other).filter((image) => first.has(image)).length };
+    }
+    const [, , nBoth = 0, correlations] = overlaps.find(([a, b]) => a === Math.min(i, j) && b === Math.max(i, j)) ?? [];
+    const reach = (k, ends, otherEnds) => {
+      const r = correlations?.[k] ?? 0, common = r * ((high[k][i] - low[k][i] - high[k][j] + low[k][j]) / 2) ** 2;
+      return Math.sqrt(Math.max(0, (1 - r) * ((ends[k][i] - value[k][i]) ** 2 + (otherEnds[k][j] - value[k][j]) ** 2) + common));
+    };
+    return { ...change, nBoth, low: change.value.map((gap, k) => gap - reach(k, low, high)), high: change.value.map((gap, k) => gap + reach(k, high, low)) };
   }
 
   const textOf = (image) => image.text ??= folded([image.id, ...image.fields, ...image.tags].join("\n"));
@@ -96,10 +123,13 @@ function offlineSource() {
       return { nImages: images.length, topics: cardsOf(images, TOPICS), motifs: cardsOf(images, MOTIFS) };
     },
 
-    async chart(kind, columns, filter) {
-      const whole = file.charts[kind].find((chart) => kind === "regression" || chart.column === columns[0]);
+    difference: async (chart, one, other) => differenceOf(chart, one, other),
+
+    async chart(kind, columns, filter, period) {
+      const held = file.charts[kind].filter((chart) => kind === "regression" || chart.column === columns[0]);
+      const whole = { ...held.find((chart) => chart.period === period) ?? held[0], periods: held.map((chart) => chart.period) };
       if (Object.keys(filter).length === 0) return whole;
-      return kind !== "regression" && filters.includes(whole.column) ? chartOf(passing(listed, filter), whole.column)
+      return kind !== "regression" && filters.includes(whole.column) ? chartOf(passing(listed, filter), whole)
         : { problem: "This report holds this analysis for all the images only. Clear the filter, or use `pictopics serve`." };
     },
 

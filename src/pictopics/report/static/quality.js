@@ -17,7 +17,8 @@ async function qualityView() {
   const baseline = (key) => ["shuffled", "random", "frequency"].filter((kind) => `${key}_${kind}` in overall)
     .map((kind) => `${overall[`${key}_${kind}`].toFixed(2)} (${kind})`);
   const chart = (title, hint, points, options) => points.length > 0
-    && section(title, hint, el(".panel", {}, lineChart(points, title, options)));
+    && section(title, hint, el(".panel", {}, lineChart(points, title, { note: hint, ...options })));
+  const axes = (across, axis) => ({ across, axis, key: across.toLowerCase(), quantity: axis.toLowerCase() });
   const plain = { format: (value) => value.toFixed(2) };
   const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
   const entropies = byTopic.flatMap((figures) => figures.class_entropy ?? []).sort((a, b) => a - b);
@@ -32,11 +33,11 @@ async function qualityView() {
     !("stability" in overall) && soft(code("pictopics evaluate DIR --report"), " adds stability and held-out perplexity."),
     el(".columns", {},
       chart("Convergence", "Log-likelihood by sweep. It should level off.",
-        trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false }),
+        trace.map(([x, value]) => ({ x, value, label: x })), { format: compact.format, fromZero: false, ...axes("Sweep", "Log-likelihood") }),
       chart("Class entropy", `Topics from least to most mixed; ${percent(overall.mixed_topics ?? 0, 0)} reach ${constants.mixedEntropy}.`,
-        entropies.map((value, x) => ({ x, value, label: x + 1 })), plain),
+        entropies.map((value, x) => ({ x, value, label: x + 1 })), { ...plain, ...axes("Rank", "Class entropy") }),
       chart("Choice of the number of topics", "The score of each number tried. The large dot was chosen.",
-        topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), plain)),
+        topicCounts.map((p) => ({ x: Math.log(p.n_topics), value: p.score, label: p.n_topics, chosen: p.chosen })), { ...plain, ...axes("Topics", "Score") })),
     section("By topic", null, table(
       ["Topic", "Share", ...(hasRecurrence() ? ["Recurrence"] : []), ...perTopic.map((key) => MEASURES[key][0])],
       topics.map((topic) => [linkTo(topic), percent(topic.share),

@@ -63,7 +63,7 @@ function listSummary(list, page) {
       !indexed && ["This search knows only the model's motifs and words; ", code("pictopics index"), " makes it sharper. "]];
   }
   const isAll = Object.keys(list).length === 0 && !filtered;
-  return [countOf(total, "image"), !isAll && (total === 1 ? " matches" : " match"),
+  return [countOf(total, "image"), isSample() && " in this report's sample", !isAll && (total === 1 ? " matches" : " match"),
     data.nPictures > 0 && nPictured < total && `; ${count(nPictured)} ${nPictured === 1 ? "has" : "have"} a picture here`, ". "];
 }
 

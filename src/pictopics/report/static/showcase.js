@@ -49,7 +49,7 @@ const wordSection = (subject) => later(async () => {
 
 function rankedSection(title, hint, pairs, labelOf, format) {
   return pairs.length > 0 && section(title, hint, el(".panel", {},
-    intervalRows(pairs.map(([key, value]) => ({ label: labelOf(key), value })), format)));
+    intervalRows(pairs.map(([key, value]) => ({ label: labelOf(key), value })), format, { axis: hint })));
 }
 
 const searchLink = (text) => el("a", { href: link("images", { q: text }) }, text);

@@ -35,12 +35,12 @@ const relatedTopics = (topic) => later(async () => {
 
 function topicCharts(topic) {
   const chartSection = (kind, columns, title, hint, draw) => later(async () => {
-    const chart = await source.chart(kind, columns, filter());
+    const chart = await (kind === "time" ? timeSeries(columns[0]) : source.chart(kind, columns, filter()));
     return !chart.problem && section(title, hint ?? `Mean share${chart.low ? `, with its ${interval()}` : ""}.`, el(".panel", {}, draw(chart, topic)));
   }, "");
   const { groups, time, regression } = data.charts;
   return [
-    groups.slice(0, CHARTS_ON_A_TOPIC).map((name) => chartSection("groups", [name], `By ${name}`, null, (chart) => groupChart(chart, topic, 10))),
+    groups.slice(0, CHARTS_ON_A_TOPIC).map((name) => chartSection("groups", [name], `By ${name}`, null, groupChart)),
     time.map((name) => chartSection("time", [name], `Over ${name}`, null, timeChart)),
     regression.length > 0 && chartSection("regression", data.covariates, "Regression", "Change in share, in percentage points.", regressionChart),
   ];

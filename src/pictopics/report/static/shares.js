@@ -1,0 +1,101 @@
+// The charts of shares: of one topic by group, over time or in a regression, and of all topics by their changes.
+
+// A card has room for this many groups. Its CSV file has those shown; the view's has them all.
+const GROUPS_ON_A_CARD = 16;
+const SHARE_AXIS = "Mean share of an image";
+
+// A share's change in percentage points.
+const inPoints = (change) => `${change > 0 ? "+" : change < 0 ? "−" : ""}${(100 * Math.abs(change)).toFixed(2)}`;
+const isSample = () => data.nListed < data.nImages;
+const itsImages = () => isSample() ? "this report's sample of its images" : "its images";
+
+function surveyNote(hasIntervals) {
+  const { weights, cluster } = data.survey, where = Object.entries(filter()).map(([key, value]) => `${key.slice(WHERE.length)}: ${value}`);
+  return [
+    where.length > 0 && `Filtered by ${where.join("; ")}.`,
+    hasIntervals ? `The ${interval()}s treat the images as a sample and the topics as given.`
+      : `Under a filter, the report has no intervals${isSample() ? ", and uses only its sample of the images" : ""}; the workbench ${isSample() ? "has them, and uses all" : "has them"}.`,
+    weights && `Images are weighted by “${weights}”.`, hasIntervals && cluster && `Errors are clustered by “${cluster}”.`,
+  ].filter(Boolean).join(" ");
+}
+
+// One topic's row of a grouping, a time series or the regression. `key` and `quantity` are their headings in a CSV file.
+function estimates(chart, topic, key, quantity = "share") {
+  const canFilter = key !== "term" && data.filters.includes(chart.column);
+  return chart.keys.map((label, i) => {
+    const [value, low, high] = [chart.value, chart.low, chart.high].map((grid) => grid?.[topic.column][i]), size = chart.sizes[i], small = chart.small[i];
+    return {
+      label, value, low, high, size, small,
+      href: canFilter ? link("images", { topic: topic.number, [WHERE + chart.column]: label }) : undefined,
+      record: { topic: topic.number, name: topic.name, [key]: label, [quantity]: value, low, high, n_images: size, too_small: small },
+    };
+  });
+}
+
+const aboutShares = (chart, title, axis) => ({ title, axis, note: surveyNote(Boolean(chart.low)), opens: itsImages() });
+
+// Groups keep their order, unless there are too many. Then those that surely have most are shown. `only` names some.
+function groupChart(chart, topic, only) {
+  const rows = estimates(chart, topic, "group").map((row) => ({ ...row, note: `(${count(row.size)})` }));
+  const by = (measure) => (a, b) => a.small - b.small || measure(b) - measure(a);
+  const isCut = !only && rows.length > GROUPS_ON_A_CARD;
+  const shown = only ? only.map((key) => rows.find((row) => row.label === key))
+    : isCut ? rows.sort(by((row) => row.low ?? row.value)).slice(0, GROUPS_ON_A_CARD).sort(by((row) => row.value)) : rows;
+  const about = aboutShares(chart, `${titleOf(topic)}, by ${chart.column}`, `${SHARE_AXIS}. The number of images follows each group.`);
+  const foot = isCut && `The top ${GROUPS_ON_A_CARD} of ${count(rows.length)} groups.`;
+  return intervalRows(shown, percent, { ...about, foot, note: [foot, about.note].filter(Boolean).join(" ") });
+}
+
+// Where a period such as 1970s, 1970-03 or 44 BC starts, in years.
+function startOf(period) {
+  const [year, month = 1, day = 1] = period.match(/\d+/g).map(Number);
+  return (period.includes("BC") ? -year - 1 : year) + (month - 1) / 12 + (day - 1) / 372;
+}
+
+function trendText({ trend }, { column }) {
+  if (!trend || trend.small) return null;
+  const ends = trend.low ? ` (${inPoints(trend.low[column])} to ${inPoints(trend.high[column])})` : "";
+  return `Trend: ${inPoints(trend.value[column])} points a ${trend.per}${ends}.`;
+}
+
+function timeChart(series, topic) {
+  const points = estimates(series, topic, "period").map((point) => ({ ...point, x: startOf(point.label) }));
+  const about = aboutShares(series, `${titleOf(topic)}, over time`, SHARE_AXIS), foot = trendText(series, topic);
+  return lineChart(points, about.title, {
+    ...about, foot, across: series.period === series.column ? series.column : `${series.column}, by ${series.period}`,
+    note: [foot, about.note].filter(Boolean).join(" "), runs: unbrokenRuns(points.filter((point) => !point.small)),
+  });
+}
+
+const regressionChart = (chart, topic) => intervalRows(estimates(chart, topic, "term", "estimate"), inPoints,
+  aboutShares(chart, `${titleOf(topic)}: regression on ${chart.column}`, "Change in share with each term, in percentage points"));
+
+// Unless a `period` is asked for, this takes the shortest in which most periods have enough images.
+async function timeSeries(column, period) {
+  const series = await source.chart("time", [column], filter(), period);
+  const longer = series.periods?.[series.periods.indexOf(series.period) + 1];
+  const isThin = longer && 2 * series.small.filter(Boolean).length > series.small.length;
+  return isThin && series.period !== period ? timeSeries(column, longer).then((next) => next.keys?.length > 1 ? next : series) : series;
+}
+
+// A `change` has a `value` for each topic, any `low` and `high`, and whether it rests on too `small` a group.
+// This is 1 for a clear rise, -1 for a clear fall, and 0 if the interval includes zero.
+const directionOf = ({ low, high, small }, { column }) => small || !low ? 0 : (low[column] > 0) - (high[column] < 0);
+
+// The clear rises first, largest first, and the clear falls last. Too few images give no ranking.
+const byChange = (change) => change.small ? [...topics] : [...topics].sort((a, b) =>
+  directionOf(change, b) - directionOf(change, a) || change.value[b.column] - change.value[a.column]);
+
+// `more(topic)` gives the rest of its row, and `facts(topic)` the rest of its record.
+function changeChart(change, ranked, about, { quantity, more, facts }) {
+  const rows = ranked.map((topic) => {
+    const [value, low, high] = [change.value, change.low, change.high].map((each) => each?.[topic.column]);
+    return {
+      label: titleOf(topic), note: isWeak(topic) && "(weak)", value, low, high, small: change.small, href: hrefOf(topic),
+      unclear: low != null && directionOf(change, topic) === 0, ...more(topic),
+      record: { topic: topic.number, name: topic.name, [quantity]: value, low, high, ...facts(topic), too_small: change.small },
+    };
+  });
+  const note = [about.note, change.low && "Grey intervals include zero.", surveyNote(Boolean(change.low))].filter(Boolean).join(" ");
+  return intervalRows(rows, inPoints, { ...about, note, opens: "the topic" });
+}

@@ -1,0 +1,104 @@
+"""Comparing, ranking, reading and downloading, on made-up films whose trends are known."""
+
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from pictopics.analysis.differences import difference
+from pictopics.analysis.groups import groups_in
+from pictopics.analysis.prevalence import over_time
+from pictopics.base.progress import silent
+from pictopics.core.view import TopicView
+from pictopics.report.columns import Columns
+from pictopics.report.explorer import write_report
+from pictopics.report.groups import ReportCharts
+from tests.report.pages import check_layout, painted, visit
+from tests.states import films
+
+VIEW = TopicView(films())
+
+
+@pytest.fixture
+def charts(page, tmp_path):
+    write_report(VIEW, tmp_path / "films.html", silent())
+    page.goto((tmp_path / "films.html").as_uri())
+    return page
+
+
+def saved(chart, kind):
+    with chart.page.expect_download() as saving:
+        chart.get_by_text(kind, exact=True).click()
+    return saving.value.path()
+
+
+def test_two_groups_are_compared_as_python_compares_them(charts):
+    visit(charts, "groups?by=genre")
+    # The silent films differ most, but they are too few to count.
+    expect(charts.locator(".card h3").first).to_have_text("Topic 2")
+    expect(charts.locator(".card").first.locator(".row.small")).to_contain_text("Silent (2) †")
+    charts.get_by_label("Compare", exact=True).select_option("Western")
+    expect(charts.get_by_label("Compare with")).to_have_value("Drama")
+    shown = pd.read_csv(saved(charts.locator(".ranking .chart").first, "CSV"))
+    assert shown["topic"][0] == 2
+    wanted = difference(
+        VIEW, "genre", groups_in(VIEW.state.metadata, "genre"), ["Western", "Drama"]
+    )
+    for name in ("difference", "low", "high", "other_share", "n_in_both"):
+        assert list(shown.sort_values("topic")[name]) == pytest.approx(list(wanted[name]), abs=3e-4)
+    visit(charts, "groups?by=genre&one=Silent&other=Drama")
+    expect(charts.locator(".warning")).to_contain_text("not ranked")
+    visit(charts, "groups?by=genre&one=Western&where.year=1980s")
+    expect(charts.get_by_text("Without intervals")).to_be_visible()
+    check_layout(charts)
+
+
+def test_topics_are_ranked_by_their_trend_and_a_point_leads_to_its_images(charts):
+    for query, first in (("where.genre=Drama", 0), ("sort=fall", 1), ("", 0)):
+        visit(charts, f"time?{query}")
+        expect(charts.locator(".card h3").first).to_have_text(f"Topic {first}")
+    # A year has only five films.
+    expect(charts.get_by_label("Period")).to_have_value("decade")
+    point = over_time(VIEW, "year", "decade").iloc[1]
+    charts.locator(".plot").first.focus()
+    charts.keyboard.press("ArrowRight")
+    expect(charts.locator("#readout")).to_contain_text(
+        f"1980s: {point.share:.1%}95% interval {point.low:.1%} to {point.high:.1%}50 images"
+    )
+    charts.keyboard.press("Enter")
+    expect(charts.get_by_text("50 of 200 images")).to_be_visible()
+    n_holding = (VIEW.image_topics[np.arange(200) % 40 // 10 == 1, 0] >= 0.05).sum()
+    expect(charts.get_by_text(f"{n_holding} images match")).to_be_visible()
+    expect(charts.locator("#readout")).to_be_empty()
+    charts.go_back()
+    charts.get_by_label("Period").select_option("year")
+    painted(charts)
+    plot = charts.locator(".plot").first
+    plot.hover(position={"x": plot.bounding_box()["width"] - 3, "y": 50})
+    expect(charts.locator("#readout")).to_contain_text("2009")
+    expect(charts.locator("#readout")).to_contain_text("5 imagesToo few")
+
+
+def test_a_chart_downloads_whole_and_prints_with_its_bars(charts):
+    visit(charts, "topic/2")
+    rows, line = (charts.locator(f".chart:has({each})").last for each in (".rows", ".plot"))
+    for chart, label in ((rows, "=War $x^$"), (line, "1990s")):
+        text = " ".join(ElementTree.parse(saved(chart, "SVG")).getroot().itertext())
+        assert all(each in text for each in ("Topic 2", "Mean share", "95% intervals", label))
+        with Image.open(saved(chart, "PNG")) as png:
+            assert png.width == 2100
+            assert (np.asarray(png.convert("RGB")) == (0, 104, 163)).all(axis=2).sum() > 500
+    assert pd.read_csv(saved(rows, "CSV"))["group"][0] == "'=War $x^$"
+    charts.emulate_media(media="print")
+    expect(rows.locator(".range i").first).to_have_css("print-color-adjust", "exact")
+    expect(rows.locator(".files")).to_be_hidden()
+
+
+def test_without_room_for_every_overlap_only_the_largest_groups_are_comparable(monkeypatch):
+    monkeypatch.setattr("pictopics.report.groups.MAX_CORRELATIONS", 8)
+    (chart,) = ReportCharts(VIEW, Columns(VIEW.state)).of_kind["groups"]
+    assert chart["comparable"] == ["Drama", "Western"]
+    assert [chart["keys"][place] for place in chart["overlaps"][0][:2]] == chart["comparable"]
