@@ -113,10 +113,12 @@ def _estimator(members: Sequence[Array], weights: Array, clusters: Array) -> Est
 
     def estimate(shares: Array, guarded: bool) -> Array:
         means = parts @ shares
-        scores = scaled[0, :, None] * (shares - means[0]) - scaled[1, :, None] * (shares - means[1])
-        variance = ((by_cluster @ scores) ** 2).sum(axis=0)
+        one, other = (by_cluster @ (scaled[g, :, None] * (shares - means[g])) for g in (0, 1))
+        variance = ((one - other) ** 2).sum(axis=0)
+        # The part of the two groups' errors that does not cancel.
+        left = variance / (one**2 + other**2).sum(axis=0).clip(min=1e-300)
         spread = either @ (shares - either @ shares / either.sum()) ** 2 / either.sum()
-        pooled = guarded * spread * ((parts[0] - parts[1]) ** 2).sum()
+        pooled = guarded * spread * (parts**2).sum() * left
         freedom = np.full_like(variance, 1 / concentration.max() - 1)
         return np.array([means[0] - means[1], variance, freedom, pooled])[:, None]
 
