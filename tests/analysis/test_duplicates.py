@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from pictopics.analysis.audit import image_findings
-from pictopics.analysis.duplicates import duplicates
+from pictopics.analysis.duplicates import duplicate_groups, duplicates
 from pictopics.core.copies import Copies
 from pictopics.core.view import TopicView
 from tests.states import state_of, vision_of
@@ -31,11 +31,11 @@ def test_remembered_duplicates_follow_a_change_of_labels():
         assert pairs["across"].tolist() == [across]
 
 
-def with_copies(digests, pairs):
+def with_copies(digests, pairs, **columns):
     """Images that look the same to the encoder. `pairs` are (image, other, agreement)."""
     vision = replace(vision_of([[1, 0]] * len(digests)), digests=list(digests))
     records = np.array([(*pair, 1, 0) for pair in pairs]).reshape(-1, 5)
-    state = state_of([[1, 0]] * len(digests), vision=vision)
+    state = state_of([[1, 0]] * len(digests), vision=vision, columns=columns)
     return replace(state, inspected=np.ones(len(digests), bool), copies=Copies.of(records))
 
 
@@ -63,3 +63,10 @@ def test_a_copy_of_one_file_is_a_copy_of_its_twins():
 
 def test_many_identical_files_give_a_pair_each():
     assert len(listed(with_copies("a" * 50, []), "x" * 50)) == 49
+
+
+@pytest.mark.parametrize("folders", [{}, {"top_folder": ["train", "test"]}])
+def test_a_column_of_splits_divides_the_groups(folders):
+    state = with_copies("aa", [], split=["train", "test"], **folders)
+    groups = duplicate_groups(state, pd.Series(["cat", "cat"], name="label"))
+    assert groups.tolist() == ["train/cat", "test/cat"]

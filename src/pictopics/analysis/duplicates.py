@@ -36,8 +36,12 @@ def duplicate_groups(state: ModelState, labels: pd.Series) -> pd.Series:
 
     The split is part of the group because a copy in another split leaks test data into training.
     """
-    table = state.metadata.table
-    for name in ("top_folder", "source"):
+    table, names = state.metadata.table, ["top_folder", "source"]
+    # A model of release 0.1.0 keeps its groups, and the folders may already give the split.
+    if state.copies and "split" in table:
+        given = (table.get(name) for name in (*names, labels.name))
+        names += [] if any(map(table["split"].equals, given)) else ["split"]
+    for name in names:
         if name in table and name != labels.name:
             labels = (table[name] + "/" + labels).str.strip("/").rename(labels.name)
     return labels
