@@ -71,8 +71,8 @@ def notes_on_command(view: TopicView, paths: Mapping[str, list[str]]) -> Iterato
     if provenance.arguments is None:
         yield (
             "This model was saved before fits recorded their libraries and inputs. Add any "
-            "--metadata and other options about tables and tags that you gave. Only the release "
-            "that made the model repeats it exactly; this one gives a fit with the same settings."
+            "--metadata and other options about tables and tags that you gave. If the result "
+            "differs, run it with the release that made the model."
         )
     else:
         yield "With the same files, versions and kind of device, it gives the same model."
