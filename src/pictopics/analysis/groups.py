@@ -97,7 +97,7 @@ def columns_named(table: pd.DataFrame, text: str) -> list[str]:
     if text in table or "," not in text or "," in (whole or ""):
         return [require_column(table, text)]
     try:
-        parts = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
+        parts = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
         return [require_column(table, part.strip()) for part in parts if part.strip()]
     except PictopicsError:
         if whole is None:
