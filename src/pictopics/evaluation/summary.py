@@ -187,7 +187,7 @@ def observe_with_tags(
         if tags is None or test.tag_counts is None or not isinstance(documents, DocumentSet):
             return documents, None
         return documents, read_tags(test.tag_counts, tags.names, documents).corpus
-    collection, terms = collect(test.source), None
+    collection, terms = collect(test.source, runtime), None
     if tags:
         form = "sentences" if tags.sentences else "tags"
         metadata, terms = describe(collection, replace(test.options, tags_as=form), runtime)

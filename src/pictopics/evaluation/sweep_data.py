@@ -46,8 +46,8 @@ def split_images(
 
     Test images affect neither the vocabulary nor the topics.
     """
-    test_collection = None if test_source is None else collect(test_source)
-    prepared = prepare(collect(source), _tagged(recipe), options, runtime)
+    test_collection = None if test_source is None else collect(test_source, runtime)
+    prepared = prepare(collect(source, runtime), _tagged(recipe), options, runtime)
     recipe, features, tags = prepared.recipe, prepared.features, prepared.tags
     assert tags is not None  # `prepare` refuses a tagged model without tags.
     if test_collection is None:

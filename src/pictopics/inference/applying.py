@@ -26,7 +26,7 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
     if state.vision is None:
         n_words, columns, presence = state.corpus.n_words, state.columns, state.recipe.presence
         return read_documents(source, runtime, n_words=n_words, columns=columns, presence=presence)
-    return observe_images(state, collect(source, runtime.progress), runtime)
+    return observe_images(state, collect(source, runtime), runtime)
 
 
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:

@@ -36,7 +36,7 @@ def locate(state: ModelState, source: ImageSource | None, runtime: Runtime) -> d
     if source is None:
         places = remembered_collections(state, runtime)
         return _match(state, [item for place in places for item in place.items])
-    collection = collect(source, runtime.progress)
+    collection = collect(source, runtime)
     found = _match(state, collection.items)
     if _are_originals(state, found):
         remember_place(state.fingerprint, collection.sources, runtime)
@@ -75,7 +75,7 @@ def remembered_collections(state: ModelState, runtime: Runtime) -> Iterator[Coll
         if not remaining:
             continue
         try:
-            collection = collect(remaining, runtime.progress)
+            collection = collect(remaining, runtime)
             if _are_originals(state, _match(state, collection.items)):
                 yield collection
         except PictopicsError as error:

@@ -51,7 +51,7 @@ def predict_terms(
     if method == "topics":
         raise PictopicsError('The topic model knows no `terms`; leave out `method="topics"`.')
     state.require_vision()
-    collection, tagger = collect(source, runtime.progress), state.tagger
+    collection, tagger = collect(source, runtime), state.tagger
     matcher = matcher_for(terms, text_model_of(state), runtime)
     numbers = {name: number for number, name in enumerate(state.tags.names if state.tags else [])}
     places = [place for place, term in enumerate(terms) if fold(term) in numbers]

@@ -71,7 +71,7 @@ class AddingMethods(ModelBase):
             encoding=encoding,
         )
         runtime = self.runtime
-        collection = collect(options.listing(source), runtime.progress)
+        collection = collect(options.listing(source), runtime)
         while True:  # The lock is not held for the slow part, which the cache makes quick to redo.
             before = self.view_.state
             addition = add_images(before, collection, options, runtime, copies=copies)

@@ -56,7 +56,7 @@ class FeatureMethods(ModelBase):
             return self._contained(table.drop(columns="image").set_axis(index))
         source = self._listed(source)
         samples = Samples.of(source) if self._gives_features else None
-        collection = collect(samples.distinct if samples else source, runtime.progress)
+        collection = collect(samples.distinct if samples else source, runtime)
         table = transform(level, observe_images(state, collection, runtime))
         if samples is None:
             return labelled(table, collection.listing)

@@ -151,7 +151,7 @@ class SearchMethods(ModelBase):
         view.state.require_vision()
         if source is not None:
             model = text_model_of(view.state)
-            found = picture_vectors(collect(source, runtime.progress), model, runtime)
+            found = picture_vectors(collect(source, runtime), model, runtime)
             scores = PictureIndex(model, found.vectors).scores(query_vector(query, model, runtime))
             table = ranking(found.ids, scores, top)
             table.attrs |= {"skipped": dict(found.skipped), "indexed": True}
@@ -172,11 +172,11 @@ class SearchMethods(ModelBase):
         if isinstance(query, str) and not as_path(query).exists() and query in state.ids:
             example = vision.whole[state.ids.index(query)]
         else:
-            examples = observe_images(state, collect(query), runtime)
+            examples = observe_images(state, collect(query, runtime), runtime)
             vectors = [examples[i].whole[layer] for i in range(len(examples))]
             example = np.mean(vectors, axis=0, dtype=np.float64)
         if source is None:
             return ranking(state.ids, likeness(example, vision.whole), top)
-        images = observe_images(state, collect(source), runtime)
+        images = observe_images(state, collect(source, runtime), runtime)
         wholes = np.stack(list(images.map("Searching", lambda each: each.whole[layer].copy())))
         return noting_skipped(ranking(images.ids, likeness(example, wholes), top), images)

@@ -132,7 +132,7 @@ class TaggingMethods(ModelBase):
         folder = None if output is None else as_path(output)
         if folder:
             check_output_folder(folder)
-        images = observe_images(state, collect(source), self.runtime)
+        images = observe_images(state, collect(source, self.runtime), self.runtime)
         if of == "tags":
             images = ready_to_tag(images, tagger, method)
         table = region_table(

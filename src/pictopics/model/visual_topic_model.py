@@ -198,7 +198,7 @@ class VisualTopicModel(
         # The firm tie of the consensus start would stop seed words from shaping their topics.
         usual_start = DEFAULTS["start"] if seed_words is None else "context"
         recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
-        collection = sample_of(collect(source, runtime.progress), limit, recipe.rng(SAMPLE_STREAM))
+        collection = sample_of(collect(source, runtime), limit, recipe.rng(SAMPLE_STREAM))
         if collection.whole:
             runtime.progress.notice(
                 f"Fitting a sample: {limit:,} of {len(collection.whole.items):,} images. Later, "

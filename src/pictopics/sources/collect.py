@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from pictopics.base.errors import OutageError, PictopicsError, UnreadableImageError
-from pictopics.base.progress import Progress, silent
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
 from pictopics.base.redaction import without_user
 from pictopics.sources.archives import add_archive
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
@@ -30,7 +31,7 @@ ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[An
 ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
 
 
-def collect(source: ImageSource, progress: Progress | None = None) -> Collection:
+def collect(source: ImageSource, runtime: Runtime | None = None) -> Collection:
     """Take a folder, file, archive, URL, PIL image or array; a list of these; or a table.
 
     Images in memory get their position as id. A missing path is an error, except in a DataFrame
@@ -47,7 +48,7 @@ def collect(source: ImageSource, progress: Progress | None = None) -> Collection
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{next(iter(missing))} does not exist; check the path.")
     places = iter(zip(paths, _disambiguated(_names(paths), named), strict=True))
-    collection = Collection(progress=progress or silent())
+    collection = Collection(progress=runtime.progress if runtime else silent())
     collection.sources = [str(path.absolute()) for path in on_disk]
     if not isinstance(source, pd.DataFrame):  # To list its URLs again would cost a request each.
         collection.sources += filter(is_url, named)
