@@ -77,7 +77,8 @@ class ModelState:
     `unseen_tags` never name a topic, since they are makers, places or dates, or are too rare.
     `inspected` marks the images whose pixels the audit has read, and is None if it has read none.
     `copies` were found among those images.
-    `marks` is None if the pictures have not been searched for them.
+    `marks` is None if the pictures have not been searched for them, and `marks_sought_by` are the
+    columns in whose classes they were sought.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
     had, oldest first; `core.revisions` makes and undoes them. `stored_as` identifies the saved
@@ -108,6 +109,7 @@ class ModelState:
     index: PictureIndex | None = None
     unseen_tags: frozenset[str] = frozenset()
     marks: tuple[Mark, ...] | None = None
+    marks_sought_by: tuple[str, ...] = ()
     inspected: Array | None = None
     copies: Copies | None = None
     provenance: Provenance = field(default_factory=Provenance)

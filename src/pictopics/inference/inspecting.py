@@ -11,6 +11,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from pictopics.analysis.copies.search import find_copies
+from pictopics.analysis.marks.finding import with_marks
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.execution.runtime import Runtime
@@ -69,6 +70,28 @@ def inspect_the_rest(state: ModelState, runtime: Runtime) -> ModelState:
     return _try_to_inspect(state, items, rows, runtime) if len(rows) else state
 
 
+def seek_marks_by(
+    state: ModelState, column: str, source: ImageSource | None, runtime: Runtime
+) -> ModelState:
+    """Seek stamps in the classes of another column than the fit's, if the images are still there.
+
+    A stamp on one class is rare in any other grouping, so the fit may have missed it.
+    """
+    if state.marks is None or not column or column in state.marks_sought_by:
+        return state
+    items = locate(state, source, replace(runtime, progress=silent()))
+    problem = "the images were not found; give `images` to say where they are."
+    try:
+        if items:
+            pictures, rows = _Pictures(state, items, runtime), np.array(sorted(items))
+            with decoding(runtime.max_pixels), threadpool_limits(1):
+                return with_marks(state, column, pictures, rows, runtime)
+    except (PictopicsError, OSError) as error:
+        problem = first_line(error)
+    runtime.progress.notice(f"A stamp on just one class of {column!r} may be missed: {problem}")
+    return state
+
+
 def _try_to_inspect(
     state: ModelState, items: Mapping[int, Item], rows: Array, runtime: Runtime
 ) -> ModelState:
@@ -100,7 +123,8 @@ def _inspect(
 def _with_findings(
     state: ModelState, picture_of: PictureOf, rows: Array, runtime: Runtime
 ) -> ModelState:
-    return state.updated(copies=find_copies(state, picture_of, rows, runtime))
+    state = state.updated(copies=find_copies(state, picture_of, rows, runtime))
+    return with_marks(state, state.metadata.label, picture_of, rows, runtime)
 
 
 class _Pictures:

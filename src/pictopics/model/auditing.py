@@ -18,7 +18,7 @@ from pictopics.core.view import TopicView
 from pictopics.descriptions.given_groups import cells_of_series
 from pictopics.descriptions.metadata import Metadata
 from pictopics.exports.audit_folder import write_audit
-from pictopics.inference.inspecting import inspect_again, inspect_the_rest
+from pictopics.inference.inspecting import inspect_again, inspect_the_rest, seek_marks_by
 from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.columns import require_column
@@ -87,6 +87,9 @@ class AuditMethods(ModelBase):
             self._adopt(partial(inspect_the_rest, runtime=self.runtime))
         else:
             self.inspect(images)
+        metadata = self.view_.state.metadata
+        column = require_column(metadata.table, column) if column else metadata.label
+        self._adopt(partial(seek_marks_by, column=column, source=images, runtime=self.runtime))
         view = self.view_
         findings = audit(view, column, footprints(view), predicted)
         unknown = unknown_notice(labels_in(view.state, findings.column), findings.judged)

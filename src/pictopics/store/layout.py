@@ -88,6 +88,7 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         meanings.pack_index(out.part("index"), state.index)
     if state.marks is not None:
         marks.pack_marks(out.part("marks"), state.marks)
+        out.json("marks_sought_by", state.marks_sought_by)
     if state.inspected is not None:
         out.array("inspected", state.inspected)
     if state.copies:
@@ -143,6 +144,7 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, index=meanings.unpack_index(source.part("index"), len(ids)))
     if source.has("marks"):
         state = replace(state, marks=marks.unpack_marks(source.part("marks"), len(ids)))
+        state = replace(state, marks_sought_by=tuple(source.texts("marks_sought_by")))
     if vision and source.has("inspected"):
         state = replace(state, inspected=source.array("inspected", np.bool_, len(ids)))
     if vision and source.has("copies"):

@@ -5,9 +5,11 @@ from typing import get_args
 
 import numpy as np
 
-from pictopics.core.marks import Mark, MarkKind
+from pictopics.core.marks import Mark, MarkKind, Pattern, Template, Whereabouts
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.store.parts import LARGEST_THUMBNAIL_SIDE
+
+WIDEST_SCALE = 100
 
 
 def pack_marks(out: Packer, marks: Sequence[Mark]) -> None:
@@ -18,6 +20,33 @@ def pack_marks(out: Packer, marks: Sequence[Mark]) -> None:
         part.array("boxes", mark.boxes.astype(np.float64))
         part.array("scores", mark.scores.astype(np.float64))
         part.array("picture", mark.picture)
+        part.json("look", [mark.look])
+        if mark.template:
+            _pack_template(part.part("template"), mark.template)
+
+
+def _pack_template(out: Packer, template: Template) -> None:
+    pattern, where = template.pattern, template.where
+    for name in ("points", "vectors", "size"):
+        out.array(name, getattr(pattern, name).astype(np.float32))
+    out.array("places", where.places)
+    out.array("scales", np.append(where.scales, where.side))
+    out.array("scores", np.array([template.typical, template.chance, template.threshold]))
+
+
+def _unpack_template(source: Unpacker) -> Template:
+    points = source.array("points", np.float32, None, 2)
+    vectors = source.array("vectors", np.float32, len(points), 6)
+    size = source.array("size", np.float32, 2, positive=True)
+    source.require("points", vectors.any() and (np.abs(points) <= size).all(), "are no pattern")
+    source.require("size", size.max() <= LARGEST_THUMBNAIL_SIDE, "is too large")
+    places = source.array("places", np.float64, 2, 2)
+    source.require("places", ((places >= 0) & (places <= 1)).all(), "lie outside the images")
+    least, most, side = source.array("scales", np.float64, 3, positive=True)
+    source.require("scales", 1 / WIDEST_SCALE < least <= most < WIDEST_SCALE, "are out of range")
+    where = Whereabouts(places, np.array([least, most]), side)
+    scores = source.array("scores", np.float64, 3).tolist()
+    return Template(Pattern(points, vectors, size), where, *scores)
 
 
 def unpack_marks(source: Unpacker, n_images: int) -> tuple[Mark, ...]:
@@ -35,4 +64,6 @@ def _unpack_mark(source: Unpacker, kind: MarkKind, n_images: int) -> Mark:
     picture = source.array("picture", np.uint8, None, None, 3)
     fits = picture.size > 0 and max(picture.shape) <= LARGEST_THUMBNAIL_SIDE
     source.require("picture", fits, "has the wrong size")
-    return Mark(kind, rows, boxes, source.array("scores", np.float64, len(rows)), picture)
+    scores, (look,) = source.array("scores", np.float64, len(rows)), source.texts("look", 1)
+    template = _unpack_template(source.part("template")) if source.has("template") else None
+    return Mark(kind, rows, boxes, scores, picture, look, template)

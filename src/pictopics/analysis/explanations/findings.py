@@ -58,7 +58,7 @@ def explained(table: pd.DataFrame, explain: Callable[[Any], Explanation]) -> pd.
 
 
 def of_mark(mark: Any) -> Explanation:
-    thing, images = MARKS[mark.kind], count_of(mark.n_images, "image")
+    thing, images = mark.look or MARKS[mark.kind], count_of(mark.n_images, "image")
     if not mark.label:
         return (
             f"The audit found {thing} on {images}. No label goes with it, but it may tell their "

@@ -23,8 +23,8 @@ class Section(NamedTuple):
 SECTIONS = {
     "marks": Section(
         "Marks",
-        "Strength is the share of one label's images that carry the mark, less the share of the "
-        f"other images. From {STRONG} up, a classifier can lean on it.",
+        "Strength is the share of one label's images that carry the mark, taken at the low end of "
+        f"its interval, less the share of the rest. From {STRONG} up, a classifier can use it.",
     ),
     "errors": Section(
         "Where predictions go wrong",

@@ -1,0 +1,41 @@
+"""A picture as the search for stamps sees it: as a line drawing."""
+
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from pictopics.analysis.marks.edges import UNIT, blurred, edges_of, opponent_planes
+from pictopics.base.arrays import Array
+
+# Pictures are shrunk to this longest side.
+WORKING_SIDE = 320
+# This much of a blurred copy is subtracted, since stamps are sharp and much of a scene is not.
+UNSHARP = 0.7
+# A row or column is a line if the mean of its slopes in brightness is above this.
+LINE = 0.55
+COARSE = 2
+
+
+class Drawing:
+    def __init__(self, picture: Image.Image) -> None:
+        self.picture = picture
+        self.size = np.array(picture.size)
+
+    def planes(self, factor: int) -> Array:
+        return opponent_planes(np.asarray(self.picture.reduce(factor)))
+
+    @cached_property
+    def edges(self) -> Array:
+        """The sharp edges, less any line that runs right across, such as a border's."""
+        planes = self.planes(1)
+        edges = edges_of(planes - np.float32(UNSHARP) * blurred(blurred(planes)))
+        rows = np.abs(edges[1].sum(axis=1, dtype=np.int32)) > LINE * UNIT * self.size[0]
+        columns = np.abs(edges[0].sum(axis=0, dtype=np.int32)) > LINE * UNIT * self.size[1]
+        edges[:, rows] = edges[:, :, columns] = 0
+        return edges
+
+    @cached_property
+    def coarse_edges(self) -> Array:
+        """All the edges of the picture shrunk by `COARSE`."""
+        return edges_of(self.planes(COARSE))

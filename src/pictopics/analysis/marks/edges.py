@@ -1,0 +1,151 @@
+"""A picture's edges, and how well a pattern of edges agrees with them.
+
+The edges of a picture are an array of the shape (6, height, width): the slopes across and down of
+its brightness and of two colour differences. Each pixel's six slopes are scaled to nearly unit
+length, so a faint watermark's outline counts as much as a strong one, and flat areas are zero.
+
+A pattern is a set of `points` (x, y) with a vector of six slopes at each. A pose (x, y, scale)
+lays it on a picture.
+"""
+
+import numpy as np
+
+from pictopics.base.arrays import Array
+from pictopics.base.jit import vector_kernel
+
+SLOPES = 6
+# Edges are held as bytes, in which this is 1.
+UNIT = 127
+# A slope well below this, in grey levels a pixel, is taken for noise.
+NOISE = 4.0
+# Rows of brightness, red against green, and yellow against blue. Colour counts for more than it
+# does in RGB, since vivid colours are rare in scenes and common in logos.
+OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.7, -0.7, 0], [0.4, 0.4, -0.8]], np.float32)
+
+
+def opponent_planes(pixels: Array) -> Array:
+    """RGB pixels as three planes of floats."""
+    return (OPPONENTS @ pixels.reshape(-1, 3).T.astype(np.float32)).reshape(3, *pixels.shape[:2])
+
+
+@vector_kernel
+def blurred(planes: Array) -> Array:
+    """A binomial blur over five pixels each way. The outer two pixels are left as they are."""
+    _, height, width = planes.shape
+    out, line = planes.copy(), np.empty(width, np.float32)
+    far, near, own = np.float32(1 / 16), np.float32(4 / 16), np.float32(6 / 16)
+    for plane in range(3):
+        for y in range(2, height - 2):
+            a, b, c = planes[plane, y - 2], planes[plane, y - 1], planes[plane, y]
+            d, e, row = planes[plane, y + 1], planes[plane, y + 2], out[plane, y]
+            for x in range(width):
+                line[x] = far * (a[x] + e[x]) + near * (b[x] + d[x]) + own * c[x]
+            for x in range(width - 4):
+                row[x + 2] = far * (line[x] + line[x + 4]) + near * (line[x + 1] + line[x + 3])
+                row[x + 2] += own * line[x + 2]
+    return out
+
+
+@vector_kernel
+def edges_of(planes: Array) -> Array:
+    _, height, width = planes.shape
+    edges = np.zeros((SLOPES, height, width), np.int8)
+    n = max(width - 2, 0)
+    slopes, lengths = np.empty((SLOPES, n), np.float32), np.empty(n, np.float32)
+    side, middle = np.float32(1 / 8), np.float32(2 / 8)
+    for y in range(1, height - 1):
+        lengths.fill(NOISE * NOISE)
+        for plane in range(3):
+            above, here, below = planes[plane, y - 1], planes[plane, y], planes[plane, y + 1]
+            across, down = slopes[2 * plane], slopes[2 * plane + 1]
+            for x in range(n):
+                falling, rising = below[x + 2] - above[x], above[x + 2] - below[x]
+                across[x] = side * (falling + rising) + middle * (here[x + 2] - here[x])
+                down[x] = side * (falling - rising) + middle * (below[x + 1] - above[x + 1])
+                lengths[x] += across[x] * across[x] + down[x] * down[x]
+        for x in range(n):
+            lengths[x] = np.float32(UNIT) / np.sqrt(lengths[x])
+        for slope in range(SLOPES):
+            out, row = edges[slope, y, 1:], slopes[slope]
+            for x in range(n):
+                out[x] = np.int8(np.int32(row[x] * lengths[x]))
+    return edges
+
+
+@vector_kernel
+def sampled(edges: Array, points: Array, pose: Array) -> Array:
+    """The edges under each of `points`, interpolated. They are zero outside the picture."""
+    _, height, width = edges.shape
+    found = np.zeros((len(points), SLOPES), np.float32)
+    for i in range(len(points)):
+        x, y = pose[0] + pose[2] * points[i, 0], pose[1] + pose[2] * points[i, 1]
+        if 0 <= x < width - 1 and 0 <= y < height - 1:
+            left, top = np.uint32(x), np.uint32(y)
+            right, bottom = np.uint32(left + 1), np.uint32(top + 1)
+            a, b = np.float32(x - left), np.float32(y - top)
+            for slope in range(SLOPES):
+                plane = edges[slope]
+                upper = (1 - a) * plane[top, left] + a * plane[top, right]
+                lower = (1 - a) * plane[bottom, left] + a * plane[bottom, right]
+                found[i, slope] = ((1 - b) * upper + b * lower) * (1 / UNIT)
+    return found
+
+
+@vector_kernel
+def agreement(edges: Array, points: Array, vectors: Array, pose: Array) -> float:
+    """The sum of the dot products of `vectors` with the edges beneath them."""
+    found, wanted, total = sampled(edges, points, pose).ravel(), vectors.ravel(), 0.0
+    for i in range(len(found)):
+        total += found[i] * wanted[i]
+    return total
+
+
+@vector_kernel
+def climb(
+    edges: Array, points: Array, vectors: Array, start: Array, step: float
+) -> tuple[float, Array]:
+    """Move and resize a pattern while it agrees better, by `step` pixels and then by less."""
+    reach = 4.0
+    for i in range(len(points)):
+        reach = max(reach, abs(points[i, 0]) * start[2], abs(points[i, 1]) * start[2])
+    pose = start.copy()
+    best = agreement(edges, points, vectors, pose)
+    for _ in range(8):
+        before = best
+        for axis in range(3):
+            for move in (step, -step):
+                trial = pose.copy()
+                trial[axis] += move * start[2] / reach if axis == 2 else move
+                score = agreement(edges, points, vectors, trial)
+                if score > best and 0.8 < trial[2] / start[2] < 1.25:
+                    best, pose = score, trial
+                    break
+        if best == before:
+            if step <= 0.5:
+                break
+            step /= 2
+    return best, pose
+
+
+@vector_kernel
+def scan(edges: Array, offsets: Array, weights: Array, window: Array) -> Array:
+    """The agreement at every whole-pixel position in `window`: left, top, right and bottom.
+
+    `offsets` are the points in whole pixels, and `weights` are their vectors as small integers.
+    """
+    _, height, width = edges.shape
+    left, top, right, bottom = window
+    totals = np.zeros((bottom - top, right - left), np.int32)
+    for y in range(top, bottom):
+        for i in range(len(offsets)):
+            dx, row = offsets[i, 0], y + offsets[i, 1]
+            first, last = max(left, -dx), min(right, width - dx)
+            if 0 <= row < height and first < last:
+                out, at = totals[y - top, first - left : last - left], first + dx
+                a, b, c = edges[0, row, at:], edges[1, row, at:], edges[2, row, at:]
+                d, e, f = edges[3, row, at:], edges[4, row, at:], edges[5, row, at:]
+                p, q, r, s, t, u = weights[i]
+                for x in range(len(out)):
+                    dot = p * a[x] + q * b[x] + r * c[x] + s * d[x] + t * e[x] + u * f[x]
+                    out[x] += np.int16(dot)
+    return totals

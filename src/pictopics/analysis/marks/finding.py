@@ -1,0 +1,163 @@
+"""Finding a collection's marks: discover stamps in small groups, then look at every picture."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pictopics.analysis.marks.frames import Frame, alike_frames
+from pictopics.analysis.marks.groups import groups_to_search
+from pictopics.analysis.marks.patterns import median_picture
+from pictopics.analysis.marks.reading import Reader, Readings, best_places
+from pictopics.analysis.marks.search import threshold_of
+from pictopics.analysis.marks.stamps import LEAST_COPIES, discover_stamps
+from pictopics.base.arrays import Array
+from pictopics.base.execution.runtime import Runtime
+from pictopics.core.marks import Mark, Template
+from pictopics.core.protocols import PictureOf
+from pictopics.core.state import ModelState
+
+# Each stamp is sought in every picture, so only those with the most copies in their groups are.
+MOST_STAMPS = 24
+N_WITNESSES = 5
+# A stamp is a piece of another if this share of its copies lie within this of the other's.
+PIECE_SHARE, BESIDE = 0.7, 0.3
+FRAMES_PICTURED, FRAME_PICTURE_SIZE = 15, (96, 72)
+
+
+class Discovery(NamedTuple):
+    """A stamp, and the rows that were seen to carry it in its group."""
+
+    template: Template
+    picture: Array
+    carriers: Array
+
+
+def with_marks(
+    state: ModelState, column: str, picture_of: PictureOf, rows: Array, runtime: Runtime
+) -> ModelState:
+    """Bring the marks up to date by reading `rows`. `column` holds the classes, or is empty."""
+    labels = state.metadata.table[column] if column else pd.Series([""] * len(state.ids))
+    sought_by = tuple(dict.fromkeys([*state.marks_sought_by, column]))
+    marks = find_marks(state, labels, picture_of, rows, runtime)
+    return state.updated(marks=marks, marks_sought_by=sought_by)
+
+
+def find_marks(
+    state: ModelState, labels: pd.Series, picture_of: PictureOf, rows: Array, runtime: Runtime
+) -> tuple[Mark, ...]:
+    """The state's stamps are sought in `rows` alone, and any new one is sought in all."""
+    reader, old = Reader(picture_of, runtime), state.marks or ()
+    known = [(mark, mark.template) for mark in old if mark.template]
+    templates = [template for _, template in known]
+    new = _discover(groups_to_search(state, rows, labels), templates, reader)
+    templates += [each.template for each in new]
+    readings = reader.read(np.arange(len(state.ids)) if new else rows, templates)
+    is_fresh = np.isin(readings.rows, rows)
+    stamps = [
+        _updated(mark, readings, column, is_fresh, template.threshold)
+        for column, (mark, template) in enumerate(known)
+    ]
+    stamps += [_first_found(each, readings, column) for column, each in enumerate(new, len(known))]
+    frames = _frames_in(old) | {
+        int(readings.rows[i]): readings.frames[i] for i in np.flatnonzero(is_fresh)
+    }
+    framed = {row: frame for row, frame in frames.items() if frame}
+    return *_without_pieces(stamps), *_frame_marks(framed, old, reader)
+
+
+def _discover(groups: list[Array], known: Sequence[Template], reader: Reader) -> list[Discovery]:
+    """The stamps in the groups, each only once, and none that is `known`."""
+
+    def discover(group: Array) -> list[Discovery]:
+        drawings = reader.drawings(group)
+        return [
+            Discovery(
+                template,
+                median_picture(candidate.pattern, list(candidate.copies.values())),
+                np.array(list(drawings))[list(candidate.copies)],
+            )
+            for template, candidate in discover_stamps(list(drawings.values()))
+        ]
+
+    runtime = reader.runtime
+    results = runtime.progress.track(
+        "Seeking stamps", runtime.executor.map(discover, groups), len(groups)
+    )
+    new: list[Discovery] = []
+    for found in sorted((f for some in results for f in some), key=lambda f: -len(f.carriers)):
+        others = [*known, *(each.template for each in new)]
+        if len(others) < MOST_STAMPS and not _is_among(found, others, reader):
+            new.append(found)
+    return new
+
+
+def _is_among(found: Discovery, others: Sequence[Template], reader: Reader) -> bool:
+    """Whether one of `others` lies on this stamp in most of a few pictures that carry it."""
+    witnesses = reader.drawings(found.carriers[:N_WITNESSES]).values() if others else ()
+    votes = np.zeros(len(others))
+    for drawing in witnesses:
+        places = best_places([found.template, *others], drawing)
+        own, scores, boxes = places[0, 1:], places[1:, 0], places[1:, 1:]
+        overlap = (np.minimum(boxes, own)[:, 2:] > np.maximum(boxes, own)[:, :2]).all(axis=1)
+        votes += overlap & (scores >= [each.threshold for each in others])
+    return bool((2 * votes > len(witnesses)).any())
+
+
+def _first_found(found: Discovery, readings: Readings, column: int) -> Mark:
+    """Among many pictures, more score well by chance, so the threshold is chosen again."""
+    template, scores = found.template, readings.scores[:, column]
+    threshold = threshold_of(scores, template.typical, template.chance)
+    has = scores >= threshold
+    copies = readings.rows[has], readings.boxes[has, column], scores[has]
+    return Mark("stamp", *copies, found.picture, template=replace(template, threshold=threshold))
+
+
+def _updated(mark: Mark, readings: Readings, column: int, is_fresh: Array, least: float) -> Mark:
+    kept = ~np.isin(mark.rows, readings.rows[is_fresh])
+    has = is_fresh & (readings.scores[:, column] >= least)
+    rows = np.append(mark.rows[kept], readings.rows[has])
+    boxes = np.vstack([mark.boxes[kept], readings.boxes[has, column]])
+    scores = np.append(mark.scores[kept], readings.scores[has, column])
+    order = np.argsort(rows)
+    return replace(mark, rows=rows[order], boxes=boxes[order], scores=scores[order])
+
+
+def _without_pieces(stamps: Sequence[Mark]) -> list[Mark]:
+    """Leave out a stamp that only ever lies beside a commoner one, as a date's year does."""
+
+    def is_piece(piece: Mark, whole: Mark) -> bool:
+        _, own, other = np.intersect1d(piece.rows, whole.rows, return_indices=True)
+        apart = np.abs(piece.boxes[own] - whole.boxes[other]).reshape(-1, 2, 2).mean(axis=1)
+        return bool(np.sum(apart.max(axis=1) <= BESIDE) >= PIECE_SHARE * len(piece.rows))
+
+    kept: list[int] = []
+    for i in np.argsort([-len(stamp.rows) for stamp in stamps], kind="stable").tolist():
+        is_common = len(stamps[i].rows) >= LEAST_COPIES
+        if is_common and not any(is_piece(stamps[i], stamps[other]) for other in kept):
+            kept.append(i)
+    return [stamps[i] for i in sorted(kept)]
+
+
+def _frames_in(marks: Sequence[Mark]) -> dict[int, Frame | None]:
+    return {
+        row: Frame(mark.kind, mark.look, box)
+        for mark in marks
+        if mark.kind != "stamp"
+        for row, box in zip(mark.rows.tolist(), mark.boxes, strict=True)
+    }
+
+
+def _frame_marks(frames: dict[int, Frame], old: Sequence[Mark], reader: Reader) -> Iterator[Mark]:
+    for rows in map(np.array, alike_frames(frames, LEAST_COPIES)):
+        kind, look, _ = frames[rows[0]]
+        drawings = reader.drawings(rows[:FRAMES_PICTURED]).values()
+        pictures = [np.asarray(each.picture.resize(FRAME_PICTURE_SIZE)) for each in drawings]
+        # The images of a mark that was found before may have gone since.
+        pictures = pictures or [mark.picture for mark in old if mark.look == look][:1]
+        if pictures:
+            picture = np.median(pictures, axis=0).astype(np.uint8)
+            boxes = np.array([frames[row].box for row in rows])
+            yield Mark(kind, rows, boxes, np.ones(len(rows)), picture, look)
