@@ -66,12 +66,16 @@ class Settings(Generic[NotGiven]):
         "each segment's crop, or by dense SIFT.",
     )
     precision: Literal["auto", "float32", "float16", "bfloat16", "int8"] | NotGiven = declare(
-        "auto", "The encoder's arithmetic. Auto is float16 on CUDA and float32 elsewhere; int8 "
-        "runs on a CPU only.",
+        "auto", "The encoder's arithmetic. Auto is float16 on CUDA, bfloat16 for the usual encoder "
+        "on a CPU that has it, and float32 elsewhere; int8 runs on a CPU only.",
     )
     image_size: int | None = declare(
         None, "The side of a crop, or of the square whose number of patches an image gets.",
         limits=(14, 1024), rule="224, or 196 for lda on pooled features of 600 images or more",
+    )
+    merge_tokens: bool | None = declare(
+        None, "Merge like patches halfway through DINOv2, which saves a third of its work.",
+        "--merge-tokens/--no-merge-tokens", rule="no",
     )
     n_segments: int | NotGiven = declare(
         60, "About how many segments SLIC cuts an image into.", "--segments", limits=(1, 1000)

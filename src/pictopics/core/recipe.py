@@ -13,6 +13,7 @@ from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
 from pictopics.core.documents import DocumentRule
 from pictopics.core.salience import REPEATS_POWER, REPEATS_POWER_FOR_PARTS
 from pictopics.core.vocabulary import Vocabulary
+from pictopics.encoders.devices import has_bfloat16
 from pictopics.encoders.hub import find_checkpoint
 from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
 from pictopics.topics.spec import TopicSpec
@@ -137,6 +138,11 @@ class Recipe(Settings[Never]):
         usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
         return replace(self, image_size=self.image_size or usual)
 
+    @property
+    def _has_usual_encoder(self) -> bool:
+        """Shortcuts are taken unasked only with the encoder on which they were measured."""
+        return (self.encoder, self.features) == (DEFAULTS["encoder"], "pooled")
+
     def feature_spec(self, own: PatchEncoder | None = None) -> FeatureSpec:
         """How images are encoded. This downloads any missing model, to record its revision."""
         encoder = str(self.encoder)
@@ -145,10 +151,15 @@ class Recipe(Settings[Never]):
                 f"To fit with your own encoder {encoder.removeprefix(OWN)!r}, give the object "
                 'itself as `encoder`, with `features="pooled"`.'
             )
+        if self.merge_tokens and (own is not None or self.features != "pooled"):
+            raise PictopicsError('`merge_tokens` works only with DINOv2 and `features="pooled"`.')
         if self.features == "sift":
             return FeatureSpec(features="sift", trim=self.trim)
         shared = {name: getattr(self, name) for name in SETTINGS if hasattr(FeatureSpec, name)}
         shared["image_size"] = self.image_size or IMAGE_SIZE
+        shared["merge_tokens"] = bool(self.merge_tokens)
+        if self.precision == "auto" and self._has_usual_encoder and has_bfloat16():
+            shared["cpu_precision"] = "bfloat16"
         if self.segmenter == "sam":
             shared |= {"sam_model": SAM_MODEL, "sam_revision": find_checkpoint(SAM_MODEL).revision}
         if own is not None:

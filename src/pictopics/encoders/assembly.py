@@ -8,6 +8,7 @@ from typing import Protocol
 
 from PIL import Image
 
+from pictopics.base.errors import PictopicsError
 from pictopics.encoders.borders import picture_box
 from pictopics.encoders.devices import torch_on_one_thread
 from pictopics.encoders.hub import find_checkpoint
@@ -77,7 +78,9 @@ def _open_plain_encoder(spec: FeatureSpec, layers: set[int], device: str) -> Ite
         backbone: Backbone
         if Dinov2.can_read(checkpoint):
             with loading_errors(checkpoint):
-                backbone = Dinov2(*arguments, spec.image_size)
+                backbone = Dinov2(*arguments, spec.image_size, merge_tokens=spec.merge_tokens)
+        elif spec.merge_tokens:
+            raise PictopicsError(f"`merge_tokens` works only with DINOv2, not with {spec.encoder}.")
         else:
             backbone = VisionTransformer(*arguments)
         yield PooledEncoder(segmenter, backbone, spec.image_size)

@@ -38,6 +38,18 @@ def choose_device(device: str) -> str:
     return device
 
 
+@cache
+def has_bfloat16() -> bool:
+    """Whether this CPU multiplies in bfloat16. Any other imitates it, far slower than float32.
+
+    Numba's compiler is asked, since to import torch takes seconds.
+    """
+    from llvmlite.binding import get_host_cpu_features
+
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    return is_x86 and bool(get_host_cpu_features().get("avx512bf16"))
+
+
 def has_cuda() -> bool:
     """Whether torch can use every card here. Ray may give a worker any of them."""
     cards = _cuda_cards()

@@ -2,7 +2,8 @@
 
 It gives the tokens that transformers gives, with less work: one product for queries, keys and
 values, the layer scales folded into the weights, and position vectors kept for each grid. On
-CUDA it also fills one batch with images of different shapes.
+CUDA it also fills one batch with images of different shapes. With `merge_tokens`, the tokens are
+only close to those.
 """
 
 import threading
@@ -19,9 +20,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from pictopics.base.arrays import Array
-from pictopics.encoders.devices import laid_out
+from pictopics.encoders.devices import has_bfloat16, laid_out
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import Int8Linear
+from pictopics.encoders.merging import merge
 from pictopics.encoders.patches import Segmented, colour_scale, most_patches
 
 Layer = Callable[[Tensor], Tensor]
@@ -31,6 +33,8 @@ PATCHES_PER_CUDA_BATCH = 16_384
 SEGMENTS_PADDED_TO = 128
 # With the class token, a multiple of this suits CUDA's attention kernels.
 TOKENS_PADDED_TO = 8
+# Packed weights are laid out for about this many tokens.
+USUAL_LENGTH = 197
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,17 @@ class Block:
     narrow: Layer
 
     def __call__(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
+        return self.feed_forward(self.attend(tokens, mask))
+
+    def attend(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
         n, length, _ = tokens.shape
         stacked = self.queries_keys_values(self.before_attention(tokens))
         by_head = stacked.view(n, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
         queries, keys, values = map(laid_out, by_head)
         attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
-        tokens = self.after_attention(attended.transpose(1, 2).flatten(2)).add_(tokens)
+        return self.after_attention(attended.transpose(1, 2).flatten(2)).add_(tokens)
+
+    def feed_forward(self, tokens: Tensor) -> Tensor:
         return self.narrow(functional.gelu(self.widen(self.before_mlp(tokens)))).add_(tokens)
 
 
@@ -64,10 +73,13 @@ class Dinov2:
         precision: str,
         image_size: int,
         batch_size: int | None = None,
+        *,
+        merge_tokens: bool = False,
     ) -> None:
         config = checkpoint.settings()
         self.patch, self._layers = config["patch_size"], layers
-        budget = most_patches(image_size, self.patch)
+        budget = self._budget = most_patches(image_size, self.patch)
+        self._merging_layer = config["num_hidden_layers"] // 2 if merge_tokens else None
         usual = max(1, PATCHES_PER_CUDA_BATCH // budget) if device.startswith("cuda") else 1
         self.batch_size = batch_size or usual
         self._padded = self.batch_size > 1
@@ -142,13 +154,17 @@ class Dinov2:
         tokens = self._embed(((patches - self._mean) / self._deviation).to(self._dtype))
         tokens[:, 0] = 0
         tokens += torch.stack([self._positions(*grid)[:length] for grid in grids])
-        mask = None
+        mask, n_patches = None, [rows * columns for rows, columns in grids]
         if self._padded:
-            last = torch.tensor([rows * columns for rows, columns in grids], device=self._device)
+            last = torch.tensor(n_patches, device=self._device)
             mask = (torch.arange(length, device=self._device) <= last[:, None])[:, None, None]
         pooled = {}
         for layer, block in enumerate(self._blocks, 1):
-            tokens = block(tokens, mask)
+            if layer == self._merging_layer:
+                tokens, members, mask = merge(block.attend(tokens, mask), n_patches, self._budget)
+                tokens, pooling = block.feed_forward(tokens), pooling @ members
+            else:
+                tokens = block(tokens, mask)
             if layer in self._layers:
                 pooled[layer] = pooling @ self._norm(tokens).float()
         return {layer: stack.cpu().numpy() for layer, stack in pooled.items()}
@@ -206,12 +222,29 @@ class _Weights:
         return Int8Linear(weight, bias) if self.int8 else self._product(weight, bias)
 
     def _product(self, weight: Tensor, bias: Tensor) -> Layer:
+        if self.device == "cpu" and _packs(self.dtype):
+            return _packed_product(self._placed(weight), self._placed(bias))
         # A CPU multiplies faster by weights that are stored with one row for each input.
         stored = laid_out(self._placed(weight.T.contiguous()).T)
         return partial(functional.linear, weight=stored, bias=self._placed(bias))
 
     def _placed(self, tensor: Tensor) -> Tensor:
         return tensor.to(self.device, self.dtype)
+
+
+def _packs(dtype: torch.dtype) -> bool:
+    """Whether oneDNN has the faster products here. It has with AVX-512, which MKL leaves unused on
+    AMD's processors."""
+    has_kernels = dtype == torch.float32 or (dtype == torch.bfloat16 and has_bfloat16())
+    is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
+    return has_kernels and is_wide and torch.backends.mkldnn.is_available()
+
+
+def _packed_product(weight: Tensor, bias: Tensor) -> Layer:
+    """The weights are laid out once, not at each call, by the operators of `torch.compile`."""
+    kernels = torch.ops.mkldnn
+    packed = kernels._reorder_linear_weight(weight.contiguous(), USUAL_LENGTH)
+    return lambda tokens: kernels._linear_pointwise(tokens, packed, bias, "none", [], "")
 
 
 def _round_up(number: int, step: int) -> int:

@@ -12,7 +12,7 @@ from PIL import Image
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.errors import PictopicsError
 from pictopics.encoders.colour_scale import PREPROCESSOR
-from pictopics.encoders.devices import laid_out
+from pictopics.encoders.devices import has_bfloat16, laid_out
 from pictopics.encoders.hub import TOKENIZER, Checkpoint, find_checkpoint
 from pictopics.encoders.loading import load_companion, load_model
 
@@ -117,10 +117,7 @@ class ImageTextEncoder:
 
 def _precision(device: str) -> str:
     """A CPU with bfloat16 instructions is three times as fast with them, at a cosine of 0.9999."""
-    import torch
-
-    is_native = device == "cpu" and torch.cpu._is_avx512_bf16_supported()
-    return "bfloat16" if is_native else "float32"
+    return "bfloat16" if device == "cpu" and has_bfloat16() else "float32"
 
 
 def _vector(output: Any) -> Array:

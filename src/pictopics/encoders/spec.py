@@ -6,6 +6,7 @@ from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.own_encoders import OWN
 from pictopics.base.settings import DEFAULTS, check_settings
+from pictopics.encoders.devices import has_bfloat16
 
 IMAGE_SIZE = 224
 # Each focus as a fraction of the encoder's depth. docs/benchmarks.md compares them.
@@ -22,6 +23,7 @@ class FeatureSpec:
 
     The encoder has `n_layers`, and `revision` names its exact weights.
     A pooled image gets as many patches as a square of `image_size` pixels; a crop is that square.
+    `cpu_precision` is what the precision "auto" means on a CPU that has it.
     """
 
     features: str = DEFAULTS["features"]
@@ -36,10 +38,14 @@ class FeatureSpec:
     sam_model: str = ""
     sam_revision: str = ""
     trim: bool = False
+    merge_tokens: bool = False
+    cpu_precision: str = "float32"
 
     def __post_init__(self) -> None:
         check_settings(vars(self))
         check_whole("n_layers", self.n_layers, 0, 1000)
+        if self.cpu_precision not in ("float32", "bfloat16"):
+            raise PictopicsError(f"{self.cpu_precision!r} is not a precision for a CPU.")
         for text in (self.encoder, self.revision, self.sam_model, self.sam_revision):
             if not isinstance(text, str):
                 raise PictopicsError(f"A model's name must be text, not {text!r}.")
@@ -59,9 +65,11 @@ class FeatureSpec:
         return {focus_layer(focus, self.n_layers) for focus in FOCUS_DEPTH}
 
     def on(self, device: str) -> "FeatureSpec":
-        """Resolve the precision "auto": float16 on CUDA, and float32 elsewhere."""
+        """Resolve the precision "auto": float16 on CUDA, `cpu_precision`, or else float32."""
         if self.precision != "auto":
             return self
+        if device == "cpu" and self.cpu_precision == "bfloat16" and has_bfloat16():
+            return replace(self, precision="bfloat16")
         return replace(self, precision="float16" if device.startswith("cuda") else "float32")
 
     def stays_on_cpu(self, device: str) -> bool:

@@ -91,9 +91,11 @@ class FeatureCache(CacheSection):
 
     def __init__(self, root: Path, spec: FeatureSpec, device: str) -> None:
         recipe = dict(asdict(spec.on(device)), device=device.split(":")[0], version=RECIPE_VERSION)
-        if not spec.trim:
-            # Caches that were filled before this setting existed keep their names.
-            del recipe["trim"]
+        del recipe["cpu_precision"]  # It counts through the precision.
+        for name in ("trim", "merge_tokens"):
+            if not recipe[name]:
+                # Caches that were filled before this setting existed keep their names.
+                del recipe[name]
         if device == "mps":
             # Entries that were made with other layouts may be wrong: see `devices.laid_out`.
             recipe["layout"] = "contiguous"

@@ -126,6 +126,8 @@ def _words(state: ModelState, vision: Vision) -> Iterator[str]:
             f"{cut}, and each segment was described by {what} in layer {vocabulary.layer} of the "
             f"vision transformer {encoder}, at an image size of {spec.image_size} pixels."
         )
+    if spec.merge_tokens:
+        yield "Halfway through the transformer, like patches were merged by Ward's method."
     axes = state.recipe.n_dimensions and vocabulary.centroids.shape[1]
     reduced = f"reduced to {axes} principal components and " * bool(axes)
     tokens = count_of(state.corpus.lengths[: state.n_fitted].sum(), "token")
