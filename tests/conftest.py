@@ -12,6 +12,12 @@ from tests.colour_words import use_colour_words
 from tests.pictures import write_halves
 
 SHARED = Path(__file__).parents[2] / "shared" / "data"
+# These start first, so that no worker is left with one of them while the other has finished.
+SLOWEST_FILES = ("test_cluster.py", "test_faults.py", "test_real_models.py", "test_manual.py")
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.path.name not in SLOWEST_FILES)
 
 
 @pytest.fixture(scope="session")
