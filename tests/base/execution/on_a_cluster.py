@@ -82,8 +82,9 @@ def cluster():
 class TestTwoNodes:
     @pytest.fixture
     def on_ray(self, cluster, saved, tmp_path):
+        """Its device is given, which spares each node the import of torch to look for CUDA."""
         ray.init(cluster.address, log_to_driver=False)
-        yield load(saved / "plain", ray=cluster.address, cache=tmp_path / "cache")
+        yield load(saved / "plain", ray=cluster.address, cache=tmp_path / "cache", device="cpu")
         ray.shutdown()
 
     def test_it_listens_on_loopback_only(self, cluster):
@@ -110,7 +111,7 @@ class TestTwoNodes:
             for path in (images / str(copy)).rglob("*.png"):
                 path.write_bytes(path.read_bytes() + bytes([copy]))
         plain = ["annotate", tagged_folder, images]
-        command = [*plain, "--ray", cluster.address, "--cache", cache]
+        command = [*plain, "--ray", cluster.address, "--cache", cache, "--device", "cpu"]
         job = subprocess.Popen([sys.executable, "-m", "pictopics", *command])
         wait_for(lambda: len(entries(cache)) >= 20)
         job.kill()
