@@ -21,10 +21,12 @@ def test_a_real_cluster(tmp_path):
     with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as home:
         private = {"HOME": home, "RAY_TMPDIR": home, "PYTHONPATH": paths}
         loopback = {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        # Ray's workers would lower their own priority, and starve beside the other tests.
+        priority = {"RAY_worker_niceness": "0"}
         result = subprocess.run(
             command,
             cwd=ROOT,
-            env=os.environ | private | loopback,
+            env=os.environ | private | loopback | priority,
             capture_output=True,
             text=True,
             timeout=1500,
