@@ -2,9 +2,11 @@
 
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import psutil
@@ -70,3 +72,12 @@ def run_python(arguments: Sequence[object], bare: BareEncoder | None = None) -> 
 
 def run_pictopics(arguments: Sequence[object], bare: BareEncoder | None = None) -> Run:
     return run_python(["-m", "pictopics", *arguments], bare)
+
+
+@contextmanager
+def work_folder(kept: Path | None) -> Iterator[Path]:
+    """A folder for a benchmark's inputs. It is temporary, unless one is `kept` for later runs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = kept.absolute() if kept else Path(scratch)
+        folder.mkdir(parents=True, exist_ok=True)
+        yield folder

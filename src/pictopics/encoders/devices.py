@@ -3,12 +3,13 @@
 import platform
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from importlib import metadata
 from typing import Any
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.execution.process_wide import SharedSetting
 from pictopics.base.progress import LOGGER, reworded
 
 
@@ -100,14 +101,29 @@ def laid_out(tensor: Any) -> Any:
     return tensor if tensor.device.type in ("cpu", "cuda") else tensor.contiguous()
 
 
+def _threads_of_torch() -> AbstractContextManager[int]:
+    import torch
+
+    return nullcontext(torch.get_num_threads())
+
+
+# Only the first of several overlapping calls sees the user's number, and not our limit.
+_usual_threads = SharedSetting(_threads_of_torch)
+
+
 @contextmanager
 def torch_on_one_thread() -> Iterator[None]:
     """Our own threads run in parallel. Enter this before they start, so they inherit the limit."""
     import torch
 
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+    with _usual_threads.held() as usual:
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(usual)
+
+
+def is_only_user_of_torch() -> bool:
+    """Whether no call but the one that asks is within `torch_on_one_thread`."""
+    return _usual_threads.n_holders <= 1

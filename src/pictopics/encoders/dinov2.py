@@ -25,6 +25,7 @@ from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import Int8Linear
 from pictopics.encoders.merging import merge
 from pictopics.encoders.patches import Segmented, colour_scale, most_patches
+from pictopics.encoders.spare_cores import on_spare_cores
 
 Layer = Callable[[Tensor], Tensor]
 
@@ -164,7 +165,7 @@ class Dinov2:
                 tokens, members, mask = merge(block.attend(tokens, mask), n_patches, self._budget)
                 tokens, pooling = block.feed_forward(tokens), pooling @ members
             else:
-                tokens = block(tokens, mask)
+                tokens = on_spare_cores(block, tokens, mask)
             if layer in self._layers:
                 pooled[layer] = pooling @ self._norm(tokens).float()
         return {layer: stack.cpu().numpy() for layer, stack in pooled.items()}

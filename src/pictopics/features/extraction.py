@@ -30,17 +30,29 @@ PickDevice: TypeAlias = Callable[[str], str]
 
 
 def extract(
-    collection: Collection, spec: FeatureSpec, layers: set[int], runtime: Runtime, advice: str = ""
+    collection: Collection,
+    spec: FeatureSpec,
+    layers: set[int],
+    runtime: Runtime,
+    advice: str = "",
+    *,
+    keep_encoder: bool = False,
 ) -> FeatureSet:
     """Encode the images that the cache lacks. Each is stored at once, so a stopped run resumes.
 
-    `advice` is given if this will take long.
+    `advice` is given if this will take long. A fit does not `keep_encoder` for later calls, since
+    its other stages need the memory.
     """
     root = cache_root(runtime.cache).absolute()
 
     def make_job(pick_device: PickDevice) -> Job:
         device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
-        job = Job(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels)
+        is_alone = len(collection.items) == 1 and runtime.ray is None
+        job = Job(
+            *(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels),
+            keeps_encoder=keep_encoder,
+            cores=runtime.executor.count if is_alone else 1,
+        )
         return own_job(job, runtime.own_encoder) if spec.is_own else job
 
     job, records, skipped, n_encoded = fill_cache(

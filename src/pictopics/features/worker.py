@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from PIL import Image
 from pictopics.base.errors import UnavailableError, UnreadableImageError
 from pictopics.encoders.assembly import Encoder, open_encoder
 from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.kept import kept_encoder
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import CacheSection, FeatureCache
 from pictopics.sources.content import Content
@@ -81,13 +82,18 @@ def read_content(item: Item) -> Content | Failed:
 
 @dataclass(frozen=True)
 class Job:
-    """The `CachingJob` that cuts images into segments and encodes those."""
+    """The `CachingJob` that cuts images into segments and encodes those.
+
+    With `keeps_encoder`, the encoder stays loaded afterwards, and each image may use `cores`.
+    """
 
     spec: FeatureSpec
     layers: set[int]
     device: str
     cache: FeatureCache
     max_pixels: int
+    keeps_encoder: bool = field(default=False, kw_only=True)
+    cores: int = field(default=1, kw_only=True)
 
     @property
     def is_slow(self) -> bool:
@@ -109,11 +115,9 @@ class Job:
 
     @contextmanager
     def open_worker(self, device: str | None = None) -> Iterator[BatchWorker]:
-        layers = self.spec.layers_on_the_way_to(self.layers)
-        with (
-            open_encoder(self.spec, layers, device or self.device) as encoder,
-            decoding(self.max_pixels),
-        ):
+        recipe = self.spec, self.spec.layers_on_the_way_to(self.layers), device or self.device
+        opened = kept_encoder(*recipe, self.cores) if self.keeps_encoder else open_encoder(*recipe)
+        with opened as encoder, decoding(self.max_pixels):
             yield Worker(self, encoder)
 
 

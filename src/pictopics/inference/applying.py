@@ -31,7 +31,7 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
 
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:
     vision = state.require_vision()
-    features = extract(collection, vision.features, _layers(state), runtime)
+    features = extract(collection, vision.features, _layers(state), runtime, keep_encoder=True)
     if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
         if vision.features.is_own:
             raise PictopicsError(

@@ -14,9 +14,9 @@ from threading import Event
 from typing import Protocol, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from pictopics.base.execution.interrupts import start
+from pictopics.base.execution.library_threads import libraries_on_one_thread, limit_this_thread
 from pictopics.base.progress import Advance
 
 T = TypeVar("T")
@@ -50,9 +50,8 @@ class Threads:
 
     @contextmanager
     def open(self) -> Iterator[ThreadPoolExecutor]:
-        with threadpool_limits(1):
-            # OpenMP's limit is per thread, so each new thread sets it again.
-            pool = ThreadPoolExecutor(self.count, "pictopics", threadpool_limits, (1, "openmp"))
+        with libraries_on_one_thread():
+            pool = ThreadPoolExecutor(self.count, "pictopics", limit_this_thread)
             try:
                 yield pool
             finally:

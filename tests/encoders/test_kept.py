@@ -1,0 +1,116 @@
+"""Reading one image at a time, as a service does."""
+
+import multiprocessing
+import pickle
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from sklearn.base import clone
+from threadpoolctl import threadpool_info
+
+from pictopics import PictopicsError
+from pictopics.encoders import kept
+from pictopics.encoders.devices import torch_on_one_thread
+from pictopics.encoders.spare_cores import SpareCores, on_spare_cores
+
+
+@pytest.fixture
+def served(model, tmp_path):
+    return model.set_params(cache=tmp_path / "cache", n_jobs=2)
+
+
+@pytest.fixture
+def files(model, photos):
+    return [photos / id_ for id_ in model.view_.state.ids[:8]]
+
+
+@pytest.fixture
+def loads(monkeypatch):
+    """The recipe of each encoder that has been loaded."""
+    kept._loaded.cache_clear()
+    recipes, open_encoder = [], kept.open_encoder
+    monkeypatch.setattr(kept, "open_encoder", lambda *a: recipes.append(a) or open_encoder(*a))
+    return recipes
+
+
+def shares(model, file):
+    return model.transform(file).iloc[0, 1:].to_numpy(float)
+
+
+def test_a_loop_loads_once_and_gives_the_shares_of_the_fit(served, files, loads):
+    copy = pickle.loads(pickle.dumps(served))
+    found = [shares(copy if number % 2 else served, file) for number, file in enumerate(files)]
+    assert np.array_equal(found, served.view_.image_topics[:8])
+    assert len(loads) == 1
+    assert clone(served).get_params() == served.get_params()
+
+
+def test_calls_from_several_threads_leave_the_libraries_as_they_were(served, files, loads):
+    def limits():
+        with ThreadPoolExecutor(1) as fresh:
+            inherited = fresh.submit(torch.get_num_threads).result()
+        return inherited, {each["filepath"]: each["num_threads"] for each in threadpool_info()}
+
+    before = limits()
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda file: shares(served, file), files))
+    assert np.array_equal(found, served.view_.image_topics[:8])
+    assert len(loads) == 1
+    assert limits() == before
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_forked_child_uses_its_parents_encoder(served, files, loads):
+    shares(served, files[0])
+    context = multiprocessing.get_context("fork")
+    receiver, sender = context.Pipe(duplex=False)
+    child = context.Process(target=lambda: sender.send((shares(served, files[1]), len(loads))))
+    child.start()
+    try:
+        assert receiver.poll(120)
+        found, n_loads = receiver.recv()
+    finally:
+        child.kill()
+        child.join()
+    assert np.array_equal(found, served.view_.image_topics[1])
+    assert n_loads == 1
+
+
+def test_few_encoders_are_kept(served, loads):
+    spec = served.view_.state.vision.features
+    for layer in (1, 2, 1, 3, 1, 2):
+        with kept.kept_encoder(spec, {layer}, "cpu", 1):
+            pass
+    assert [layers for _, layers, _ in loads] == [{1}, {2}, {3}, {2}]
+
+
+def test_changed_weights_are_noticed(served, tiny_encoder, tmp_path):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    spec = replace(served.view_.state.vision.features, encoder=str(folder))
+    with kept.kept_encoder(spec, {1}, "cpu", 1):
+        pass
+    with (folder / "config.json").open("a") as file:
+        file.write("\n")
+    with pytest.raises(PictopicsError, match="not those"), kept.kept_encoder(spec, {1}, "cpu", 1):
+        pass
+
+
+@pytest.mark.parametrize(("is_exact", "threads"), [(True, [2, 1, 2, 2]), (False, [2, 1, 1, 1])])
+def test_spare_cores_are_used_only_where_they_change_nothing(is_exact, threads):
+    seen = []
+
+    def step(tokens):
+        seen.append(torch.get_num_threads())
+        return tokens + (1 if is_exact else seen[-1])
+
+    with torch_on_one_thread(), SpareCores().lent(3):
+        results = [on_spare_cores(step, torch.zeros(4)).tolist() for _ in range(3)]
+        with torch_on_one_thread():  # Another call has begun.
+            on_spare_cores(step, torch.zeros(4))
+    assert results == [[1] * 4] * 3
+    assert seen == [*threads, 1]
