@@ -9,7 +9,7 @@ from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
 from pictopics.cli.declared import READS_IMAGES, chosen_metadata, takes
-from pictopics.cli.printing import say, write_result
+from pictopics.cli.printing import say, say_written, write_result
 
 
 @takes(*READS_IMAGES)
@@ -20,10 +20,11 @@ def transform(
     output: o.Output,
     of: o.Of = "topics",
 ) -> None:
-    """Write the topics or motifs of new images, with the columns of image_topics.csv."""
+    """Write the topics or motifs of new images to a .csv, .parquet or .xlsx file."""
     check_result_file(output)
     model = o.open_model(context, folder)
-    write_result(model.transform(o.one_or_all(sources), **o.given(context, "of")), output)
+    model.transform_to_file(o.one_or_all(sources), output, **o.given(context, "of"))
+    say_written(output)
 
 
 @takes("encoding", *READS_IMAGES)

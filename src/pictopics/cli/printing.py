@@ -45,7 +45,8 @@ def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool
     """
     import pandas as pd
 
-    from pictopics.base.files.csv_files import holds_formulas, write_csv
+    from pictopics.base.files.csv_files import FORMULA_ADVICE, holds_formulas, write_csv
+    from pictopics.exports.results import SKIPPED_COLUMNS, write_skipped_list
     from pictopics.exports.sheets import write_sheets
 
     if path is None:
@@ -56,17 +57,17 @@ def write_result(table: "pd.DataFrame", path: Path | None, for_spreadsheet: bool
     else:
         write_csv(table, path, for_spreadsheet=for_spreadsheet)
         if not for_spreadsheet and holds_formulas(table):
-            advice = "A spreadsheet would run some cells as formulas; to avoid that, write .xlsx."
-            print(advice, file=sys.stderr)
-    if not path.is_file() or path.is_relative_to("/dev"):
-        return
-    say(path)
-    listing = path.with_name(f"{path.stem}.skipped.csv")
-    if table.attrs.get("skipped") or _is_listing(listing):  # Never leave an outdated list.
-        skipped = table.attrs.get("skipped", {}).items()
-        write_csv(pd.DataFrame(skipped, columns=["image", "reason"]), listing)
+            print(FORMULA_ADVICE, file=sys.stderr)
+    skipped = table.attrs.get("skipped", {}).items()
+    write_skipped_list(path, pd.DataFrame(skipped, columns=SKIPPED_COLUMNS))
+    say_written(path)
+
+
+def say_written(path: Path) -> None:
+    """Name a result's file, and any list of skipped images beside it."""
+    from pictopics.exports.results import is_ordinary_file, skipped_list_of
+
+    if is_ordinary_file(path):
+        say(path)
+    if listing := skipped_list_of(path):
         say(listing)
-
-
-def _is_listing(path: Path) -> bool:
-    return path.is_file() and path.read_bytes().startswith(b"image,reason\n")

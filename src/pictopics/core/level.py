@@ -1,7 +1,7 @@
 """What topics and motifs have in common: numbered, named columns of shares."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
@@ -42,9 +42,17 @@ class Level(ABC):
     def image_shares(self) -> Array:
         """The fitted images' shares, (images, columns)."""
 
+    @property
     @abstractmethod
+    def read(self) -> Callable[[Observation], Array]:
+        """The slow step towards a new image's shares. It pickles without the fitted images."""
+
+    @abstractmethod
+    def shares_from(self, readings: Sequence[Array]) -> Array:
+        """A row of shares for each result of `read`. No row depends on another."""
+
     def shares_of(self, image: Observation) -> Array:
-        """A new image's shares."""
+        return self.shares_from([self.read(image)])[0]
 
     @abstractmethod
     def segment_probabilities(self, image: ImageFeatures) -> Array:

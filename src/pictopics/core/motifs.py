@@ -1,6 +1,6 @@
 """A model's motifs as the user sees them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, partial
 
 import numpy as np
@@ -60,9 +60,12 @@ class MotifView(Level):
     def image_shares(self) -> Array:
         return self.stored_shares.toarray()
 
-    def shares_of(self, image: Observation) -> Array:
-        words = Corpus.from_documents([self.state.reader.words(image)], self.by_word.shape[0])
-        return self._shares(words).toarray()[0]
+    @property
+    def read(self) -> Callable[[Observation], Array]:
+        return self.state.reader.words
+
+    def shares_from(self, readings: Sequence[Array]) -> Array:
+        return self._shares(Corpus.from_documents(readings, self.by_word.shape[0])).toarray()
 
     def segment_probabilities(self, image: ImageFeatures) -> Array:
         return self.by_word[self.state.reader.segment_words(image)].toarray()

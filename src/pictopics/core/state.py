@@ -61,7 +61,9 @@ class Vision:
     scenes: Scenes | None = None
 
     def reader(self, topics: FittedTopics, presence: bool = False) -> SegmentModel:
-        return SegmentModel(self.vocabulary, topics, presence, self.scenes)
+        # A reader is sent to other machines, and has no use for the fitted images' points.
+        scenes = self.scenes and replace(self.scenes, points=self.scenes.points[:0])
+        return SegmentModel(self.vocabulary, topics, presence, scenes)
 
 
 @dataclass(frozen=True)

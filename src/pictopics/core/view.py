@@ -1,6 +1,6 @@
 """A model's topics as the user sees them: named, merged and hidden."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -88,8 +88,12 @@ class TopicView(Level):
     def image_shares(self) -> Array:
         return self.image_topics
 
-    def shares_of(self, image: Observation) -> Array:
-        return self.shares(self.state.reader.image_topics(image)[None])[0]
+    @property
+    def read(self) -> Callable[[Observation], Array]:
+        return self.state.reader.image_topics
+
+    def shares_from(self, readings: Sequence[Array]) -> Array:
+        return self.shares(np.stack(readings))
 
     def segment_probabilities(self, image: ImageFeatures) -> Array:
         fitted = self.state.reader.segment_topics(image)

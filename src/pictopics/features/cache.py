@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 
 from pictopics.base.arrays import Array
-from pictopics.base.errors import explaining
+from pictopics.base.errors import PictopicsError, explaining
 from pictopics.base.files.atomic import TEMPORARY_PREFIX, write_file
 from pictopics.base.files.digest import content_digest
 from pictopics.encoders.image_features import Box, ImageFeatures
@@ -109,6 +109,15 @@ class FeatureCache(CacheSection):
             with suppress(*DAMAGE):
                 return _read(path, layers)
         return None
+
+    def require(self, digest: str, layers: set[int], id_: str) -> ImageFeatures:
+        """The features of the image `id_`, which this run has already found or stored."""
+        features = self.get(digest, layers)
+        if features is None:
+            raise PictopicsError(
+                f"The features of {id_} were removed from the cache; run this again."
+            )
+        return features
 
     def put(self, digest: str, features: ImageFeatures) -> None:
         header = [features.segments.shape, features.size, features.multipage, features.taken]

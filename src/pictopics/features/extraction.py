@@ -2,24 +2,27 @@
 
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias, TypeVar, cast
 
-from pictopics.base.errors import NothingReadableError, PictopicsError
+from pictopics.base.arrays import Array
+from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.cluster import connect
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.cache_root import cache_root
-from pictopics.base.plurals import count_of
-from pictopics.base.progress import reworded
 from pictopics.encoders.devices import choose_device, has_cuda
+from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
 from pictopics.features.feature_set import FeatureSet, Record
 from pictopics.features.forecast import Forecast
 from pictopics.features.on_ray import encode_on_ray
 from pictopics.features.own_job import own_job
+from pictopics.features.reading_job import ReadingJob
+from pictopics.features.tally import Tally
 from pictopics.features.watch import SourceWatch
 from pictopics.features.worker import CachingJob, Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
@@ -43,24 +46,32 @@ def extract(
     `advice` is given if this will take long. A fit does not `keep_encoder` for later calls, since
     its other stages need the memory.
     """
-    root = cache_root(runtime.cache).absolute()
+    make_job = partial(_segments_job, collection, spec, layers, runtime, keep_encoder)
+    job, records, tally = fill_cache(collection, make_job, runtime, "Encoding images", advice)
+    tally.summarise(runtime.progress)
+    return FeatureSet(records, tally.skipped, tally.n_encoded, spec, layers, job.cache, runtime)
 
-    def make_job(pick_device: PickDevice) -> Job:
-        device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
-        is_alone = len(collection.items) == 1 and runtime.ray is None
-        job = Job(
-            *(spec, layers, device, FeatureCache(root, spec, device), runtime.max_pixels),
-            keeps_encoder=keep_encoder,
-            cores=runtime.executor.count if is_alone else 1,
-        )
-        return own_job(job, runtime.own_encoder) if spec.is_own else job
 
-    job, records, skipped, n_encoded = fill_cache(
-        collection, make_job, runtime, "Encoding images", advice
-    )
-    result = FeatureSet(records, skipped, n_encoded, spec, layers, job.cache, runtime)
-    _summarise(result)
-    return result
+@contextmanager
+def read_each(
+    collection: Collection,
+    spec: FeatureSpec,
+    layers: set[int],
+    read: Callable[[ImageFeatures], Array],
+    runtime: Runtime,
+    tally: Tally,
+) -> Iterator[Iterator[tuple[str, Array]]]:
+    """Like `extract`, but yield each id with `read` of its features, and keep nothing.
+
+    `read` runs on the worker that has the image, so with Ray it must be picklable.
+    """
+
+    def make_job(pick_device: PickDevice) -> ReadingJob:
+        return ReadingJob(_segments_job(collection, spec, layers, runtime, True, pick_device), read)
+
+    with _running(collection, make_job, runtime, tally, "Encoding images") as (_, stored):
+        yield ((item.id, cast(Array, each.reading)) for item, each in stored)
+    tally.summarise(runtime.progress)
 
 
 def fill_cache(
@@ -69,18 +80,46 @@ def fill_cache(
     runtime: Runtime,
     title: str,
     advice: str = "",
-) -> tuple[J, list[Record], list[Skipped], int]:
-    """Run a job on threads or on Ray.
+) -> tuple[J, list[Record], Tally]:
+    """Run a job to its end. Return the job, the readable images, and the tally of them all."""
+    tally = Tally()
+    with _running(collection, make_job, runtime, tally, title, advice) as (job, stored):
+        return job, [Record(item, *each[:5]) for item, each in stored], tally
 
-    Return the job, the readable images, the others, and the number that were not yet cached.
-    """
+
+def _segments_job(
+    collection: Collection,
+    spec: FeatureSpec,
+    layers: set[int],
+    runtime: Runtime,
+    keep_encoder: bool,
+    pick_device: PickDevice,
+) -> Job:
+    device = "cpu" if spec.stays_on_cpu(runtime.device) else pick_device(runtime.device)
+    cache = FeatureCache(cache_root(runtime.cache).absolute(), spec, device)
+    job = Job(spec, layers, device, cache, runtime.max_pixels)
+    if keep_encoder and runtime.ray is None:  # Ray's workers end with the job.
+        cores = runtime.executor.count if len(collection.items) == 1 else 1
+        job = replace(job, keeps_encoder=True, cores=cores)
+    return own_job(job, runtime.own_encoder) if spec.is_own else job
+
+
+@contextmanager
+def _running(
+    collection: Collection,
+    make_job: Callable[[PickDevice], J],
+    runtime: Runtime,
+    tally: Tally,
+    title: str,
+    advice: str = "",
+) -> Iterator[tuple[J, Iterator[tuple[Item, Stored]]]]:
+    """Start a job on threads or on Ray. Yield it, and a stream of the readable images, in order."""
     for notice in collection.notices:
         runtime.progress.notice(notice)
     if runtime.strict and collection.skipped:
         raise _strict_error(collection.skipped[0])
+    tally.skipped += collection.skipped
     items = collection.items
-    outcomes: dict[int, Outcome] = {}
-    watch, forecast = SourceWatch(items), Forecast(len(items), advice, runtime.progress)
     with ExitStack() as stack:
         cluster = None
         if runtime.ray is not None:
@@ -90,30 +129,38 @@ def fill_cache(
             arrivals = encode_on_ray(job, items, cluster, runtime.progress)
         else:
             arrivals = _on_threads(job, items, runtime, title)
-        for position, outcome in stack.enter_context(closing(arrivals)):
-            watch.see(position, outcome)
-            forecast.count(was_encoded=isinstance(outcome, Stored) and outcome.newly_encoded)
-            if runtime.strict and isinstance(outcome, Failed):
-                raise _strict_error(Skipped(items[position].id, outcome.reason))
-            outcomes[position] = outcome
-    watch.finish(runtime.executor)
+        stack.enter_context(closing(arrivals))
+        yield job, _in_order(arrivals, items, runtime, tally, advice)
 
-    records, skipped = [], list(collection.skipped)
-    for position, item in enumerate(items):
-        outcome = outcomes[position]
-        if isinstance(outcome, Failed):
-            skipped.append(Skipped(item.id, reworded(outcome.reason)))
-        else:
-            records.append(Record(item, *outcome[:5]))
-    if not records:
-        error = NothingReadableError(
-            f"Found no readable image in {count_of(len(items), 'file')} "
-            f"({skipped[0].image}: {skipped[0].reason})."
-        )
-        error.skipped = skipped
-        raise error
-    n_encoded = sum(isinstance(each, Stored) and each.newly_encoded for each in outcomes.values())
-    return job, records, skipped, n_encoded
+
+def _in_order(
+    arrivals: Iterator[tuple[int, Outcome]],
+    items: Sequence[Item],
+    runtime: Runtime,
+    tally: Tally,
+    advice: str,
+) -> Iterator[tuple[Item, Stored]]:
+    """A source that was lost on the way raises its error before this ends."""
+    watch, forecast = SourceWatch(items), Forecast(len(items), advice, runtime.progress)
+    early: dict[int, Outcome] = {}
+    due = 0
+    for position, outcome in arrivals:
+        watch.see(position, outcome)
+        forecast.count(was_encoded=isinstance(outcome, Stored) and outcome.newly_encoded)
+        if runtime.strict and isinstance(outcome, Failed):
+            raise _strict_error(Skipped(items[position].id, outcome.reason))
+        if position >= due:  # A task that Ray repeats may answer twice.
+            early[position] = outcome
+        while due in early:
+            item, outcome = items[due], early.pop(due)
+            due += 1
+            tally.count(item, outcome)
+            if isinstance(outcome, Stored):
+                yield item, outcome
+    if due < len(items):
+        raise PictopicsError(f"No worker answered for {items[due].id}; the same command resumes.")
+    watch.finish(runtime.executor)
+    tally.require_an_image(len(items))
 
 
 def _on_threads(
@@ -175,19 +222,3 @@ def _strict_error(skipped: Skipped) -> PictopicsError:
     return PictopicsError(
         f"{skipped.image}: {skipped.reason}. Fix or remove it, or leave out `strict` to skip it."
     )
-
-
-def _summarise(features: FeatureSet) -> None:
-    notice = features.runtime.progress.notice
-    notice(
-        f"Images: {features.n_encoded:,} encoded, {len(features) - features.n_encoded:,} from the "
-        f"cache, {len(features.skipped):,} skipped."
-    )
-    for image, reason in features.skipped[:3]:
-        notice(f"Skipped {image}: {reason}.")
-    multipage = [record.item.id for record in features.records if record.multipage]
-    if multipage:
-        notice(
-            f"Found {count_of(len(multipage), 'file')} with several pages or frames, such as "
-            f"{multipage[0]}; only the first of each is used."
-        )

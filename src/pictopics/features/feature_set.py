@@ -53,11 +53,7 @@ class FeatureSet:
 
     def __getitem__(self, index: int) -> ImageFeatures:
         record = self.records[index]
-        features = self.cache.get(record.cache_key, self.layers)
-        if features is None:
-            raise PictopicsError(
-                f"The features of {record.item.id} were removed from the cache; run this again."
-            )
+        features = self.cache.require(record.cache_key, self.layers, record.item.id)
         if self.picture_vectors is None:
             return features
         return replace(features, picture_vector=self.picture_vectors[index])

@@ -43,11 +43,11 @@ def picture_vectors(collection: Collection, model: TextModel, runtime: Runtime) 
         device = pick_device(runtime.device)
         return VectorJob(model, device, VectorCache(root, model, device), runtime.max_pixels)
 
-    job, records, skipped, _ = fill_cache(collection, make_job, runtime, "Indexing images")
+    job, records, tally = fill_cache(collection, make_job, runtime, "Indexing images")
     vectors = np.empty((len(records), len(job.cache.require(records[0]))), np.float16)
     for row, record in enumerate(records):
         vectors[row] = job.cache.require(record)
-    return PictureVectors(records, vectors, skipped)
+    return PictureVectors(records, vectors, tally.skipped)
 
 
 def vectors_of(features: FeatureSet, model: TextModel) -> Array:

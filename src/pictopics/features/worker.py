@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 import numpy as np
 from PIL import Image
 
+from pictopics.base.arrays import Array
 from pictopics.base.errors import UnavailableError, UnreadableImageError
 from pictopics.encoders.assembly import Encoder, open_encoder
 from pictopics.encoders.image_features import ImageFeatures
@@ -20,7 +21,10 @@ from pictopics.sources.items import Item
 
 
 class Stored(NamedTuple):
-    """An image whose features are in the cache. `newly_encoded` if this run stored them."""
+    """An image whose features are in the cache. `newly_encoded` if this run stored them.
+
+    Only a `ReadingJob` gives a `reading`.
+    """
 
     digest: str
     cache_key: str
@@ -28,6 +32,7 @@ class Stored(NamedTuple):
     multipage: bool
     taken: str
     newly_encoded: bool
+    reading: Array | None = None
 
 
 class Failed(NamedTuple):

@@ -2,16 +2,15 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.cache_root import cache_root
-from pictopics.core.level import Level
 from pictopics.core.state import ModelState
 from pictopics.encoders.devices import choose_device
 from pictopics.encoders.image_features import ImageFeatures
+from pictopics.encoders.spec import FeatureSpec
 from pictopics.features.cache import FeatureCache
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
@@ -31,17 +30,21 @@ def observe(state: ModelState, source: Any, runtime: Runtime) -> Observations:
 
 def observe_images(state: ModelState, collection: Collection, runtime: Runtime) -> FeatureSet:
     vision = state.require_vision()
-    features = extract(collection, vision.features, _layers(state), runtime, keep_encoder=True)
-    if any(len(whole) != vision.whole.shape[1] for whole in features[0].whole.values()):
-        if vision.features.is_own:
+    features = extract(collection, vision.features, layers_read(state), runtime, keep_encoder=True)
+    check_width(features[0], vision.features, vision.whole.shape[1])
+    return features
+
+
+def check_width(image: ImageFeatures, spec: FeatureSpec, width: int) -> None:
+    if any(len(whole) != width for whole in image.whole.values()):
+        if spec.is_own:
             raise PictopicsError(
-                f"The model was fitted on {vision.whole.shape[1]:,} features for a patch, and "
+                f"The model was fitted on {width:,} features for a patch, and "
                 "`encoder` gives another number; give the one that it was fitted with."
             )
         raise PictopicsError(
             "The model is damaged (its words do not fit its encoder); restore it or fit again."
         )
-    return features
 
 
 def cached_features(state: ModelState, content: Content, runtime: Runtime) -> ImageFeatures | None:
@@ -49,17 +52,12 @@ def cached_features(state: ModelState, content: Content, runtime: Runtime) -> Im
     spec = state.require_vision().features
     device = "cpu" if spec.stays_on_cpu(runtime.device) else choose_device(runtime.device)
     cache = FeatureCache(cache_root(runtime.cache), spec, device)
-    return cache.get(content.cache_key, _layers(state))
+    return cache.get(content.cache_key, layers_read(state))
 
 
-def _layers(state: ModelState) -> set[int]:
+def layers_read(state: ModelState) -> set[int]:
     layer = state.require_vision().vocabulary.layer
     return {layer, state.tagger.layer} if state.tagger else {layer}
-
-
-def transform(level: Level, images: Observations) -> pd.DataFrame:
-    shares = np.stack(list(images.map(f"Finding {level.noun}s", level.shares_of)))
-    return noting_skipped(level.image_table(images.ids, shares), images)
 
 
 def noting_skipped(table: pd.DataFrame, images: Observations) -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import closing
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -15,11 +16,16 @@ from sklearn.utils import TransformerTags
 from pictopics.base.arrays import Array
 from pictopics.base.checks import check_choice
 from pictopics.base.errors import PictopicsError
+from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import LOGGER, printable
+from pictopics.base.settings import PathLike
 from pictopics.core.level import Level, LevelName
-from pictopics.inference.applying import observe, observe_images, transform
-from pictopics.model.base import ModelBase
+from pictopics.exports.results import SKIPPED_COLUMNS, write_rows, write_skipped_list
+from pictopics.features.tally import Tally
+from pictopics.inference.applying import observe
+from pictopics.inference.folding import share_tables, table_of_documents
+from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.samples import Samples, labelled
@@ -49,7 +55,8 @@ class FeatureMethods(ModelBase):
         """
         state, level, runtime = self.view_.state, self.view_.level(of), self.runtime
         if state.vision is None:
-            table = transform(level, observe(state, source, runtime))
+            table = table_of_documents(level, observe(state, source, runtime))
+            table.attrs["skipped"] = {}
             if not self._gives_features:
                 return table
             index = source.index if isinstance(source, pd.DataFrame) else table.index
@@ -57,10 +64,52 @@ class FeatureMethods(ModelBase):
         source = self._listed(source)
         samples = Samples.of(source) if self._gives_features else None
         collection = collect(samples.distinct if samples else source, runtime)
-        table = transform(level, observe_images(state, collection, runtime))
+        tally = Tally()
+        with closing(share_tables(level, collection, runtime, tally)) as tables:
+            table = pd.concat(tables, ignore_index=True)
+        table.attrs["skipped"] = dict(tally.skipped)
         if samples is None:
             return labelled(table, collection.listing)
         return self._features(level, table, samples, [item.id for item in collection.items])
+
+    def transform_to_file(
+        self, source: ImageSource | CountsSource, path: PathLike, *, of: LevelName = "topics"
+    ) -> pd.DataFrame:
+        """Write the topics or the motifs of new images, without holding their rows in memory.
+
+        The file appears only when it is complete. If the run fails, an earlier file stays as it
+        was, and the same call encodes no image twice.
+
+        Parameters
+        ----------
+        source : path, URL, image, list of these, DataFrame or Dataset
+            The images, in any form that `fit` takes. A model fitted on counts takes counts.
+        path : path
+            Where to write the columns of `image_topics_` or `image_motifs_`. The suffix .parquet
+            gives Parquet, .xlsx a workbook, which is made in memory, and any other CSV.
+        of : {'topics', 'motifs'}, default='topics'
+            Which shares to give.
+
+        Returns
+        -------
+        DataFrame
+            The images that could not be read, with the columns image and reason. If there are any,
+            they are also listed beside `path`, in a file whose name ends in .skipped.csv.
+        """
+        state, level, runtime = self.view_.state, self.view_.level(of), self.runtime
+        check_result_file(path := as_path(path))
+        tally = Tally()
+        if state.vision is None:
+            documents = observe(state, source, runtime)
+            table = table_of_documents(level, documents)
+            write_rows([table], documents.ids, path, runtime.progress)
+        else:
+            collection = collect(self._listed(source), runtime)
+            with closing(share_tables(level, collection, runtime, tally)) as tables:
+                write_rows(tables, [item.id for item in collection.items], path, runtime.progress)
+        skipped = pd.DataFrame(tally.skipped, columns=SKIPPED_COLUMNS)
+        write_skipped_list(path, skipped)
+        return skipped
 
     def score(self, source: ImageSource | CountsSource, y: ArrayLike | None = None) -> float:
         """Measure how well half of each new image's words predict the others. Higher is better.

@@ -3,12 +3,14 @@
 import csv
 import re
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from pictopics.base.files.guard import writing
 
 FORMULA_START = r"^(?=\s*[=+\-@]|[\t\r])"
+FORMULA_ADVICE = "A spreadsheet would run some cells as formulas; to avoid that, write .xlsx."
 
 
 def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False) -> None:
@@ -16,17 +18,20 @@ def write_csv(table: pd.DataFrame, path: Path, *, for_spreadsheet: bool = False)
     if for_spreadsheet:
         table = table.assign(**{name: _as_plain_text(table[name]) for name in _texts(table)})
         table.columns = _as_plain_text(pd.Series(table.columns))
-    # Before Python 3.13, minimal quoting lets a carriage return split its row.
     has_return = any(table[name].astype(str).str.contains("\r").any() for name in _texts(table))
+    encoding = "utf-8-sig" if for_spreadsheet else "utf-8"
     with writing(path) as temporary:
-        table.to_csv(
-            temporary,
-            index=False,
-            float_format=None if has_return else "%.10g",
-            lineterminator="\n",
-            quoting=csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
-            encoding="utf-8-sig" if for_spreadsheet else "utf-8",
-        )
+        table.to_csv(temporary, encoding=encoding, **csv_options(has_return))
+
+
+def csv_options(has_return: bool) -> dict[str, Any]:
+    """Before Python 3.13, minimal quoting lets a carriage return split its row."""
+    return {
+        "index": False,
+        "float_format": None if has_return else "%.10g",
+        "lineterminator": "\n",
+        "quoting": csv.QUOTE_NONNUMERIC if has_return else csv.QUOTE_MINIMAL,
+    }
 
 
 def holds_formulas(table: pd.DataFrame) -> bool:
