@@ -13,7 +13,7 @@ from sklearn.base import clone
 from threadpoolctl import threadpool_info
 
 from pictopics import PictopicsError
-from pictopics.encoders import kept
+from pictopics.encoders import kept, spare_cores
 from pictopics.encoders.devices import torch_on_one_thread
 from pictopics.encoders.spare_cores import SpareCores, on_spare_cores
 
@@ -100,17 +100,29 @@ def test_changed_weights_are_noticed(served, tiny_encoder, tmp_path):
         pass
 
 
-@pytest.mark.parametrize(("is_exact", "threads"), [(True, [2, 1, 2, 2]), (False, [2, 1, 1, 1])])
-def test_spare_cores_are_used_only_where_they_change_nothing(is_exact, threads):
-    seen = []
+def threads_used(monkeypatch, n_steps, *, is_exact=True, spread_seconds=0.5):
+    """For a step that takes one thread a second."""
+    used, clock = [], [0.0]
+    for name in ("perf_counter", "thread_time"):
+        monkeypatch.setattr(spare_cores, name, lambda: clock[0])
 
     def step(tokens):
-        seen.append(torch.get_num_threads())
-        return tokens + (1 if is_exact else seen[-1])
+        used.append(torch.get_num_threads())
+        clock[0] += 1 if used[-1] == 1 else spread_seconds
+        return tokens + (1 if is_exact else used[-1])
 
     with torch_on_one_thread(), SpareCores().lent(3):
-        results = [on_spare_cores(step, torch.zeros(4)).tolist() for _ in range(3)]
-        with torch_on_one_thread():  # Another call has begun.
-            on_spare_cores(step, torch.zeros(4))
-    assert results == [[1] * 4] * 3
-    assert seen == [*threads, 1]
+        for _ in range(n_steps):
+            assert on_spare_cores(step, torch.zeros(2)).tolist() == [1, 1]
+    return used
+
+
+def test_spare_cores_are_used_only_where_they_change_nothing(monkeypatch):
+    assert threads_used(monkeypatch, 3) == [2, 1, 2, 2]
+    assert threads_used(monkeypatch, 3, is_exact=False) == [2, 1, 1, 1]
+
+
+def test_cores_are_not_spare_if_another_call_or_program_has_them(monkeypatch):
+    with torch_on_one_thread():
+        assert threads_used(monkeypatch, 3) == [1, 1, 1]
+    assert threads_used(monkeypatch, 100, spread_seconds=5).count(2) == 3

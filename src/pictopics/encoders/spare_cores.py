@@ -8,20 +8,33 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from time import perf_counter, thread_time
+from typing import Any, NamedTuple
 
 from pictopics.encoders.devices import is_only_user_of_torch
 
 # One image's products are too small for more. With a power of two, each thread's part of a tensor
 # is a whole number of vector registers, and no element is left to other, scalar code.
 THREADS = (1, 2, 4, 8)
+# On a busy machine, threads that wait for each other are far slower than one alone. So the seconds
+# that they save or lose are summed, within these bounds, and they are used while the sum is above
+# zero. Each step on one thread adds a share of its time, so that they are tried again now and then.
+LEAST_GAIN, MOST_GAIN, SHARE_FOR_RETRYING = -1.0, 0.1, 0.03
+
+
+class Trial(NamedTuple):
+    """Whether several threads gave one thread's result, and the seconds of work that one needed."""
+
+    is_exact: bool
+    seconds: float
 
 
 @dataclass
 class SpareCores:
-    """One encoder's record of which shapes give the same result on so many threads as on one."""
+    """One encoder's record of when it is safe, and worth while, to use several threads."""
 
-    _is_exact: dict[tuple[int, tuple[int, ...]], bool] = field(default_factory=dict)
+    _trials: dict[tuple[int, tuple[int, ...]], Trial] = field(default_factory=dict)
+    _gain: float = MOST_GAIN
 
     @contextmanager
     def lent(self, cores: int) -> Iterator[None]:
@@ -36,17 +49,27 @@ class SpareCores:
         import torch
 
         key = threads, tuple(tokens.shape)
-        if not (self._is_exact.get(key, True) and is_only_user_of_torch()):
-            return step(tokens, *others)
+        trial, start = self._trials.get(key), thread_time()
+        if self._gain <= 0 or (trial and not trial.is_exact) or not is_only_user_of_torch():
+            result = step(tokens, *others)
+            self._count(SHARE_FOR_RETRYING * (thread_time() - start))
+            return result
+        start = perf_counter()
         torch.set_num_threads(threads)
         try:
             result = step(tokens, *others)
         finally:
             torch.set_num_threads(1)
-        if key not in self._is_exact:
+        seconds = perf_counter() - start
+        if trial is None:
+            start = thread_time()
             spread, result = result, step(tokens, *others)
-            self._is_exact[key] = torch.equal(spread, result)
+            trial = self._trials[key] = Trial(torch.equal(spread, result), thread_time() - start)
+        self._count(trial.seconds - seconds)
         return result
+
+    def _count(self, seconds: float) -> None:
+        self._gain = min(max(self._gain + seconds, LEAST_GAIN), MOST_GAIN)
 
 
 _lent: ContextVar[tuple[SpareCores, int] | None] = ContextVar("spare cores", default=None)
