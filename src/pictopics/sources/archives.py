@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
@@ -15,12 +16,12 @@ from pictopics.base.errors import (
 )
 from pictopics.base.files.ownership import MARKER
 from pictopics.sources import names
-from pictopics.sources.items import Collection, NamedItem, Seekable, Skipped
+from pictopics.sources.items import Collection, FileItem, NamedItem, Seekable, Skipped
+from pictopics.sources.listing import Listing, list_archive, side_by_side
 from pictopics.sources.members import Entry, MemberItem
 from pictopics.sources.outages import patiently
 from pictopics.sources.parquet import add_parquet, is_only_a_table
-from pictopics.sources.tars import Compressed, tar_entries
-from pictopics.sources.zips import zip_entries
+from pictopics.sources.tars import Compressed
 
 T = TypeVar("T", bound=NamedItem)
 
@@ -37,24 +38,23 @@ def add_images_or_archives(
         unread["archive"] += sum(not is_only_a_table(each) for each in archives)
         return
     ordered = sorted(archives, key=lambda item: item.id)
-    for archive in collection.progress.track("Listing archives", ordered, len(ordered)):
-        add_archive(collection, archive, f"{archive.id}/")
+    remote = not any(isinstance(archive, FileItem) for archive in ordered)
+    with closing(side_by_side(list_archive, ordered, remote=remote)) as listings:
+        for archive in collection.progress.track("Listing archives", ordered, len(ordered)):
+            add_archive(collection, archive, f"{archive.id}/", next(listings))
 
 
-def add_archive(collection: Collection, archive: Seekable, prefix: str) -> None:
+def add_archive(
+    collection: Collection, archive: Seekable, prefix: str, listing: Listing | None = None
+) -> None:
     """If an archive is damaged, use the members before the damage and list it as skipped."""
-    suffix, entries = names.suffix_of(archive.path.name), list[Entry]()
-
-    def list_members() -> None:
-        entries.clear()
-        for entry in zip_entries(archive) if suffix == ".zip" else tar_entries(archive):
-            entries.append(entry)
-
+    entries, failure = listing or list_archive(archive)
     try:
-        if suffix == ".parquet":
+        if names.suffix_of(archive.path.name) == ".parquet":
             patiently(partial(add_parquet, collection, archive, prefix), archive.path)
             return
-        patiently(list_members, archive.path)
+        if failure:
+            raise failure
     except WithheldError as error:
         raise OutageError.at(archive.path, error.cause) from None
     except Exception as error:  # Each format and store has errors of its own.

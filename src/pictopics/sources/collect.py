@@ -4,6 +4,7 @@ import os
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeAlias, cast
 
@@ -22,9 +23,10 @@ from pictopics.sources.folder import add_folder
 from pictopics.sources.hugging_face import dataset_table, is_dataset
 from pictopics.sources.in_memory import memory_item, split_array, take_parts
 from pictopics.sources.items import Collection, FileItem
+from pictopics.sources.listing import side_by_side
 from pictopics.sources.names import id_of, is_archive, is_url
 from pictopics.sources.outages import patiently
-from pictopics.sources.remote import add_remote, expand_ranges, mark_strays, path_of
+from pictopics.sources.remote import add_remote, expand_ranges, mark_strays, path_of, survey
 from pictopics.sources.remote_files import RemoteItem
 
 ImageLike: TypeAlias = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
@@ -54,23 +56,25 @@ def collect(source: ImageSource, runtime: Runtime | None = None) -> Collection:
         collection.sources += filter(is_url, named)
     shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
     listing = collection.progress if shards else silent()
-    for position, part in enumerate(listing.track("Listing archives", parts, len(parts))):
-        if _is_path(part):
-            path, name = next(places)
-            prefix = f"{name}/" if len(parts) > 1 else ""
-            if is_url(part) and isinstance(source, pd.DataFrame):
-                collection.items.append(RemoteItem(name, part))
-            elif is_url(part):
-                add_remote(collection, part, name, prefix)
-            elif path.is_dir():
-                add_folder(collection, path, prefix)
-            elif is_archive(path.name):
-                collection.roots[prefix] = path
-                add_archive(collection, FileItem(name, path, path not in missing), prefix)
+    urls = [] if isinstance(source, pd.DataFrame) else list(filter(is_url, named))
+    with closing(side_by_side(survey, urls)) as surveys:
+        for position, part in enumerate(listing.track("Listing archives", parts, len(parts))):
+            if _is_path(part):
+                path, name = next(places)
+                prefix = f"{name}/" if len(parts) > 1 else ""
+                if is_url(part) and isinstance(source, pd.DataFrame):
+                    collection.items.append(RemoteItem(name, part))
+                elif is_url(part):
+                    add_remote(collection, next(surveys), name, prefix)
+                elif path.is_dir():
+                    add_folder(collection, path, prefix)
+                elif is_archive(path.name):
+                    collection.roots[prefix] = path
+                    add_archive(collection, FileItem(name, path, path not in missing), prefix)
+                else:
+                    collection.items.append(FileItem(name, path, path not in missing))
             else:
-                collection.items.append(FileItem(name, path, path not in missing))
-        else:
-            collection.items.append(memory_item(position, part))
+                collection.items.append(memory_item(position, part))
     if not collection.items:
         where = ", ".join(map(str, paths)) or "the list"
         causes = [f"{image}: {reason}." for image, reason in collection.skipped[:1]]

@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from threading import Event
+from typing import Any, NamedTuple
 
 import bracex
 
@@ -24,6 +25,7 @@ from pictopics.base.redaction import split_query
 from pictopics.sources.addresses import Address
 from pictopics.sources.archives import add_archive, add_images_or_archives, classify_files
 from pictopics.sources.items import Collection, Item, Skipped
+from pictopics.sources.listing import Listing, list_archive
 from pictopics.sources.names import inner_name, is_archive, unread_notices
 from pictopics.sources.remote_files import RemoteItem
 from pictopics.sources.stores import ask
@@ -65,8 +67,20 @@ def _for_bracex(found: re.Match[str]) -> str:
     return padded if last < wider else f"{{{padded},{{{wider}..{last}}}}}"
 
 
-def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None:
-    """`url` is an image called `name`, an archive, a folder, or a pattern with `*`."""
+class Survey(NamedTuple):
+    """What a URL turned out to be: a file of `size` bytes, or else the `pattern` below `base`."""
+
+    url: str
+    base: Address
+    pattern: str
+    is_file: bool
+    size: int | None
+    is_anonymous: bool
+    members: Listing | None
+
+
+def survey(url: str, stopped: Event | None = None) -> Survey:
+    """Ask about `url`, and list it if it is an archive. Any thread may do this."""
     address = base = Address.of(url)
     pattern = ""
     if "*" in address.name:
@@ -78,22 +92,27 @@ def add_remote(collection: Collection, url: str, name: str, prefix: str) -> None
         info = store.info(key) if base.name and not pattern else {"type": "directory"}
         return {**info, "anonymous": getattr(store, "anon", False) is True}
 
-    try:
+    with _reading(address):
         info = ask(base, look)
-        is_file = info["type"] == "file" and not address.name.endswith("/")
-        listing = {} if is_file else _list(base, pattern)
-    except UnavailableError as error:
-        raise PictopicsError(
-            f"Cannot read {address} ({error.cause}); check the address and credentials."
-        ) from None
+    is_file, members = info["type"] == "file" and not address.name.endswith("/"), None
+    if is_file and is_archive(address.path.name):
+        members = list_archive(RemoteItem("", url, info["size"], listed=True), stopped)
+    return Survey(url, base, pattern, is_file, info.get("size"), info["anonymous"], members)
+
+
+def add_remote(collection: Collection, found: Survey, name: str, prefix: str) -> None:
+    """The URL is an image called `name`, an archive, a folder, or a pattern with `*`."""
+    url, base = found.url, found.base
+    with _reading(Address.of(url)):
+        listing = {} if found.is_file else _list(base, found.pattern)
     notice = f"{base.host} is read as a public store, since no credentials were given."
-    if info["anonymous"] and base.scheme.startswith("s3") and notice not in collection.notices:
+    if found.is_anonymous and base.scheme.startswith("s3") and notice not in collection.notices:
         collection.notices.append(notice)
-    if is_file:
-        file = RemoteItem(name, url, info["size"], listed=True)
+    if found.is_file:
+        file = RemoteItem(name, url, found.size, listed=True)
         if is_archive(file.path.name):
             collection.roots[prefix] = file.path
-            add_archive(collection, file, prefix)
+            add_archive(collection, file, prefix, found.members)
         else:
             collection.items.append(file)
         return
@@ -124,6 +143,16 @@ def mark_strays(items: Sequence[Item]) -> list[Item]:
     ]
 
 
+@contextmanager
+def _reading(address: Address) -> Iterator[None]:
+    try:
+        yield
+    except UnavailableError as error:
+        raise PictopicsError(
+            f"Cannot read {address} ({error.cause}); check the address and credentials."
+        ) from None
+
+
 def _list(base: Address, pattern: str) -> dict[str, int | None]:
     """The sizes of the files below `base` that fit any `pattern`, by their relative names.
 
@@ -135,6 +164,8 @@ def _list(base: Address, pattern: str) -> dict[str, int | None]:
         fits = re.compile(glob_translate(pattern or "**")).match
     depth = pattern.count("/") if pattern and "**" not in pattern else math.inf
     at_once = base.scheme in FLAT_STORES and depth > 0 and not base.cache
+    # Each thread has its own store, and `survey` may have emptied the cache of another's.
+    ask(base, lambda store, _: store.invalidate_cache())
     files, waiting, seen = {}, [""], set[str | None]([None])
     while waiting:
         folder = waiting.pop()
