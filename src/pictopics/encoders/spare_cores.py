@@ -4,7 +4,7 @@ A library may split a sum among its threads, and so round it differently. Whethe
 the shapes and not on the values, so each shape is tried both ways once.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -33,7 +33,7 @@ class Trial(NamedTuple):
 class SpareCores:
     """One encoder's record of when it is safe, and worth while, to use several threads."""
 
-    _trials: dict[tuple[int, tuple[int, ...]], Trial] = field(default_factory=dict)
+    _trials: dict[Hashable, Trial] = field(default_factory=dict)
     _gain: float = MOST_GAIN
 
     @contextmanager
@@ -48,7 +48,7 @@ class SpareCores:
     def run(self, threads: int, step: Callable[..., Any], tokens: Any, *others: Any) -> Any:
         import torch
 
-        key = threads, tuple(tokens.shape)
+        key = threads, *(getattr(each, "shape", None) for each in (tokens, *others))
         trial, start = self._trials.get(key), thread_time()
         if self._gain <= 0 or (trial and not trial.is_exact) or not is_only_user_of_torch():
             result = step(tokens, *others)
@@ -79,7 +79,7 @@ def on_spare_cores(step: Callable[..., Any], tokens: Any, *others: Any) -> Any:
     """`step(tokens, *others)`, exactly as one thread computes it.
 
     The step must leave its arguments alone, and an encoder's steps must all run the same
-    operations on tokens of the same shape, as the blocks of a transformer do.
+    operations on arguments of the same shapes, as the blocks of a transformer do.
     """
     spare, threads = _lent.get() or (None, 1)
     if spare is None or threads == 1:
