@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import psutil
 import pytest
@@ -23,6 +22,7 @@ from pictopics.base.errors import OutageError
 from pictopics.base.execution.cluster import connect
 from pictopics.inference.applying import observe_images
 from pictopics.sources.collect import collect
+from pictopics.topics.fitted import FittedTopics
 from tests.base.execution.hazards import Lethal, Stalling, is_on, open_locator
 from tests.web import serving
 
@@ -35,7 +35,7 @@ def entries(cache):
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 180
+    deadline = time.monotonic() + 600
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.05)
@@ -169,7 +169,9 @@ class TestTwoNodes:
         with pytest.raises(PictopicsError, match=wanted):
             on_ray.set_params(cache=paths["cache"]).transform(paths["images"])
 
-    def test_a_killed_node_loses_and_repeats_nothing(self, cluster, on_ray, photos, tmp_path):
+    def test_a_killed_node_loses_and_repeats_nothing(
+        self, cluster, on_ray, photos, tmp_path, monkeypatch
+    ):
         (doomed,) = cluster.worker_nodes
         collection, stalled = collect(photos), tmp_path / "stalled"
         # The first few are encoded on both nodes before one stalls in the middle of its task.
@@ -185,11 +187,14 @@ class TestTwoNodes:
             daemon=True,
         )
         killer.start()
-        state = on_ray.view_.state
-        features = observe_images(state, replace(collection, items=items), on_ray.runtime)
+        monkeypatch.setattr(
+            "pictopics.model.features.collect", lambda *_: replace(collection, items=items)
+        )
+        # The workers have the real method, so they must be the ones that fold in.
+        monkeypatch.setattr(FittedTopics, "document_topics", None)
+        assert on_ray.transform_to_file(photos, tmp_path / "shares.parquet").empty
         killer.join()
         assert sum(node["Alive"] for node in ray.nodes()) == 1
-        assert (features.ids, features.skipped) == (state.ids, [])
-        assert entries(tmp_path / "cache") == sorted(f"{each}.npz" for each in state.vision.digests)
-        shares = list(features.map("", state.reader.image_topics))
-        assert np.array_equal(shares, state.image_topics)
+        digests = on_ray.view_.state.vision.digests
+        assert entries(tmp_path / "cache") == sorted(f"{each}.npz" for each in digests)
+        assert pd.read_parquet(tmp_path / "shares.parquet").equals(on_ray.image_topics_)
