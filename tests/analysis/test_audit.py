@@ -3,7 +3,7 @@ import json
 import pytest
 from PIL import Image, ImageOps
 
-from tests.pictures import halves, write_halves
+from tests.pictures import halves, scene, write_halves
 
 
 @pytest.fixture(scope="module")
@@ -36,6 +36,7 @@ def test_a_copy_across_groups_is_listed_first(flawed):
     assert (first["image"], first["other"]) == ("framed/3.png", "blue/copy.png")
     assert first["same_file"]
     assert first["across"]
+    assert not first["leak"]
 
 
 def test_the_odd_image_is_explained_worst(new_model):
@@ -58,6 +59,17 @@ def test_a_copy_in_another_split_is_a_leak(new_model, tmp_path):
     pairs = new_model().fit(tmp_path).audit().duplicates
     leak = pairs[pairs["same_file"]].iloc[0]
     assert (leak["group"], leak["other_group"], leak["across"]) == ("train/red", "test/red", True)
+    assert leak["leak"]
+
+
+def test_a_leak_is_listed_before_a_closer_pair_with_two_labels(new_model, tmp_path):
+    pictures = {f"train/{'ab'[n % 2]}/{n}.png": scene(n) for n in range(8)}
+    pictures |= {"train/b/same.png": scene(0), "test/b/cut.png": scene(1).crop((30, 20, 190, 150))}
+    for name, picture in pictures.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        picture.save(tmp_path / name)
+    pairs = new_model().fit(tmp_path).audit().duplicates
+    assert pairs[["kind", "leak"]].to_numpy().tolist() == [["cropped", True], ["identical", False]]
 
 
 def test_the_corners_that_rotation_leaves_come_first(new_model, tmp_path):

@@ -1,13 +1,13 @@
 """The sentences of an audit depend on what was found."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from pictopics.analysis.audit import audit
+from pictopics.analysis.duplicates import with_leaks
 from pictopics.analysis.explanations.findings import explained_outliers, of_pair
 from pictopics.analysis.explanations.sections import SECTIONS
 from pictopics.analysis.footprints import footprints
@@ -29,9 +29,11 @@ def audited(state):
     ],
 )
 def test_a_pair_is_a_leak_a_conflict_or_a_repeat(groups, labels, said):
-    pair = SimpleNamespace(kind="mirrored", row=0, other_row=1)
-    pair.group, pair.other_group = groups
-    assert said in of_pair(pair, pd.Series(labels))[0]
+    table = pd.DataFrame([groups], columns=["group", "other_group"])
+    table, labels = table.assign(kind="mirrored", row=0, other_row=1), pd.Series(labels)
+    (pair,) = with_leaks(state_of(np.eye(2)), table, labels).itertuples()
+    assert said in of_pair(pair, labels)[0]
+    assert pair.leak == ("leak" in said)
 
 
 def test_only_a_mark_that_singles_out_a_class_is_called_a_danger():

@@ -41,7 +41,8 @@ def test_samples_have_their_shares_masks_and_findings(exported):
     shares = model.image_topics_.set_index("image")
     assert {id_: sample["topic_1"] for id_, sample in samples.items()} == dict(shares["topic_1"])
     copy = samples["blue/copy.png"]
-    assert {"marked", "leak", "wrong prediction"} <= set(copy["tags"])
+    assert {"marked", "duplicate", "wrong prediction"} <= set(copy["tags"])
+    assert "leak" not in copy["tags"]  # There are no splits.
     assert copy["marks"]["detections"][0]["bounding_box"] == [0.5, 0.25, 0.25, 0.5]
     assert [copy[name] for name in ("given_tags", "no", "year")] == ["a", "007", 1990]
     assert copy["filepath"] == str(root / "images/blue/copy.png")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from pictopics.analysis.disagreements import disagreements
 from pictopics.analysis.duplicates import COLUMNS as PAIR_COLUMNS
-from pictopics.analysis.duplicates import duplicate_groups, duplicates, findings_key
+from pictopics.analysis.duplicates import duplicate_groups, duplicates, findings_key, with_leaks
 from pictopics.analysis.errors.predictions import judge
 from pictopics.analysis.errors.slices import error_tables
 from pictopics.analysis.explanations import findings as words
@@ -44,7 +44,7 @@ class Audit:
     disagreements : DataFrame
         Images whose topics suggest another label. It is empty without a label.
     duplicates : DataFrame
-        Pairs of nearly identical images.
+        Pairs of images that hold the same picture, starting with the leaks between splits.
     marks : DataFrame
         Watermarks, logos, date stamps and borders, starting with those that single out a label.
     marked : DataFrame
@@ -96,7 +96,7 @@ def audit(
     labels = labels_in(state, column)
     errors, judged = error_tables(view, labels, judge(labels, predictions))
     if only_of_topics:
-        odd, pairs = pd.DataFrame(), pd.DataFrame(columns=PAIR_COLUMNS)
+        odd, pairs = pd.DataFrame(), pd.DataFrame(columns=[*PAIR_COLUMNS, "leak"])
         doubtful = disagreements(view, labels)
     else:
         odd, doubtful, pairs = image_findings(view, labels)
@@ -136,16 +136,16 @@ def image_findings(view: TopicView, labels: pd.Series) -> tuple[pd.DataFrame, ..
     They are slow to compute, and both the thumbnails and the report need them, so they are cached.
     """
     state, groups = view.state, duplicate_groups(view.state, labels)
+    pairs = state.computed_once(
+        ("duplicates", findings_key(state), *groups), lambda: duplicates(as_fitted(state), groups)
+    )
     return (
         state.computed_once("outliers", lambda: outliers(as_fitted(state))),
         state.computed_once(
             ("disagreements", str(view.parts), state.splits_key, *labels),
             lambda: disagreements(view, labels),
         ),
-        state.computed_once(
-            ("duplicates", findings_key(state), *groups),
-            lambda: duplicates(as_fitted(state), groups),
-        ),
+        with_leaks(state, pairs, labels),
     )
 
 

@@ -1,8 +1,9 @@
 """The table of near-duplicate images, within a group and across groups."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ COLUMNS = """
 """.split()
 # A copy that shows less of the other picture than this is a crop.
 WHOLE_VIEW = 0.96
+SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
 
 
 class Link(NamedTuple):
@@ -77,6 +79,23 @@ def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
         records.append((*pair, *places, link.kind, link.agreement, link.overlap, a, b))
     table = pd.DataFrame(records, columns=COLUMNS)
     return table.sort_values(["across", "likeness"], ascending=False, ignore_index=True)
+
+
+def with_leaks(state: ModelState, pairs: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """The pairs with the column `leak`, and leaks first. A model of 0.1.0 keeps its order."""
+    pairs = pairs.assign(leak=np.array([_is_leak(p, labels) for p in pairs.itertuples()], bool))
+    if not state.copies:
+        return pairs
+    return pairs.sort_values("leak", ascending=False, kind="stable", ignore_index=True)
+
+
+def _is_leak(pair: Any, labels: pd.Series) -> bool:
+    """Whether two copies lie in different splits or sources. The label itself may be the split."""
+    one, other = labels[pair.row], labels[pair.other_row]
+    if one != other and SPLIT_NAME.fullmatch(one) and SPLIT_NAME.fullmatch(other):
+        return True
+    places = pair.group.removesuffix(one), pair.other_group.removesuffix(other)
+    return bool(places[0].strip("/") != places[1].strip("/"))
 
 
 def _closest_copies(copies: Copies, twins: Array, groups: Array) -> dict[tuple[int, int], Link]:

@@ -10,7 +10,6 @@ from PIL import Image
 from pictopics.analysis.audit import Audit, labels_in, telling_rows
 from pictopics.analysis.errors.slices import members
 from pictopics.analysis.errors.traits import traits_of
-from pictopics.analysis.explanations.findings import is_leak
 from pictopics.analysis.explanations.sections import SECTIONS
 from pictopics.base.arrays import Array
 from pictopics.core.marks import Mark
@@ -39,7 +38,6 @@ def audit_data(
     if among is not None:
         outliers, doubtful = (t[among[t.index.to_numpy(int)]] for t in (outliers, doubtful))
         pairs = pairs[among[pairs[["row", "other_row"]].to_numpy(int)].all(axis=1)]
-    pairs = pairs.assign(leak=[is_leak(pair, labels) for pair in pairs.itertuples()])
     exhibitor = Exhibitor(np.ones(len(labels), bool) if among is None else among, listed)
     return {
         "column": findings.column,

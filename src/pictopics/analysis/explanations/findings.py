@@ -3,7 +3,6 @@
 No sentence names a topic or a motif, so that a rename leaves them all true.
 """
 
-import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -18,7 +17,6 @@ from pictopics.base.plurals import count_of
 # A meaning and its advice.
 Explanation: TypeAlias = tuple[str, str]
 
-SPLIT_NAME = re.compile(r"train(ing)?|test(ing)?|val(id(ation)?)?|dev|eval|hold.?out", re.I)
 MARKS = {"stamp": "this stamp", "border": "this border", "corners": "blank corners"}
 MARK_REMEDIES = {
     "stamp": "Crop it or paint it out, or put it on every class alike.",
@@ -97,7 +95,7 @@ def of_disagreement(image: Any) -> Explanation:
 
 def of_pair(pair: Any, labels: pd.Series) -> Explanation:
     copies, one, other = f"These are {COPIES[pair.kind]}", labels[pair.row], labels[pair.other_row]
-    if is_leak(pair, labels):
+    if pair.leak:
         return (
             f'{copies}, in "{pair.other_group}" and in "{pair.group}". That is a leak if one is '
             "for training and the other for testing: the test will flatter the classifier.",
@@ -112,15 +110,6 @@ def of_pair(pair: Any, labels: pd.Series) -> Explanation:
         f"{copies}, so one picture counts twice, and a random split could make it a leak.",
         "Remove one copy, or keep the two together when you split the data.",
     )
-
-
-def is_leak(pair: Any, labels: pd.Series) -> bool:
-    """Whether two copies lie in different splits or sources. The label itself may be the split."""
-    one, other = labels[pair.row], labels[pair.other_row]
-    if one != other and SPLIT_NAME.fullmatch(one) and SPLIT_NAME.fullmatch(other):
-        return True
-    places = pair.group.removesuffix(one), pair.other_group.removesuffix(other)
-    return bool(places[0].strip("/") != places[1].strip("/"))
 
 
 def explained_outliers(table: pd.DataFrame) -> pd.DataFrame:

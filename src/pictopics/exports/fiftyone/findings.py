@@ -86,11 +86,11 @@ def records(table: pd.DataFrame) -> Any:
 
 def _tags(state: ModelState, findings: Audit) -> dict[int, list[str]]:
     pairs, outliers, judged = findings.duplicates, findings.outliers, findings.judged
-    across = pairs["across"].astype(bool)
+    leak = pairs["leak"]
     images = {
         "marked": findings.marked["image"],
-        "leak": pairs.loc[across, ["image", "other"]].to_numpy().ravel(),
-        "duplicate": pairs.loc[~across, ["image", "other"]].to_numpy().ravel(),
+        "leak": pairs.loc[leak, ["image", "other"]].to_numpy().ravel(),
+        "duplicate": pairs.loc[~leak, ["image", "other"]].to_numpy().ravel(),
         "doubtful label": findings.disagreements["image"],
         "outlier": outliers.loc[outliers["score"] >= UNUSUAL, "image"],
         "wrong prediction": judged.loc[judged["wrong"].astype(bool), "image"],
