@@ -2,6 +2,7 @@
 
     python benchmarks/leaks.py DATA [--sets watercolours flickr] [--seed 1] [--sheets FOLDER]
     python benchmarks/leaks.py DATA --pixels-only --sets corel --images 4500 --copies 30
+    python benchmarks/leaks.py DATA --pixels-only --harsh --copies 30
     python benchmarks/leaks.py DATA --scale 100000
 
 A fifth of each collection is test/, which also gets altered copies of images in train/. As decoys,
@@ -9,7 +10,8 @@ A fifth of each collection is test/, which also gets altered copies of images in
 a model still uses when its pixels have not been read. `--pixels-only` skips the fit, and so those.
 `--sheets` draws the pairs that were not planted, some of which are real copies.
 
-The thresholds were chosen on other draws of watercolours, flickr, posters, archive and caltech.
+The thresholds were chosen on other draws of watercolours, flickr, posters, archive, corel
+and caltech.
 """
 
 import argparse
@@ -23,7 +25,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from PIL import Image, ImageOps
-from planted_copies import COPIES, DECOYS, jpeg
+from planted_copies import COPIES, DECOYS, HARSH_COPIES, jpeg
 
 from pictopics import VisualTopicModel
 from pictopics.analysis.copies.search import search
@@ -50,12 +52,12 @@ def opened(path: Path) -> Image.Image:
     return decode(path.read_bytes(), None).image
 
 
-def plant(paths: list[Path], folder: Path, n_each: int, rng) -> dict[Pair, str]:
+def plant(paths: list[Path], folder: Path, ways: dict, n_each: int, rng) -> dict[Pair, str]:
     """Write the collection, and return the kind of each planted pair."""
     (folder / "train").mkdir()
     (folder / "test").mkdir()
     decoys = np.repeat(list(DECOYS), N_DECOYS)
-    kinds, planted = list(COPIES) * n_each, {}
+    kinds, planted = list(ways) * n_each, {}
     for number, path in enumerate(paths):
         name = f"{'train' if number % 5 else 'test'}/{number}.jpg"
         if number < len(decoys):
@@ -64,7 +66,7 @@ def plant(paths: list[Path], folder: Path, n_each: int, rng) -> dict[Pair, str]:
         (folder / name).write_bytes(path.read_bytes())
         if number % 5 and kinds:
             kind, copy = kinds.pop(), f"test/copy-{number}.jpg"
-            (folder / copy).write_bytes(COPIES[kind](opened(path), rng))
+            (folder / copy).write_bytes(ways[kind](opened(path), rng))
             planted[Pair([name, copy])] = kind
     return planted
 
@@ -107,13 +109,13 @@ def measure(name: str, paths: list[Path], options: argparse.Namespace) -> pd.Dat
     rng, columns = np.random.default_rng(options.seed), {}
     paths = [paths[n] for n in rng.permutation(len(paths))[: options.images]]
     with tempfile.TemporaryDirectory() as scratch:
-        planted = plant(paths, Path(scratch), options.copies, rng)
+        planted = plant(paths, Path(scratch), options.ways, options.copies, rng)
         pairs, cost = by_pixels(Path(scratch))
         found = {"now": pairs} if options.pixels_only else by_a_fit(Path(scratch))
         for method, pairs in found.items():
             hits = pd.Series([pair in pairs for pair in planted], list(planted.values()))
             columns[name, method] = {
-                **hits.groupby(level=0).mean()[list(COPIES)],
+                **hits.groupby(level=0).mean()[list(options.ways)],
                 "all kinds": hits.mean(),
                 "planted": len(planted),
                 "other pairs": len(pairs - planted.keys()),
@@ -163,6 +165,9 @@ def main() -> None:
     parser.add_argument("--copies", type=int, default=10, help="how many of each kind")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pixels-only", action="store_true")
+    parser.add_argument(
+        "--harsh", dest="ways", action="store_const", const=HARSH_COPIES, default=COPIES
+    )
     parser.add_argument("--scale", type=int, help="measure this many images, made from caltech")
     parser.add_argument("--sheets", type=Path)
     options = parser.parse_args()

@@ -72,4 +72,12 @@ COPIES = {
     "crop, refilled": lambda image, rng: jpeg(crop(image, rng, 0.5, 0.9).resize(image.size)),
     "all at once": everything,
 }
+# In pictures of about 200 pixels, these leave little detail.
+HARSH_COPIES = {
+    "quality 5-10": lambda image, rng: jpeg(image, rng.integers(5, 11)),
+    "crop 15-30%": lambda image, rng: jpeg(crop(image, rng, 0.15, 0.3)),
+    "small, rough crop": lambda image, rng: jpeg(
+        resize(crop(image, rng, 0.5, 0.8), rng, 0.45, 0.6), rng.integers(30, 60)
+    ),
+}
 DECOYS = {"stamp": stamp, "frame": frame}

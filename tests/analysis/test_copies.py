@@ -54,6 +54,13 @@ def test_a_copy_is_found_and_described(name):
     assert pair.overlap == pytest.approx(overlap, abs=0.03)
 
 
+def test_a_tiny_rough_crop_is_found_on_a_wider_grid():
+    tiny = scene(3).crop((20, 15, 180, 135)).resize((72, 54))
+    rough = Image.open(io.BytesIO(encoded(tiny, "JPEG", quality=20)))
+    (pair,) = pairs_among([*map(scene, range(10)), rough]).itertuples()
+    assert (pair.image, pair.other, pair.kind) == ("10", "3", "cropped")
+
+
 @pytest.mark.parametrize("box", [(0, 0, 200, 60), (60, 60, 140, 90)], ids=["banner", "middle"])
 def test_one_stamp_does_not_pair_different_pictures(box):
     pictures = list(map(scene, range(6)))

@@ -1,6 +1,7 @@
 """Whether two sketches have the same fine detail, once one is laid on the other."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,9 @@ MIDDLE = np.pad(np.ones((3, 3), bool), 2).ravel()
 # Variances of a cell's detail, in grey levels. A faint cell has half weight. Two flat cells agree.
 FAINT, FLAT = 1.0, 0.05
 LEAST_AGREEMENT = 0.88
+# Compression spoils the finest detail of a picture that was shrunk to less than a sketch. If such a
+# pair nearly agrees, it is compared again on a wider grid, where it must agree better.
+NEARLY, WIDER_GRID, LEAST_ON_WIDER_GRID = 0.7, 1.5, 0.92
 # The least mean weight of the cells, so that a watermark alone does not pair two blank pictures.
 LEAST_DETAIL = 0.2
 # The common part is at least this much of the narrower view, and of the wider one.
@@ -46,16 +50,27 @@ def match(first: Sketch, second: Sketch, placement: Placement) -> Match | None:
     if of_narrower < LEAST_OF_NARROWER or of_wider < LEAST_OF_WIDER:
         return None
     step = max(GRID_STEP, first.zoom, max(GRID_STEP, second.zoom) / zoom)
+    compare = partial(_agreement_on_grid, first, second, placement, (x0, y0, x1, y1))
+    agreement, least = compare(step), LEAST_AGREEMENT
+    if NEARLY <= agreement < least and first.zoom != second.zoom:
+        agreement, least = compare(WIDER_GRID * step), LEAST_ON_WIDER_GRID
+    return Match(agreement, min(of_wider, 1), across < 0) if agreement >= least else None
+
+
+def _agreement_on_grid(
+    first: Sketch, second: Sketch, placement: Placement, box: tuple[float, ...], step: float
+) -> float:
+    """`box` is the common part and `step` the grid's, both in the pixels of the first sketch."""
+    (left, top, across, down), (x0, y0, x1, y1) = placement, box
     shape = int((y1 - y0) / step) - 1, int((x1 - x0) / step) - 1
     if min(shape) < N_CELLS or math.prod(shape) < FEWEST_SAMPLES:
-        return None
+        return 0.0
     own, x0, y0 = np.empty(shape, np.float32), x0 + step, y0 + step
     resample(blurred(first.grey.astype(np.float32), 0.55 * step), x0, y0, step, step, own)
     own -= blurred(own, DETAIL_BLUR)
-    source = blurred(second.grey.astype(np.float32), 0.55 * step * zoom)
+    source = blurred(second.grey.astype(np.float32), 0.55 * step * math.sqrt(abs(across) * down))
     grid = Placement(left + across * x0, top + down * y0, across * step, down * step)
-    agreement = _agreement(own, _aligned_detail(source, grid, own))
-    return Match(agreement, min(of_wider, 1), across < 0) if agreement >= LEAST_AGREEMENT else None
+    return _agreement(own, _aligned_detail(source, grid, own))
 
 
 def _aligned_detail(source: Array, grid: Placement, own: Array) -> Array:
