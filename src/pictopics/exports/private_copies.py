@@ -5,11 +5,10 @@ from pathlib import Path
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.atomic import write_file
-from pictopics.base.files.cache_root import cache_root
+from pictopics.base.files.cache_root import cache_root, section_name
 from pictopics.base.files.digest import content_digest
 from pictopics.core.state import ModelState
 from pictopics.descriptions.given_table import GivenTable
-from pictopics.features.cache import section_name
 
 
 def keep_private_copies(state: ModelState, runtime: Runtime) -> None:

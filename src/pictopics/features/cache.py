@@ -19,7 +19,7 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, explaining
 from pictopics.base.files.atomic import TEMPORARY_PREFIX, write_file
-from pictopics.base.files.digest import content_digest
+from pictopics.base.files.cache_root import section_name
 from pictopics.encoders.image_features import Box, ImageFeatures
 from pictopics.encoders.spec import FeatureSpec
 
@@ -27,11 +27,6 @@ from pictopics.encoders.spec import FeatureSpec
 RECIPE_VERSION = 1
 LARGEST_HALF = float(np.finfo(np.float16).max)
 DAMAGE = (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
-
-
-def section_name(kind: str, recipe: object) -> str:
-    """The folder for one recipe. Clearing the cache removes only folders named like this."""
-    return f"{kind}-{content_digest(json.dumps(recipe, sort_keys=True).encode())[:16]}"
 
 
 def cache_sections(root: Path) -> Iterator[Path]:

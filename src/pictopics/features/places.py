@@ -8,9 +8,8 @@ from filelock import FileLock
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.atomic import write_file
-from pictopics.base.files.cache_root import cache_root
+from pictopics.base.files.cache_root import cache_root, section_name
 from pictopics.base.redaction import without_secrets
-from pictopics.features.cache import section_name
 
 
 def places_of(fit: str, runtime: Runtime) -> list[list[str]]:

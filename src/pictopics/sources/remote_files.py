@@ -1,6 +1,5 @@
 """One file in an object store or on a web server, read whole or in parts."""
 
-import errno
 import io
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,6 +11,7 @@ from pictopics.base.limits import MAX_FILE_BYTES
 from pictopics.sources.addresses import Address
 from pictopics.sources.items import check_size
 from pictopics.sources.names import TAR_ENDINGS
+from pictopics.sources.ranges import Ranges
 from pictopics.sources.stores import ask
 
 T = TypeVar("T")
@@ -52,7 +52,7 @@ class RemoteItem:
         if size is None:
             raise WithheldError.because("the server does not give its size; download it")
         is_tar = self.path.name.lower().endswith(TAR_ENDINGS)
-        raw = _Ranges(replace(self, size=size), size)
+        raw = Ranges(replace(self, size=size).read_range, size)
         return io.BufferedReader(raw, TAR_BLOCK_BYTES if is_tar else BLOCK_BYTES)
 
     def read_range(self, start: int, size: int) -> bytes:
@@ -89,36 +89,3 @@ def _complete(data: bytes, size: int) -> bytes:
     if len(data) < size:
         raise ConnectionError(f"only {len(data):,} of {size:,} bytes came")
     return bytes(data)
-
-
-class _Ranges(io.RawIOBase):
-    """Each read is a request of its own, so that a retry goes on from where the reader is."""
-
-    def __init__(self, item: RemoteItem, size: int) -> None:
-        self._item, self._size, self._position = item, size, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, self._size)[whence]
-        if position < 0:
-            raise OSError(errno.EINVAL, "the file is too short")
-        self._position = position
-        return position
-
-    def readinto(self, buffer: Any) -> int:
-        data = self._take(len(buffer))
-        buffer[: len(data)] = data
-        return len(data)
-
-    def readall(self) -> bytes:
-        return self._take(self._size)
-
-    def _take(self, size: int) -> bytes:
-        data = self._item.read_range(self._position, size)
-        self._position += len(data)
-        return data

@@ -26,11 +26,15 @@ class Zipped(NamedTuple):
     deflated: bool
     checksum: int
 
-    def read(self, archive: Seekable, size: int) -> bytes:
+    def start(self, archive: Seekable) -> int:
+        """Where the member's data begins, after its header."""
         lengths = HEADER.unpack(archive.read_range(self.offset, HEADER.size))
+        return self.offset + HEADER.size + int(sum(lengths))
+
+    def read(self, archive: Seekable, size: int) -> bytes:
         # Deflate adds little to incompressible data, so a larger stated size is not trusted.
         packed_size = min(self.packed_size, 2 * size + 64)
-        data = archive.read_range(self.offset + HEADER.size + sum(lengths), packed_size)
+        data = archive.read_range(self.start(archive), packed_size)
         if self.deflated:
             data = zlib.decompressobj(-zlib.MAX_WBITS).decompress(data, size + 1)
         if zlib.crc32(data) != self.checksum:
