@@ -63,7 +63,9 @@ def test_litter_is_ignored_and_the_rest_is_counted(name, tmp_path):
     files = {"./a/1.png": A, "b\\café.PNG": B, "c.pdf": b"", "d.zip": b""}
     archive = WRITERS[name](tmp_path / name, files | dict.fromkeys(litter, C))
     assert contents(archive) == {"a/1.png": A, "b/café.PNG": B}
-    assert "1 PDF, 1 nested archive" in collect(archive).notices[0]
+    others, media = collect(archive).notices
+    assert "1 nested archive" in others
+    assert "1 PDF" in media
 
 
 @each_kind

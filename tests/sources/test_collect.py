@@ -27,7 +27,9 @@ def test_litter_and_our_own_output_are_ignored(tmp_path):
     write(tmp_path, ".DS_Store", "Thumbs.db", "scan.pdf", "shot.NEF", "clip.mp4")
     (tmp_path / "README").write_text("BMW photos")
     assert ids(tmp_path) == ["a/1.jpg", "b/1.JPG", "no-suffix"]
-    assert "1 PDF, 1 RAW, 1 video" in collect(tmp_path).notices[0]
+    others, media = collect(tmp_path).notices
+    assert "1 RAW" in others
+    assert "1 PDF and 1 video" in media
 
 
 def test_links_are_followed_once(tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
 from pictopics.base.checks import check_choice, check_positive, check_whole
+from pictopics.base.errors import PictopicsError
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Declaration:
             check_choice(name, value, self.choices)
         elif self.limits and int in self.types:
             check_whole(name, value, *self.limits)
+        elif self.choices and isinstance(value, str):
+            raise PictopicsError(f"{name} must be a number or {self.choices[0]}, not {value!r}.")
         elif float in self.types:
             low, high = self.limits or (1, 10**9)
             check_positive(name, value, or_zero=low == 0, high=high)

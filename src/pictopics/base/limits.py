@@ -10,6 +10,8 @@ MAX_FILE_BYTES = 4 * 2**30
 # The largest unpacked size of an archive member or a Parquet row group.
 MAX_MEMBER_BYTES = 2**30
 MAX_MEMBERS = 5_000_000
+MAX_PICTURES_IN_FILE = 200_000
+MAX_VIDEO_HOURS = 1_000
 MAX_TABLE_BYTES = 2**30
 MAX_CAPTION_CHARACTERS = 100_000
 MAX_TAGS = 5_000

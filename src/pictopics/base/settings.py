@@ -46,6 +46,14 @@ class Settings(Generic[NotGiven]):
     trim: bool | NotGiven = declare(
         False, "Crop scan borders, such as film edges, mounts and mats, before segmenting."
     )
+    frame_every: float | Literal["shot"] | None = declare(
+        None, "Read videos, and take a frame for every shot, or one every so many seconds.",
+        rule="shot if the source has no images, and otherwise videos are not read",
+    )
+    all_pages: bool = declare(
+        False, "Read every page of PDFs and of multi-page TIFFs. Without it, PDFs are read only if "
+        "the source has no images.", by_preset=False,
+    )
     naming: bool | NotGiven = declare(
         True, "Name the motifs and topics with the image-text model.", "--name/--no-name"
     )
@@ -167,6 +175,8 @@ class RuntimeOptions:
 
 
 SETTINGS, RUNTIME_OPTIONS = declarations_of(Settings), declarations_of(RuntimeOptions)
+# These choose the pictures of any source, so they can be given for a saved model too.
+MEDIA_SETTINGS = ("frame_every", "all_pages")
 DEFAULTS = {name: declaration.default for name, declaration in SETTINGS.items()}
 
 

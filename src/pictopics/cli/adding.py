@@ -6,11 +6,11 @@ from typer import Context, Option
 
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, READS_TABLES, chosen_metadata, takes
+from pictopics.cli.declared import READS_NEW_IMAGES, READS_TABLES, chosen_metadata, takes
 from pictopics.cli.printing import say
 
 
-@takes(*READS_TABLES, "tags_column", "tags_as", *READS_IMAGES)
+@takes(*READS_TABLES, "tags_column", "tags_as", *READS_NEW_IMAGES)
 def add(
     context: Context,
     folder: o.ModelFolder,

@@ -8,11 +8,11 @@ from typer import Context, Option
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, chosen_metadata, takes
+from pictopics.cli.declared import READS_NEW_IMAGES, chosen_metadata, takes
 from pictopics.cli.printing import say, say_written, write_result
 
 
-@takes(*READS_IMAGES)
+@takes(*READS_NEW_IMAGES)
 def transform(
     context: Context,
     folder: o.ModelFolder,
@@ -27,7 +27,7 @@ def transform(
     say_written(output)
 
 
-@takes("encoding", *READS_IMAGES)
+@takes("encoding", *READS_NEW_IMAGES)
 def annotate(
     context: Context,
     folder: o.ModelFolder,
@@ -57,7 +57,7 @@ def annotate(
     write_result(model.annotate(o.one_or_all(sources), xmp=xmp, **given), output)
 
 
-@takes(*READS_IMAGES)
+@takes(*READS_NEW_IMAGES)
 def regions(
     context: Context,
     folder: o.ModelFolder,

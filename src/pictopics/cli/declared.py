@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -11,11 +12,12 @@ from typer import Context, Option
 
 from pictopics.base.declarations import Declaration
 from pictopics.base.errors import PictopicsError
-from pictopics.base.settings import RUNTIME_OPTIONS, SETTINGS
+from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS
 
 Command: TypeAlias = Callable[..., None]
 
 READS_IMAGES = tuple(RUNTIME_OPTIONS)
+READS_NEW_IMAGES = (*MEDIA_SETTINGS, *READS_IMAGES)
 READS_TABLES = ("metadata", "image_column", "encoding")
 RUNS_A_MODEL = ("n_jobs", "device", "cache", "verbose")
 
@@ -68,6 +70,8 @@ def chosen_settings(context: Context) -> dict[str, Any]:
         chosen["verbose"] = not chosen["verbose"]
     if str(chosen.get("n_topics")).removeprefix("-").isdecimal():
         chosen["n_topics"] = int(chosen["n_topics"])
+    with suppress(KeyError, ValueError):
+        chosen["frame_every"] = float(chosen["frame_every"].removesuffix("s"))
     return chosen
 
 
@@ -96,7 +100,7 @@ def _parameter(name: str) -> inspect.Parameter:
 def _setting_option(setting: Declaration) -> tuple[Any, Any]:
     kind = Path if os.PathLike in setting.types else str if setting.choices else setting.types[0]
     default = "" if kind is bool else setting.rule or setting.default
-    words = [setting.type_text[:3].upper()] * len(setting.types) + list(setting.choices)
+    words = [each.__name__.upper() for each in setting.types] + list(setting.choices)
     return kind, Option(
         *setting.flags,
         help=("Show no progress or notices." if setting.name == "verbose" else setting.help)

@@ -8,7 +8,14 @@ from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, READS_TABLES, RUNS_A_MODEL, chosen_metadata, takes
+from pictopics.cli.declared import (
+    READS_IMAGES,
+    READS_NEW_IMAGES,
+    READS_TABLES,
+    RUNS_A_MODEL,
+    chosen_metadata,
+    takes,
+)
 from pictopics.cli.fitting import new_model
 from pictopics.cli.printing import print_json, print_table, say
 
@@ -16,7 +23,7 @@ SWEEP_SETTINGS = "preset model n_words focus encoder features n_sweeps random_st
 TestSources = Annotated[list[str] | None, Option("--on", help="Test images, or test counts.")]
 
 
-@takes(*READS_TABLES, "tags_column", *READS_IMAGES)
+@takes(*READS_TABLES, "tags_column", *READS_NEW_IMAGES)
 def evaluate(
     context: Context,
     folder: o.ModelFolder,
@@ -113,7 +120,7 @@ def intrusion(
         say(result)
 
 
-@takes(*READS_TABLES, "tags_column", *SWEEP_SETTINGS, *READS_IMAGES)
+@takes(*READS_TABLES, "tags_column", *SWEEP_SETTINGS, *READS_NEW_IMAGES)
 def sweep(
     context: Context,
     output: o.Output,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
-from pictopics.base.settings import RUNTIME_OPTIONS
+from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS
 from pictopics.cli.declared import chosen_settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 ModelFolder = Annotated[Path, Argument(metavar="DIR", help="A folder that `fit` wrote.")]
 # Sources are strings, since a Path would collapse the two slashes of a URL.
-SOURCE_HELP = "Folders, images, archives, shards or URLs such as s3://bucket/photos."
+SOURCE_HELP = "Folders, images, videos, PDFs, archives, shards or URLs such as s3://bucket/photos."
 Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE_HELP)]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
 OptionalOutput = Annotated[Path | None, Option("--output", "-o", help="Where to write.")]
@@ -49,7 +49,8 @@ def open_model(context: Context, folder: Path) -> "VisualTopicModel":
     from pictopics.model import load
 
     chosen = chosen_settings(context)
-    return load(folder, **{name: chosen[name] for name in RUNTIME_OPTIONS if name in chosen})
+    names = [*RUNTIME_OPTIONS, *MEDIA_SETTINGS]
+    return load(folder, **{name: chosen[name] for name in names if name in chosen})
 
 
 @contextmanager

@@ -6,13 +6,13 @@ from typer import Argument, Context, Option
 
 from pictopics.base.files.guard import check_result_file
 from pictopics.cli import options as o
-from pictopics.cli.declared import READS_IMAGES, takes
+from pictopics.cli.declared import READS_IMAGES, READS_NEW_IMAGES, takes
 from pictopics.cli.printing import write_result
 
 WITHOUT_INDEX = ", from the motifs and a sample of the images; `index` makes this more exact"
 
 
-@takes(*READS_IMAGES)
+@takes(*READS_NEW_IMAGES)
 def search(
     context: Context,
     folder: o.ModelFolder,

@@ -13,6 +13,8 @@ OTHER_NAMES = {
     "tags=False": "--no-tags",
     "trim=True": "--trim",
     "all_images=True": "--all-images",
+    "all_pages=True": "--all-pages",
+    'cluster=""': '--cluster ""',
     "copies=True": "--copies",
     "source": "--in",
     "topics=[...]": "--topic",

@@ -16,6 +16,7 @@ from pictopics.core.vocabulary import Vocabulary
 from pictopics.encoders.devices import has_bfloat16
 from pictopics.encoders.hub import find_checkpoint
 from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
+from pictopics.sources.names import PDF, VIDEO
 from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
@@ -137,6 +138,11 @@ class Recipe(Settings[Never]):
         smaller = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
         usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
         return replace(self, image_size=self.image_size or usual)
+
+    def having_read(self, kinds: frozenset[str]) -> "Recipe":
+        """Record the kinds of file that were read unasked, so that new sources are read alike."""
+        every = self.frame_every or ("shot" if VIDEO in kinds else None)
+        return replace(self, frame_every=every, all_pages=self.all_pages or PDF in kinds)
 
     @property
     def _has_usual_encoder(self) -> bool:

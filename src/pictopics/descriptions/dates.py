@@ -24,6 +24,8 @@ HAS_YEAR = re.compile(
     r"|^-?\d{9}|\d\W*(BC|B\.C|AD|CE|th c)|^-\d{4}"
 )
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:.*)?")
+# The time of a frame in its video.
+SECONDS = re.compile(r"\d{1,7}\.\d{3}")
 NO_DATE = MISSING | {
     *("nat", "unknown", "?", "undated", "no date"),
     *("n.d.", "n.d", "nd", "s.d.", "s.a.", "s.f.", "o.j.", "o.d."),
@@ -47,6 +49,8 @@ def date_columns(metadata: Metadata) -> list[str]:
         key = column_key(name)
         is_usual = key.endswith(DATE_ENDINGS) or key.startswith("date")
         texts = [text for text in cells.unique()[:1000] if not _is_blank(text)]
+        if is_named(name, "time") and all(map(SECONDS.fullmatch, texts)):
+            continue
         # A name is not enough: "candidate" ends in "date".
         looks = HAS_YEAR.search if is_usual or DATE_WORDS.search(key) else ISO_DATE.fullmatch
         if 2 * sum(bool(looks(text)) for text in texts) > len(texts):

@@ -27,6 +27,7 @@ from pictopics.descriptions.metadata import (
     is_named,
     one_row_each,
 )
+from pictopics.descriptions.parts import own_part_columns, with_part_columns
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.descriptions.shards import rows_in_shards
 from pictopics.descriptions.tag_lists import SPLITTINGS
@@ -122,7 +123,7 @@ def with_tables(
     joiner = options.joiner(ImageIndex(ids, [None] * len(ids)), progress)
     matched = joiner.named(options.tables)
     new = one_row_each(stacked(matched), len(ids), progress)
-    ours = folder_columns(metadata, ids)
+    ours = [*folder_columns(metadata, ids), *own_part_columns(metadata, ids)]
     label_is_ours = not metadata.label or is_named(metadata.label, *FOLDER_COLUMNS)
     metadata = metadata.making_room(ours, new, progress)
     for table in matched:  # An empty cell in a corrected table clears the old value.
@@ -153,6 +154,7 @@ def describe(
     metadata = metadata.labelled(find_column(folders, LABEL_COLUMNS))
     metadata = metadata.making_room(list(folders), theirs, progress)
     metadata = metadata.adding(exported).adding(theirs).keeping(given)
+    metadata = with_part_columns(metadata, ids, progress, cluster=True)
     usual = find_column(metadata.cells, CLASS_COLUMNS if metadata.label else LABEL_COLUMNS)
     metadata = metadata.labelled(options.label_column or usual)
 
@@ -161,7 +163,7 @@ def describe(
     reader = TermReader(options.tags_as, options.known_tags, progress)
     if options.tags is not True:
         whole = collection.whole or collection
-        cells = cells_by_image(options.tags, _index_of(whole), whole.table, progress)
+        cells = cells_by_image(options.tags, _index_of(whole), whole, progress)
         cells = [cells[position] for position in collection.positions] or cells
         return metadata, reader.terms_of(cells, "the tags given")
     if options.tags_columns:

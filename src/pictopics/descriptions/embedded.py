@@ -11,6 +11,7 @@ from pictopics.descriptions.xmp import read_keywords
 from pictopics.sources.decode import readable_formats
 from pictopics.sources.items import FileItem, Item
 from pictopics.sources.members import MemberItem
+from pictopics.sources.names import PDF, VIDEO, media_kind
 from pictopics.sources.outages import patiently
 
 IPTC_KEYWORDS = (2, 25)
@@ -24,6 +25,8 @@ def embedded_keywords(item: Item) -> list[bytes]:
     """
     keywords: list[bytes] = []
     if not isinstance(item.archive if isinstance(item, MemberItem) else item, FileItem):
+        return keywords
+    if isinstance(item, MemberItem) and media_kind(item.id) in (VIDEO, PDF):
         return keywords
     with ignoring(Exception):
         patiently(partial(_add_keywords, item, keywords), item.id)

@@ -17,6 +17,7 @@ from pictopics.descriptions.tags import TermReader, Terms
 from pictopics.descriptions.words import split_tags
 from pictopics.sources.decode import decoding
 from pictopics.sources.items import Collection, Item
+from pictopics.sources.media.parts import file_of
 from pictopics.sources.text_files import decode_texts
 
 T = TypeVar("T")
@@ -30,7 +31,9 @@ class FileFacts:
     """`encoding` is that of the text that is not Unicode, or None to detect it."""
 
     def __init__(self, collection: Collection, encoding: str | None, runtime: Runtime) -> None:
-        self._items, self._sidecars = collection.items, SidecarReader(collection)
+        # A frame or page has the facts of its file.
+        self._items = list(map(file_of, collection.items))
+        self._sidecars = SidecarReader(collection)
         self._encoding, self._runtime = encoding, runtime
         self._notice = runtime.progress.notice
 
@@ -127,8 +130,12 @@ class FileFacts:
         return [[next(texts).strip() for _ in each] for each in lists]
 
     def _each(self, title: str, read: Callable[[Item], T]) -> list[T]:
-        results = self._runtime.executor.map(read, self._items)
-        return list(self._runtime.progress.track(title, results, len(self._items)))
+        files = {item.id: item for item in self._items}
+        results = self._runtime.executor.map(read, files.values())
+        found = dict(
+            zip(files, self._runtime.progress.track(title, results, len(files)), strict=True)
+        )
+        return [found[item.id] for item in self._items]
 
 
 def _has_letters(text: str) -> bool:

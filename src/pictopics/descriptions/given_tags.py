@@ -4,6 +4,7 @@ import os
 from collections.abc import ItemsView, Iterable, Mapping, Set
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
@@ -11,12 +12,16 @@ from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import text_of
 from pictopics.descriptions.matching import ImageIndex
 from pictopics.sources.columns import looks_like_file
+from pictopics.sources.items import Collection
 
 
 def cells_by_image(
-    tags: Any, index: ImageIndex, listing: pd.DataFrame | None, progress: Progress
+    tags: Any, index: ImageIndex, collection: Collection, progress: Progress
 ) -> list[list[str | list[str]]]:
-    """Each image's cells. `listing` is the DataFrame that lists the images, if one does."""
+    """Each image's cells. An entry for a video or document is that of all its pictures."""
+    listing, origins = collection.table, collection.origins
+    if listing is not None and origins:
+        listing = listing.iloc[np.unique(origins, return_index=True)[1]]
     if isinstance(tags, pd.DataFrame):
         if tags.shape[1] != 1:
             raise PictopicsError(
@@ -43,8 +48,11 @@ def cells_by_image(
     if entries and all(map(_is_named, entries)):
         return _by_name(entries, index, progress)
     cells = [[_cell(entry)] for entry in entries]
+    if origins and len(cells) == origins[-1] + 1:
+        return [cells[position] for position in origins]
     if len(cells) != len(index):
-        raise PictopicsError(f"`tags` needs {len(index):,} entries, not {len(cells):,}.")
+        by_file = f", or {origins[-1] + 1:,} with one for each file" if origins else ""
+        raise PictopicsError(f"`tags` needs {len(index):,} entries{by_file}, not {len(cells):,}.")
     return cells
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from pictopics.base.errors import PictopicsError
 from pictopics.descriptions.matching import Matches
 from pictopics.sources.columns import IMAGE_COLUMNS, column_key
+from pictopics.sources.names import split_id
 
 Match = Callable[[list[Any]], Matches]
 
@@ -90,10 +91,17 @@ def _n_found(cells: pd.Series, match: Match, n_tried: int) -> float:
     """How many images the column names, estimated from cells spread evenly through it."""
     distinct = sorted({cell if isinstance(cell, str) else tuple(cell) for cell in cells}, key=str)
     tried = distinct[:: -(-len(distinct) // n_tried)]
-    images = {image for image in match(tried).images if image >= 0}
+    matches = match(tried)  # The name of a video or document counts once.
+    images = {i for i in dict(zip(matches.names, matches.images, strict=True)).values() if i >= 0}
     return len(images) * len(distinct) / len(tried)
 
 
 def _disagree(one: pd.Series, other: pd.Series, match: Match) -> bool:
     first, second = (match(list(cells)).by_row() for cells in (one, other))
-    return any(first[row] != second[row] for row in first.keys() & second.keys())
+    # One may name a video or document, and the other a picture of it.
+    differing = [row for row in first.keys() & second.keys() if first[row] != second[row]]
+    return any(not _names_a_part(one.iloc[row], other.iloc[row]) for row in differing)
+
+
+def _names_a_part(one: object, other: object) -> bool:
+    return split_id(str(one))[0] == split_id(str(other))[0]

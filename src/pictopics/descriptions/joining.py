@@ -16,6 +16,7 @@ from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.given_table import GivenTable
 from pictopics.descriptions.image_column import choose_image_column
 from pictopics.descriptions.matching import ImageIndex
+from pictopics.descriptions.parts import narrowed_to_pages
 from pictopics.descriptions.tables import OTHER_WORKBOOKS, SUFFIXES, TEXT_SUFFIXES, table_in
 from pictopics.sources.columns import (
     IMAGE_COLUMNS,
@@ -177,7 +178,7 @@ class Joiner:
                 "the images' paths, which `image_column` can name."
             )
         self.progress.notice(f"{name}: {matches.summary()}, by the column {column!r}{guess}.")
-        by_row = matches.by_row()
+        by_row = narrowed_to_pages(matches.by_row(), table, self.index.ids)
         ids = {row: [self.index.ids[image] for image in images] for row, images in by_row.items()}
         self.given.append(GivenTable.of(source, self.encoding, column, ids))
         pairs = [(row, image) for row, images in by_row.items() for image in images]

@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from pictopics.base.redaction import without_secrets
 from pictopics.descriptions.words import printed_list
 from pictopics.sources.columns import looks_like_file
-from pictopics.sources.names import IMAGE_SUFFIXES, id_of, is_url
+from pictopics.sources.names import PICTURE_SUFFIXES, id_of, is_url, split_id
 
 UNMATCHED, AMBIGUOUS = -1, -2
 CAPTION_NUMBER = re.compile(r"(?:(?<=\.\w{3})|(?<=\.\w{4}))#\d+$")
@@ -32,7 +32,10 @@ def location(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Matches:
-    """For each name in the table, its row, and the image's position, `UNMATCHED` or `AMBIGUOUS`."""
+    """For each name in the table, its row, and the image's position, `UNMATCHED` or `AMBIGUOUS`.
+
+    The name of a video or document is repeated for each of its pictures.
+    """
 
     names: list[str]
     rows: list[int]
@@ -63,11 +66,17 @@ class Matches:
 
 
 class ImageIndex:
-    """Finds images by id or, where `paths` has one, by their location on disk."""
+    """Finds images by id or, where `paths` has one, by their location on disk.
+
+    It looks for files, and numbers them. `_pictures` has each one's images, by their fragments.
+    """
 
     def __init__(self, ids: Sequence[str], paths: Sequence[Path | None]) -> None:
-        self.ids = ids
-        self._ids = [normal(id_) for id_ in ids]
+        self.ids, files = ids, defaultdict[str, dict[str, int]](dict)
+        for image, (file, fragment) in enumerate(map(split_id, ids)):
+            files[file][fragment] = image
+        self._pictures, self._ids = list(files.values()), list(map(normal, files))
+        paths = [paths[next(iter(pictures.values()))] for pictures in self._pictures]
         self._places = [
             location(path) if path else id_ for id_, path in zip(self._ids, paths, strict=True)
         ]
@@ -87,7 +96,7 @@ class ImageIndex:
                     self._by_number[_unpadded(form)].append(image)
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.ids)
 
     def is_mentioned_in(self, data: bytes) -> bool:
         """Whether a file that could not be parsed holds the name of some image."""
@@ -115,10 +124,10 @@ class ImageIndex:
             if not isinstance(cell, str):
                 return list(cell) or [""]
             cell = CAPTION_NUMBER.sub("", cell)
-            return [cell] if find(cell) else _listed_names(cell)
+            return [cell] if find(_file_in(cell)) else _listed_names(cell)
 
         named = [(row, name) for row, cell in enumerate(cells) for name in names_in(cell)]
-        found = {name: find(name) for _, name in named}
+        found = {file: find(file) for file in (_file_in(name) for _, name in named)}
         # Other forms of a name are used only for images that nothing matches as it is written.
         taken = {images[0] for images in found.values() if len(images) == 1}
         claims: dict[int, set[str]] = defaultdict(set)
@@ -132,14 +141,20 @@ class ImageIndex:
                 for image in found[name]:
                     claims[image].add(_path_in(name))
 
-        def verdict(name: str) -> int:
-            images = found[name]
-            if len(images) > 1 or (images and len(claims[images[0]]) > 1):
-                return AMBIGUOUS
-            return images[0] if images else UNMATCHED
+        def verdict(name: str) -> list[int]:
+            files, fragment = found[_file_in(name)], split_id(name.strip())[1]
+            if len(files) > 1 or (files and len(claims[files[0]]) > 1):
+                return [AMBIGUOUS]
+            pictures = self._pictures[files[0]] if files else {"": UNMATCHED}
+            return [pictures.get(fragment, UNMATCHED)] if fragment else list(pictures.values())
 
-        names = [name for _, name in named]
-        return Matches(names, [row for row, _ in named], [verdict(name) for name in names])
+        matches = Matches([], [], [])
+        for row, name in named:
+            images = verdict(name)
+            matches.names.extend([name] * len(images))
+            matches.rows.extend([row] * len(images))
+            matches.images.extend(images)
+        return matches
 
     def _by_other_form(self, name: str, base: str | None) -> list[int]:
         """As a URL, the end of a path, an upload to Label Studio, or a number without its zeros."""
@@ -178,6 +193,12 @@ class ImageIndex:
         return next((self._loose[tail] for tail in tails if tail in self._loose), [])
 
 
+def _file_in(name: str) -> str:
+    """The name without any fragment for a frame or page."""
+    file, fragment = split_id(name.strip())
+    return file if fragment else name
+
+
 def _listed_names(cell: str) -> list[str]:
     """The names in a cell such as "a.jpg|b.jpg". "Smith, 1.jpg" is one name."""
     if cell.startswith("[") and cell.endswith("]"):
@@ -202,7 +223,7 @@ def _unpadded(name: str) -> str:
 
 
 def _loose_forms(name: str) -> set[str]:
-    """The name in folded case, with and without its image extension."""
+    """The name in folded case, with and without its extension."""
     name = name.casefold()
     stem, suffix = posixpath.splitext(name)
-    return {name, stem} if suffix in IMAGE_SUFFIXES else {name}
+    return {name, stem} if suffix in PICTURE_SUFFIXES else {name}

@@ -12,6 +12,7 @@ from pictopics.base.progress import Progress
 from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.tables import read_table
 from pictopics.sources.items import Collection, Seekable
+from pictopics.sources.media.parts import file_of
 from pictopics.sources.members import MemberItem
 from pictopics.sources.names import can_be_webdataset, sample_key
 from pictopics.sources.text_files import read_text
@@ -26,7 +27,7 @@ BOOKKEEPING = ["exif", "key", "status", "error_message", "sha256", "md5"]
 def rows_in_shards(collection: Collection, progress: Progress) -> list[pd.DataFrame]:
     """Tables indexed by the images' positions."""
     by_archive: dict[Seekable, dict[int, MemberItem]] = {}
-    for position, item in enumerate(collection.items):
+    for position, item in enumerate(map(file_of, collection.items)):
         if isinstance(item, MemberItem) and can_be_webdataset(item.archive.path):
             by_archive.setdefault(item.archive, {})[position] = item
     tables, damaged = list(collection.rows), list[str]()

@@ -7,6 +7,7 @@ from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress, reworded
 from pictopics.features.worker import Failed, Outcome
 from pictopics.sources.items import Item, Skipped
+from pictopics.sources.media.parts import can_be_opened
 
 
 @dataclass
@@ -18,6 +19,7 @@ class Tally:
     n_encoded: int = 0
     n_multipage: int = 0
     first_multipage: str = ""
+    has_unread_pages: bool = False
 
     def count(self, item: Item, outcome: Outcome) -> None:
         if isinstance(outcome, Failed):
@@ -28,6 +30,7 @@ class Tally:
         if outcome.multipage:
             self.n_multipage += 1
             self.first_multipage = self.first_multipage or item.id
+            self.has_unread_pages |= can_be_opened(item)
 
     def require_an_image(self, n_files: int) -> None:
         if not self.n_stored:
@@ -46,7 +49,8 @@ class Tally:
         for image, reason in self.skipped[:3]:
             progress.notice(f"Skipped {image}: {reason}.")
         if self.n_multipage:
+            advice = " `all_pages=True` reads every page of a TIFF." * self.has_unread_pages
             progress.notice(
                 f"Found {count_of(self.n_multipage, 'file')} with several pages or frames, such as "
-                f"{self.first_multipage}; only the first of each is used."
+                f"{self.first_multipage}; only the first of each is used.{advice}"
             )

@@ -11,13 +11,14 @@ from pictopics.base.corpus import Corpus
 from pictopics.base.errors import NothingReadableError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
-from pictopics.base.progress import Progress
+from pictopics.base.progress import Progress, silent
 from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState
 from pictopics.descriptions.appending import appended, has_sources
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, describe
 from pictopics.descriptions.metadata import Metadata
+from pictopics.descriptions.parts import own_part_columns, with_part_columns, without_part_columns
 from pictopics.descriptions.tags import Tags, Terms
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
@@ -74,7 +75,7 @@ def add_images(
             folded_in(fitted, features),
             ids=[*state.ids, *ids],
             n_added=state.n_added + len(ids),
-            metadata=_with_metadata(fitted, metadata, features, collection).keeping(tables),
+            metadata=_with_metadata(fitted, metadata, features, collection, ids).keeping(tables),
             tags=state.tags and _with_terms(state.tags, terms, len(ids), runtime.progress),
             tag_index=extended_tag_index(fitted, features),
             skipped=_still_skipped(state, features),
@@ -141,8 +142,9 @@ def folded_in(state: ModelState, features: FeatureSet) -> ModelState:
 
 
 def _with_metadata(
-    state: ModelState, new: Metadata, features: FeatureSet, collection: Collection
+    state: ModelState, new: Metadata, features: FeatureSet, collection: Collection, ids: list[str]
 ) -> Metadata:
+    """`ids` are those that the images of `features` get in the model."""
     fitted, old = state.ids[: state.n_fitted], state.metadata
     depth = min(id_.count("/") for id_ in fitted)
     lacks_source = "" in collection.roots and has_sources(old, fitted)
@@ -150,7 +152,9 @@ def _with_metadata(
         with_outer_folders(item, 1 if lacks_source else depth - item.id.count("/"))
         for item, *_ in features.records
     ]
-    joined = appended(old, new, fitted, paths)
+    joined = appended(old, without_part_columns(new, features.ids), fitted, paths)
+    are_first = not own_part_columns(old, state.ids)
+    joined = with_part_columns(joined, [*state.ids, *ids], silent(), cluster=are_first)
     survey_design(joined)  # Weights that cannot be used are never saved.
     for notice in date_notices(replace(new, date_format=old.date_format), list(new.cells)):
         features.runtime.progress.notice(notice)

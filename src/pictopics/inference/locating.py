@@ -18,9 +18,11 @@ from pictopics.core.state import ModelState
 from pictopics.descriptions.matching import normal
 from pictopics.features.places import places_of, remember_place
 from pictopics.features.worker import Failed, read_content
-from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.collect import ImageSource, list_files
 from pictopics.sources.items import Collection, FileItem, Item
-from pictopics.sources.names import is_url
+from pictopics.sources.media.files import MediaFile
+from pictopics.sources.media.parts import PartItem, with_parts
+from pictopics.sources.names import endings, is_url, split_id
 
 # A place holds a model's images if one of this many files is the one that the model read.
 FILES_CHECKED = 5
@@ -36,7 +38,7 @@ def locate(state: ModelState, source: ImageSource | None, runtime: Runtime) -> d
     if source is None:
         places = remembered_collections(state, runtime)
         return _match(state, [item for place in places for item in place.items])
-    collection = collect(source, runtime)
+    collection = _listed(state, source, runtime)
     found = _match(state, collection.items)
     if _are_originals(state, found):
         remember_place(state.fingerprint, collection.sources, runtime)
@@ -53,14 +55,15 @@ def locate_by_id(
     """
     given = [[os.fspath(source)]] if isinstance(source, str | os.PathLike) else []
     ids, is_missing, result = state.ids, np.ones(len(state.ids), bool), []
+    files = [split_id(id_)[0] for id_ in ids]
     is_inside = [not (os.path.isabs(id_) or ".." in id_) for id_ in ids]  # noqa: PTH117 (slow)
     for sources in [*given, *places_of(state.fingerprint, runtime)]:
         if len(sources) > 1 or not is_missing.any() or not os.path.isdir(sources[0]):  # noqa: PTH112
             continue
         folder = Path(sources[0]).absolute()
-        has = np.array([os.path.isfile(f"{folder}/{id_}") for id_ in ids]) & is_inside  # noqa: PTH113
+        has = np.array([os.path.isfile(f"{folder}/{file}") for file in files]) & is_inside  # noqa: PTH113
         rows = np.flatnonzero(has)[:: has.sum() // FILES_CHECKED + 1].tolist()
-        if _are_originals(state, {row: FileItem(ids[row], folder / ids[row]) for row in rows}):
+        if _are_originals(state, {row: item_in(folder, ids[row]) for row in rows}):
             result.append((folder, has))
             is_missing &= ~has
             if sources in given:
@@ -75,11 +78,24 @@ def remembered_collections(state: ModelState, runtime: Runtime) -> Iterator[Coll
         if not remaining:
             continue
         try:
-            collection = collect(remaining, runtime)
+            collection = _listed(state, remaining, runtime)
             if _are_originals(state, _match(state, collection.items)):
                 yield collection
         except PictopicsError as error:
             runtime.progress.notice(str(error))
+
+
+def item_in(folder: Path, id_: str) -> Item:
+    """The item whose id is its path below `folder`."""
+    name, fragment = split_id(id_)
+    file = FileItem(name, folder / name)
+    return PartItem(id_, MediaFile(file), fragment) if fragment else file
+
+
+def _listed(state: ModelState, source: ImageSource, runtime: Runtime) -> Collection:
+    """Frames and pages are found by their ids, however they were chosen, so no video is scanned."""
+    files = list_files(source, runtime.progress)
+    return replace(files, items=with_parts([*files.items, *files.media], state.ids), media=[])
 
 
 def digest_of(item: Item) -> str:
@@ -104,11 +120,11 @@ def _match(state: ModelState, items: Sequence[Item]) -> dict[int, Item]:
     by_id, by_ending = defaultdict(list), defaultdict(list)
     for position, item in enumerate(items):
         by_id[id_ := normal(item.id)].append(position)
-        for ending in _endings(id_):
+        for ending in endings(id_):
             by_ending[ending].append(position)
 
     def candidates(id_: str) -> list[int]:
-        shorter = (by_id[ending] for ending in _endings(id_) if ending in by_id)
+        shorter = (by_id[ending] for ending in endings(id_) if ending in by_id)
         return by_id.get(id_) or by_ending.get(id_) or next(shorter, [])
 
     options = list(map(candidates, ids))
@@ -133,10 +149,3 @@ def _match(state: ModelState, items: Sequence[Item]) -> dict[int, Item]:
 
     found = ((at, row) for row in range(len(ids)) if (at := position_of(row)) is not None)
     return {row: with_id(items[position], state.ids[row]) for position, row in sorted(found)}
-
-
-def _endings(id_: str) -> Iterator[str]:
-    """The id, and then the id without one more folder each time."""
-    while id_:
-        yield id_
-        id_ = id_.partition("/")[2]

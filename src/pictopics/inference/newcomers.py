@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import count
 
 from pictopics.base.execution.runtime import Runtime
@@ -9,6 +10,8 @@ from pictopics.core.state import ModelState
 from pictopics.descriptions.matching import location, normal
 from pictopics.inference.locating import digest_of
 from pictopics.sources.items import Item
+from pictopics.sources.media.parts import PartItem, file_of
+from pictopics.sources.names import split_id
 
 
 class Newcomers:
@@ -23,6 +26,11 @@ class Newcomers:
         self._held = {normal(id_): (id_, key) for id_, key in zip(state.ids, digests, strict=True)}
         self._id_of = dict(zip(digests[::-1], state.ids[::-1], strict=True))
         self._taken = {*self._held, *(normal(item.id) for item in items)}
+        # A picture of each video or document that the model has, as its fragment and digest.
+        parts = ((*split_id(id_), key) for id_, (_, key) in self._held.items())
+        self._files = {file: (fragment, key) for file, fragment, key in parts if fragment}
+        self._files_listed = {normal(file_of(item).id) for item in items}
+        self._file_ids: dict[str, str] = {}
         self.known: dict[str, str] = {}
 
     def worth_encoding(self, runtime: Runtime) -> list[Item]:
@@ -49,11 +57,27 @@ class Newcomers:
 
     def free_id(self, item: Item) -> str:
         """The item's own id, unless another picture has that."""
+        if isinstance(item, PartItem):
+            return f"{self._free_file_id(item)}#{item.fragment}"
         if normal(item.id) not in self._held:
             return item.id
         id_ = next(id_ for id_ in _possible_ids(item) if normal(id_) not in self._taken)
         self._taken.add(normal(id_))
         return id_
+
+    def _free_file_id(self, item: PartItem) -> str:
+        """The pictures of a file share its id, which no other video or document may have."""
+        file = item.file.item
+
+        def suits(id_: str) -> bool:
+            if held := self._files.get(normal(id_)):
+                return digest_of(replace(item, fragment=held[0])) == held[1]
+            return id_ == file.id or normal(id_) not in self._files_listed
+
+        if file.id not in self._file_ids:
+            self._file_ids[file.id] = id_ = next(filter(suits, _possible_ids(file)))
+            self._files_listed.add(normal(id_))
+        return self._file_ids[file.id]
 
 
 def with_outer_folders(item: Item, n: int) -> str:

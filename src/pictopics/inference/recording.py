@@ -15,7 +15,8 @@ from pictopics.core.state import ModelState
 from pictopics.encoders.devices import choose_device
 from pictopics.encoders.image_text import NO_MODEL, chosen_text_model
 from pictopics.features.places import places_of, remember_place
-from pictopics.sources.names import is_url
+from pictopics.sources.media.listing import EXTRAS
+from pictopics.sources.names import is_url, media_kind, split_id
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 IMAGE_LIBRARIES = ("torch", "transformers", "pillow")
@@ -47,6 +48,9 @@ def with_provenance(
         else:
             arguments[name] = list(map(str, values))
     libraries = LIBRARIES + IMAGE_LIBRARIES * bool(state.vision)
+    parts = map(split_id, state.ids if state.vision else ())
+    kinds = {media_kind(file) for file, fragment in parts if fragment}
+    libraries += tuple(module for kind, (module, _) in EXTRAS.items() if kind in kinds)
     versions = {"pictopics": __version__, "Python": platform.python_version()}
     versions |= {name: version(name) for name in libraries}
     provenance = Provenance(versions, arguments, tuple(objects), _device(state, runtime))

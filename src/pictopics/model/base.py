@@ -13,7 +13,14 @@ from sklearn.exceptions import NotFittedError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.own_encoders import is_own
 from pictopics.base.progress import Progress
-from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, PathLike, RuntimeOptions, Settings
+from pictopics.base.settings import (
+    DEFAULTS,
+    MEDIA_SETTINGS,
+    RUNTIME_OPTIONS,
+    PathLike,
+    RuntimeOptions,
+    Settings,
+)
 from pictopics.core.edits import Edit
 from pictopics.core.later_metadata import noting_metadata
 from pictopics.core.recipe import FOCUS_DEFAULTS, PRESETS, START_DEFAULTS, Recipe
@@ -64,6 +71,9 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
         """The options for running a job, for internal use. This is not a stable interface."""
         options = {name: getattr(self, name) for name in RUNTIME_OPTIONS}
         own = self.encoder if is_own(self.encoder) else None
+        # A fit records that it read videos or PDFs, even if it was not asked to.
+        fitted = self._topics.state.recipe if self.__sklearn_is_fitted__() else self
+        options |= {name: getattr(self, name) or getattr(fitted, name) for name in MEDIA_SETTINGS}
         return Runtime(**options, progress=Progress(self.verbose), own_encoder=own)
 
     def _as_given(self, *, with_tags: bool) -> Settings[None]:
@@ -99,7 +109,7 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
 
     def _with_rows(self, table: pd.DataFrame, source: Any) -> pd.DataFrame:
         """For results with several rows for an image, or in another order than `source`."""
-        return with_source_rows(table, source) if self.view_.state.vision else table
+        return with_source_rows(table, source, self.runtime) if self.view_.state.vision else table
 
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():

@@ -70,7 +70,9 @@ class FeatureMethods(ModelBase):
         table.attrs["skipped"] = dict(tally.skipped)
         if samples is None:
             return labelled(table, collection.listing)
-        return self._features(level, table, samples, [item.id for item in collection.items])
+        ids = [item.id for item in collection.items]
+        rows = None if samples.places is None else collection.origins
+        return self._features(level, table, samples, ids, rows)
 
     def transform_to_file(
         self, source: ImageSource | CountsSource, path: PathLike, *, of: LevelName = "topics"
@@ -183,10 +185,21 @@ class FeatureMethods(ModelBase):
         return self._is_step or hasattr(self, "_sklearn_output_config")
 
     def _features(
-        self, level: Level, table: pd.DataFrame, samples: Samples, ids: list[str]
+        self,
+        level: Level,
+        table: pd.DataFrame,
+        samples: Samples,
+        ids: list[str],
+        rows: list[int] | None,
     ) -> Shares:
-        """`table` has the readable ones among the distinct images, which are `ids`."""
+        """`table` has the readable ones among the distinct images, which are `ids`.
+
+        Images that share one of `rows` are from one video or document, which gets their mean.
+        """
         shares = table.set_index("image").reindex(ids)
+        if rows:
+            firsts = np.unique(rows, return_index=True)[1]
+            shares = shares.groupby(np.array(rows)).mean().set_axis(shares.index[firsts])
         if missing := list(shares.index[shares.iloc[:, 0].isna()]):
             shares.loc[missing] = level.mean_shares
             message = (

@@ -29,7 +29,7 @@ from pictopics.inference.text_search import match_text, query_vector
 from pictopics.model.base import ModelBase, as_path
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
-from pictopics.sources.names import IMAGE_SUFFIXES
+from pictopics.sources.names import PICTURE_SUFFIXES, split_id
 from pictopics.training.predicted_tags import ready_to_tag
 
 
@@ -125,7 +125,8 @@ class SearchMethods(ModelBase):
         ):
             return True
         path = as_path(query) if query.startswith("~/") else query
-        return os.path.isfile(path) or query.lower().endswith(tuple(IMAGE_SUFFIXES))  # noqa: PTH113
+        is_named = query.lower().endswith(tuple(PICTURE_SUFFIXES)) or split_id(query)[1]
+        return os.path.isfile(path) or bool(is_named)  # noqa: PTH113
 
     def _search_by_tags(
         self, query: str, source: ImageSource | CountsSource | None, top: int, method: Method

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.checks import check_whole
 from pictopics.base.own_encoders import PatchEncoder
-from pictopics.base.settings import DEFAULTS, RUNTIME_OPTIONS, SETTINGS, PathLike
+from pictopics.base.settings import DEFAULTS, MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
@@ -38,11 +38,11 @@ from pictopics.model.saving import SavingMethods
 from pictopics.model.searching import SearchMethods
 from pictopics.model.sharing import SharingMethods
 from pictopics.model.tagging import TaggingMethods
-from pictopics.sources.collect import ImageSource, collect
+from pictopics.sources.collect import ImageSource
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.in_memory import take_parts
 from pictopics.sources.samples import Samples, labelled
-from pictopics.sources.sampling import SAMPLE_STREAM, sample_of
+from pictopics.sources.sampling import SAMPLE_STREAM, collect_sample, size_of
 from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 
@@ -138,8 +138,9 @@ class VisualTopicModel(
         Parameters
         ----------
         source : path, URL, image, list of these, DataFrame or Dataset
-            Folders, image files, archives or URLs; PIL images, arrays or bytes; or a DataFrame or
-            Hugging Face data set that lists images. An image in memory gets its position as its id.
+            Folders, image files, videos, PDFs, archives or URLs; PIL images, arrays or bytes; or a
+            DataFrame or Hugging Face data set that lists images. An image in memory gets its
+            position as its id.
         y : array-like, default=None
             Ignored. It does not affect the topics.
         metadata : path, DataFrame or list of these, default=None
@@ -178,7 +179,7 @@ class VisualTopicModel(
         -------
         self
         """
-        runtime = self.runtime
+        runtime = replace(self.runtime, frame_every=self.frame_every, all_pages=self.all_pages)
         if limit is not None:
             check_whole("`limit`", limit, 1)
         options = DescriptionOptions(
@@ -198,11 +199,11 @@ class VisualTopicModel(
         # The firm tie of the consensus start would stop seed words from shaping their topics.
         usual_start = DEFAULTS["start"] if seed_words is None else "context"
         recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
-        collection = sample_of(collect(source, runtime), limit, recipe.rng(SAMPLE_STREAM))
+        collection = collect_sample(source, runtime, limit, recipe.rng(SAMPLE_STREAM))
         if collection.whole:
             runtime.progress.notice(
-                f"Fitting a sample: {limit:,} of {len(collection.whole.items):,} images. Later, "
-                "fit without `limit`, or `add` the rest to these topics."
+                f"Fitting a sample: {size_of(collection)}. Later, fit without `limit`, or `add` "
+                "the rest to these topics."
             )
         prepared = with_matcher(prepare(collection, recipe, options, runtime))
         with threadpool_limits(1):
@@ -340,7 +341,7 @@ def load(
     folder: PathLike,
     *,
     encoder: PatchEncoder | None = None,
-    **runtime: PathLike | int | bool | None,
+    **runtime: PathLike | float | bool | None,
 ) -> VisualTopicModel:
     """Open a saved model.
 
@@ -353,7 +354,8 @@ def load(
         name and revision, and the model needs them again in order to read new images.
     **runtime
         The arguments of `VisualTopicModel` that are not saved: `n_jobs`, `device`, `cache`,
-        `strict`, `max_pixels`, `ray` and `verbose`.
+        `strict`, `max_pixels`, `ray` and `verbose`. Also `frame_every` and `all_pages`, in order to
+        read new videos and documents in another way than the fit did.
 
     Returns
     -------
@@ -362,7 +364,8 @@ def load(
     """
     folder = as_path(folder)
     view = load_view(folder)
-    model = VisualTopicModel(**asdict(view.state.recipe), **cast(Any, runtime))
+    media: dict[str, Any] = {name: runtime.pop(name) for name in MEDIA_SETTINGS if name in runtime}
+    model = VisualTopicModel(**asdict(view.state.recipe) | media, **cast(Any, runtime))
     if encoder is not None:
         check_own_encoder(view.state.require_vision().features, encoder)
         model.encoder = encoder

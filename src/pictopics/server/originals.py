@@ -7,13 +7,13 @@ import numpy as np
 
 from pictopics.base.errors import PictopicsError, UnreadableImageError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.files.digest import content_digest
 from pictopics.base.plurals import count_of
 from pictopics.core.state import ModelState
 from pictopics.features.places import places_of
-from pictopics.inference.locating import locate, locate_by_id
+from pictopics.inference.locating import item_in, locate, locate_by_id
 from pictopics.sources.collect import ImageSource
-from pictopics.sources.items import FileItem, Item
+from pictopics.sources.content import Content
+from pictopics.sources.items import Item
 from pictopics.sources.names import is_url
 
 
@@ -40,15 +40,15 @@ class Originals:
             causes += [f"{s} is gone." for s in sources if not (is_url(s) or os.path.lexists(s))]
         self.problem = self._problem(causes)
 
-    def read(self, row: int) -> bytes | None:
+    def read(self, row: int) -> tuple[Item, Content] | None:
         """None unless a file still holds the very picture that the model saw."""
         id_ = self._state.ids[row]
-        files: list[Item] = [FileItem(id_, path / id_) for path, has in self._folders if has[row]]
+        files = [item_in(path, id_) for path, has in self._folders if has[row]]
         for item in [*files, self._items[row]] if row in self._items else files:
             with suppress(UnreadableImageError):
-                data = item.read()
-                if content_digest(data) == self._state.require_vision().digests[row]:
-                    return data
+                content = Content.of(item)
+                if content.digest == self._state.require_vision().digests[row]:
+                    return item, content
         return None
 
     def _problem(self, causes: list[str]) -> str:

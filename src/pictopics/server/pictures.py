@@ -20,8 +20,8 @@ from pictopics.inference.applying import cached_features, observe_images
 from pictopics.server.originals import Originals
 from pictopics.server.remembering import Recent
 from pictopics.sources.content import Content
-from pictopics.sources.decode import decode, decoding
-from pictopics.sources.items import Collection, MemoryItem
+from pictopics.sources.decode import decoding
+from pictopics.sources.items import Collection, Item, MemoryItem
 
 THUMBNAILS_KEPT, THUMBNAIL_BYTES = 1000, 40_000
 TILE_SIDE, LARGE_SIDE = 256, 1600
@@ -55,28 +55,33 @@ class Pictures:
         return None
 
     def large(self, row: int) -> bytes:
-        return self._as_jpeg(self._read(row), LARGE_SIDE)
+        return self._as_jpeg(self._read(row)[1], LARGE_SIDE)
 
     def original(self, row: int) -> tuple[bytes, str]:
-        """The file and its media type, which its content decides and never its name."""
-        data = self._read(row)
+        """The file and its media type, which its content decides and never its name.
+
+        A frame or page is sent by itself, as a JPEG.
+        """
+        _, content = self._read(row)
+        data = content.file or b""
         with (
             suppress(OSError),
             decoding(self._runtime.max_pixels),
             Image.open(io.BytesIO(data), formats=WEB_FORMATS) as image,
         ):
             return data, f"image/{str(image.format).lower().replace('mpo', 'jpeg')}"
-        return self._as_jpeg(data, LARGEST_JPEG_SIDE), "image/jpeg"
+        return self._as_jpeg(content, LARGEST_JPEG_SIDE), "image/jpeg"
 
-    def _read(self, row: int) -> bytes:
-        data = self.originals.read(row)
-        if data is None:
+    def _read(self, row: int) -> tuple[Item, Content]:
+        found = self.originals.read(row)
+        if found is None:
             raise MissingError("This image's file was not found, or has changed since the fit.")
-        return data
+        return found
 
     def _draw(self, state: ModelState, row: int, encode: bool) -> Thumbnail:
-        item, runtime = MemoryItem(state.ids[row], self._read(row)), self._runtime
-        content = Content.of(item)
+        (item, content), runtime = self._read(row), self._runtime
+        if content.file:  # It may change before the encoder reads it.
+            item = MemoryItem(item.id, content.file)
         with decoding(runtime.max_pixels):
             picture = content.picture(TILE_SIDE, runtime.max_pixels).image
         image = cached_features(state, content, runtime)
@@ -95,10 +100,10 @@ class Pictures:
             return self._models.submit(work).result()
         return None
 
-    def _as_jpeg(self, data: bytes, side: int) -> bytes:
+    def _as_jpeg(self, content: Content, side: int) -> bytes:
         buffer, limit = io.BytesIO(), self._runtime.max_pixels
         with decoding(limit):
-            decode(data, side, limit).image.save(buffer, "JPEG", quality=90)
+            content.picture(side, limit).image.save(buffer, "JPEG", quality=90)
         return buffer.getvalue()
 
 

@@ -16,6 +16,7 @@ from pictopics.base.errors import (
 )
 from pictopics.base.files.ownership import MARKER
 from pictopics.sources import names
+from pictopics.sources.in_memory import UnusableItem
 from pictopics.sources.items import Collection, FileItem, NamedItem, Seekable, Skipped
 from pictopics.sources.listing import Listing, list_archive, side_by_side
 from pictopics.sources.members import Entry, MemberItem
@@ -85,7 +86,8 @@ def classify_files(
 ) -> tuple[list[T], list[T], Counter[str]]:
     """Return the images, the archives and a count of the other files by kind.
 
-    Tables and sidecars are added to `collection.companions`. Our own output is ignored.
+    Tables and sidecars are added to `collection.companions`, and videos and PDFs to its `media`.
+    Our own output is ignored.
     """
     outputs = tuple(name.removesuffix(MARKER) for name in files if name.endswith(f"/{MARKER}"))
     images, archives, unread = [], [], Counter[str]()
@@ -97,6 +99,8 @@ def classify_files(
             collection.companions.setdefault(file.path.parent, {})[file.path.name] = file
         if suffix in names.IMAGE_SUFFIXES:
             images.append(file)
+        elif suffix in names.MEDIA:
+            collection.media.append(file)
         elif names.is_archive(name) and not name.lower().endswith("metadata.parquet"):
             archives.append(file)
         elif suffix not in names.COMPANION_SUFFIXES:
@@ -120,4 +124,6 @@ def _members(
             members[name] = MemberItem(prefix + name, archive, name, size, contents)
         if reason and names.suffix_of(name) in names.IMAGE_SUFFIXES | names.COMPANION_SUFFIXES:
             collection.skipped.append(Skipped(prefix + name, reason))
+        elif reason and names.media_kind(name) and name not in members:
+            collection.media.append(UnusableItem(prefix + name, reason))
     return members

@@ -15,16 +15,18 @@ from PIL import Image
 
 from pictopics.base.errors import OutageError, PictopicsError, UnreadableImageError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.progress import silent
+from pictopics.base.progress import Progress, silent
 from pictopics.base.redaction import without_user
 from pictopics.sources.archives import add_archive
 from pictopics.sources.columns import IMAGE_COLUMNS, find_column
 from pictopics.sources.folder import add_folder
 from pictopics.sources.hugging_face import dataset_table, is_dataset
 from pictopics.sources.in_memory import memory_item, split_array, take_parts
-from pictopics.sources.items import Collection, FileItem
+from pictopics.sources.items import Collection, FileItem, check_distinct
 from pictopics.sources.listing import side_by_side
-from pictopics.sources.names import id_of, is_archive, is_url
+from pictopics.sources.media.listing import choose_media, open_media
+from pictopics.sources.media.parts import part_at
+from pictopics.sources.names import id_of, is_archive, is_url, split_id
 from pictopics.sources.outages import patiently
 from pictopics.sources.remote import add_remote, expand_ranges, mark_strays, path_of, survey
 from pictopics.sources.remote_files import RemoteItem
@@ -36,6 +38,15 @@ ImageSource: TypeAlias = ImageLike | Iterable[ImageLike] | pd.DataFrame
 def collect(source: ImageSource, runtime: Runtime | None = None) -> Collection:
     """Take a folder, file, archive, URL, PIL image or array; a list of these; or a table.
 
+    `runtime` says which videos and documents give their frames and pages.
+    """
+    runtime = runtime or Runtime()
+    return open_media(*choose_media(list_files(source, runtime.progress), runtime), runtime)
+
+
+def list_files(source: ImageSource, progress: Progress) -> Collection:
+    """The first step of `collect`, in which each file is one item, and none is opened.
+
     Images in memory get their position as id. A missing path is an error, except in a DataFrame
     where other rows exist: there it is skipped like any other unreadable image.
     """
@@ -46,12 +57,12 @@ def collect(source: ImageSource, runtime: Runtime | None = None) -> Collection:
     named = [part for part in parts if _is_path(part)]
     paths = [path_of(part) if is_url(part) else Path(part).expanduser() for part in named]
     on_disk = [path for part, path in zip(named, paths, strict=True) if not is_url(part)]
-    missing = dict.fromkeys(path for path in on_disk if _is_missing(path))
+    missing = dict.fromkeys(path for path in on_disk if _is_missing(path) and not part_at("", path))
     if missing and (len(missing) == len(parts) or not isinstance(source, pd.DataFrame)):
         raise PictopicsError(f"{next(iter(missing))} does not exist; check the path.")
     places = iter(zip(paths, _disambiguated(_names(paths), named), strict=True))
-    collection = Collection(progress=runtime.progress if runtime else silent())
-    collection.sources = [str(path.absolute()) for path in on_disk]
+    collection = Collection(progress=progress)
+    collection.sources = list(dict.fromkeys(split_id(str(path.absolute()))[0] for path in on_disk))
     if not isinstance(source, pd.DataFrame):  # To list its URLs again would cost a request each.
         collection.sources += filter(is_url, named)
     shards = len(parts) > 1 and any(is_archive(path.name) for path in paths)
@@ -71,18 +82,18 @@ def collect(source: ImageSource, runtime: Runtime | None = None) -> Collection:
                 elif is_archive(path.name):
                     collection.roots[prefix] = path
                     add_archive(collection, FileItem(name, path, path not in missing), prefix)
+                elif (picture := part_at(name, path)) and not os.path.lexists(path):
+                    collection.items.append(picture)
                 else:
                     collection.items.append(FileItem(name, path, path not in missing))
             else:
                 collection.items.append(memory_item(position, part))
-    if not collection.items:
+    if not (collection.items or collection.media):
         where = ", ".join(map(str, paths)) or "the list"
         causes = [f"{image}: {reason}." for image, reason in collection.skipped[:1]]
         advice = f"No images found in {where}; name a folder or archive of images."
         raise PictopicsError(" ".join([advice, *causes, *collection.notices]))
-    repeated = [id_ for id_, n in Counter(item.id for item in collection.items).items() if n > 1]
-    if repeated:
-        raise PictopicsError(f"{repeated[0]} is named twice; name each image or folder once.")
+    check_distinct(collection.items)
     if isinstance(source, pd.DataFrame):
         if collection.roots:
             raise PictopicsError("Each row of the DataFrame must be one image, not a folder.")

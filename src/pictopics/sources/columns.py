@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pictopics.base.errors import PictopicsError
-from pictopics.sources.names import IMAGE_SUFFIXES
+from pictopics.sources.names import PICTURE_SUFFIXES, split_id
 
 # In order of preference, and compared without regard to case, spaces or underscores.
 IMAGE_COLUMNS = (
@@ -39,9 +39,9 @@ def spelled_as(names: Iterable[str], known: Iterable[str]) -> list[str]:
 
 
 def looks_like_file(cell: object) -> bool:
-    """Whether a cell ends in an image's extension, before any query of a URL."""
-    name = cell.partition("?")[0] if isinstance(cell, str) else ""
-    return name[name.rfind(".") :].lower() in IMAGE_SUFFIXES
+    """Whether a cell ends in the extension of an image, video or PDF, before any query of a URL."""
+    name = split_id(cell)[0].partition("?")[0] if isinstance(cell, str) else ""
+    return name[name.rfind(".") :].lower() in PICTURE_SUFFIXES
 
 
 def require_column(table: pd.DataFrame, name: str) -> str:

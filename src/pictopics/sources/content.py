@@ -10,24 +10,37 @@ from pictopics.base.errors import OutageError, UnavailableError, UnreadableImage
 from pictopics.base.files.digest import content_digest
 from pictopics.sources.decode import Picture, decode, decoder_revision
 from pictopics.sources.items import Item
+from pictopics.sources.media.parts import DECODER_REVISION, PartItem
 
 
 @dataclass(frozen=True)
 class Content:
-    """`digest` identifies the file, and models save it. `cache_key` identifies its pixels."""
+    """`digest` identifies the file, and models save it. `cache_key` identifies its pixels.
+
+    A frame or page has a digest of its own, and is decoded only when its picture is asked for.
+    """
 
     digest: str
     cache_key: str
-    _data: bytes
+    _data: bytes | PartItem
 
     @classmethod
     def of(cls, item: Item) -> Self:
         """Read the item, or raise `UnreadableImageError`."""
+        if isinstance(item, PartItem):
+            return cls(digest := item.digest(), f"{digest}m{DECODER_REVISION}", item)
         data = item.read()
         digest, revision = content_digest(data), decoder_revision(data)
         return cls(digest, f"{digest}r{revision}" if revision else digest, data)
 
+    @property
+    def file(self) -> bytes | None:
+        """The image file, for handing on as it is. A frame or page has none."""
+        return self._data if isinstance(self._data, bytes) else None
+
     def picture(self, longest_side: int, max_pixels: int) -> Picture:
+        if isinstance(self._data, PartItem):
+            return self._data.picture(longest_side, max_pixels)
         return decode(self._data, longest_side, max_pixels)
 
 
@@ -52,7 +65,7 @@ def picture_again(
 def why_unavailable(item: Item) -> str:
     """The cause if the item's file cannot be had now, and otherwise ""."""
     try:
-        item.read()
+        item.digest() if isinstance(item, PartItem) else item.read()
     except UnreadableImageError as error:
         return error.cause if isinstance(error, UnavailableError) else ""
     return ""

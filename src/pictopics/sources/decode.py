@@ -6,7 +6,7 @@ Errors in metadata or in a later page are ignored, so that they do not cost a us
 import io
 import threading
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
@@ -74,14 +74,22 @@ class _PillowSettings:
                 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
             self._callers += 1
 
-    def leave(self) -> None:
+    def leave(self) -> bool:
+        """Return whether this caller was the last."""
         with self._lock:
             self._callers -= 1
             if not self._callers:
                 self._undo.close()
+            return not self._callers
 
 
 _pillow_settings = _PillowSettings()
+_releases: list[Callable[[], object]] = []
+
+
+def after_decoding(release: Callable[[], object]) -> None:
+    """`release` frees what a reader keeps between pictures, whenever the last `decoding` ends."""
+    _releases.append(release)
 
 
 @contextmanager
@@ -91,7 +99,9 @@ def decoding(max_pixels: int) -> Iterator[None]:
     try:
         yield
     finally:
-        _pillow_settings.leave()
+        if _pillow_settings.leave():
+            for release in _releases:
+                release()
 
 
 def decoder_revision(data: bytes) -> int:

@@ -20,17 +20,20 @@ from pictopics.sources.outages import patiently
 def add_folder(collection: Collection, root: Path, prefix: str) -> None:
     """Add the images below `root`, in order of id, or if it has none, those in its archives."""
     unsupported: Counter[str] = Counter()
-    images, archives = [], []
+    images, archives, media = [], [], []
     for path in _walk(root, prefix, collection.skipped):
         suffix = path.suffix.lower()
         item = FileItem(prefix + names.id_of(path.relative_to(root).as_posix()), path, listed=True)
-        if suffix in names.UNSUPPORTED:
+        if suffix in names.UNSUPPORTED and suffix in names.MEDIA:
+            media.append(item)
+        elif suffix in names.UNSUPPORTED:
             unsupported[names.UNSUPPORTED[suffix]] += 1
         elif names.is_archive(path.name):
             archives.append(item)
-        elif suffix in names.IMAGE_SUFFIXES or _starts_as_image(path):
+        elif suffix in names.IMAGE_SUFFIXES or starts_as_image(path):
             images.append(item)
     collection.roots[prefix] = root
+    collection.media += sorted(media, key=lambda item: item.id)
     add_images_or_archives(collection, images, archives, unsupported)
     collection.notices += names.unread_notices(root, unsupported)
 
@@ -78,7 +81,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _starts_as_image(path: Path) -> bool:
+def starts_as_image(path: Path) -> bool:
     """Check the signature. BMP and PPM are left out, since text can start with theirs."""
     if path.suffix.lower() in names.TEXT_SUFFIXES:
         return False

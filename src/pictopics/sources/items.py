@@ -2,7 +2,8 @@
 
 import io
 import os
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,6 +17,7 @@ from PIL import Image
 from pictopics.base.arrays import Array
 from pictopics.base.errors import (
     OutageError,
+    PictopicsError,
     UnavailableError,
     UnreadableImageError,
     WithheldError,
@@ -61,6 +63,12 @@ def check_size(size: int, limit: int) -> None:
         raise UnreadableImageError(f"larger than the limit of {limit:,} bytes")
 
 
+def check_distinct(items: Iterable[Item]) -> None:
+    repeated = [id_ for id_, n in Counter(item.id for item in items).items() if n > 1]
+    if repeated:
+        raise PictopicsError(f"{repeated[0]} is named twice; name each image or folder once.")
+
+
 @contextmanager
 def reading() -> Iterator[None]:
     """Report any error in the block, except an outage, as an unreadable image."""
@@ -86,6 +94,9 @@ class Collection:
     `companions` are the tables and sidecars of archives and object stores, by folder and name.
     `rows` are the other columns of Parquet files of images, indexed by item position.
     `sources` are the absolute paths and URLs from which the images can be collected again.
+    `media` are the videos and PDFs that were found in folders and archives, until it is decided
+    whether to read them, and `kinds` are the kinds of such files that are read. If any file has
+    been opened, `origins` has the position of each item's file among the files.
     A sample has the `whole` that it was drawn from, and its images' `positions` there.
     """
 
@@ -98,6 +109,9 @@ class Collection:
     companions: dict[Path, dict[str, NamedItem]] = field(default_factory=dict)
     rows: list[pd.DataFrame] = field(default_factory=list)
     sources: list[str] = field(default_factory=list)
+    media: list[Item] = field(default_factory=list)
+    kinds: frozenset[str] = frozenset()
+    origins: list[int] = field(default_factory=list)
     whole: "Collection | None" = None
     positions: list[int] = field(default_factory=list)
     progress: Progress = field(default_factory=silent)

@@ -3,19 +3,30 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import PurePath, PurePosixPath
 
 IMAGE_SUFFIXES = frozenset(
     ".apng .avif .bmp .gif .heic .heif .hif .j2k .jfif .jp2 .jpe .jpeg .jpg .mpo .pbm .pgm .png "
     ".pnm .ppm .tif .tiff .webp".split()
 )
-# Recognised by suffix, since most RAW files look like TIFF and would yield a tiny preview.
+VIDEO, PDF, TIFF = "video", "PDF", "TIFF"
+VIDEO_SUFFIXES = (
+    ".3g2 .3gp .asf .avi .dv .flv .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob "
+    ".webm .wmv"
+)
+# Files that may hold many pictures, each of which has the file's id and a fragment as its own.
+MEDIA = dict.fromkeys(VIDEO_SUFFIXES.split(), VIDEO) | {".pdf": PDF, ".tif": TIFF, ".tiff": TIFF}
+FRAGMENT = re.compile(r"t=(\d{1,9}(?:\.\d{1,9})?)|page=(\d{1,9})", re.ASCII)
+PICTURE_SUFFIXES = IMAGE_SUFFIXES | set(MEDIA)
+# Not read as images. Recognised by suffix, since most RAW files look like TIFF and would
+# yield a tiny preview.
 UNSUPPORTED = {
     suffix: kind
     for kind, suffixes in {
         "RAW": ".3fr .arw .cr2 .cr3 .crw .dng .erf .iiq .nef .nrw .orf .pef .raf .raw .rw2 .srw",
-        "PDF": ".pdf",
-        "video": ".3gp .avi .m4v .mkv .mov .mp4 .mpeg .mpg .mts .webm .wmv",
+        PDF: ".pdf",
+        VIDEO: VIDEO_SUFFIXES,
         "vector": ".ai .eps .ps .svg",
         "other image": ".dcm .exr .ico .jxl .psd .tga .xcf",
     }.items()
@@ -43,6 +54,28 @@ def id_of(name: str) -> str:
 
 def suffix_of(name: str) -> str:
     return PurePosixPath(name).suffix.lower()
+
+
+def media_kind(name: str) -> str:
+    """`VIDEO`, `PDF`, `TIFF` or "". A URL's id may have a checksum after its extension."""
+    return MEDIA.get(name[name.rfind(".") :].partition("~")[0].lower(), "")
+
+
+def split_id(id_: str) -> tuple[str, str]:
+    """The id of a picture's file, and its fragment as we write it, which only a part has."""
+    file, _, fragment = id_.rpartition("#")
+    if file and (found := FRAGMENT.fullmatch(fragment)) and (kind := media_kind(file)):
+        if kind == VIDEO and found[1]:
+            return file, f"t={float(found[1]):.3f}"
+        if kind != VIDEO and found[2]:
+            return file, f"page={int(found[2])}"
+    return id_, ""
+
+
+def id_order(id_: str) -> tuple[str, float]:
+    """A sort key that puts the frames or pages of a file in their own order."""
+    file, fragment = split_id(id_)
+    return file, float(fragment.partition("=")[2] or 0)
 
 
 def is_archive(name: str) -> bool:
@@ -97,3 +130,10 @@ def unread_notices(where: object, kinds: Counter[str]) -> list[str]:
     advice = ["convert them to use them"] if set(+kinds) != {"archive"} else []
     advice += ["name an archive as a source to read it"] if kinds["archive"] else []
     return [f"Files not read in {where}: {counts}; {', and '.join(advice)}."] if counts else []
+
+
+def endings(id_: str) -> Iterator[str]:
+    """The id, and then the id without one more folder each time."""
+    while id_:
+        yield id_
+        id_ = id_.partition("/")[2]

@@ -1,13 +1,15 @@
 """Tying results to the rows of the list or table in which the user gave the images."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array
+from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
 from pictopics.sources.collect import as_table, collect
 from pictopics.sources.columns import IMAGE_COLUMNS, column_key, find_column, looks_like_file
 from pictopics.sources.hugging_face import is_dataset
@@ -70,10 +72,10 @@ def labelled(table: pd.DataFrame, listing: pd.Series | None) -> pd.DataFrame:
     return table.set_axis(labels)
 
 
-def with_source_rows(table: pd.DataFrame, source: Any) -> pd.DataFrame:
+def with_source_rows(table: pd.DataFrame, source: Any, runtime: Runtime) -> pd.DataFrame:
     """If `source` has an index, add each image's label there as the column `row`."""
     if isinstance(source, pd.DataFrame | pd.Series):
-        listing = collect(source).listing
+        listing = collect(source, replace(runtime, progress=silent())).listing
         if listing is not None:
             table["row"] = labelled(table, listing).index.to_flat_index()
     return table
@@ -84,5 +86,5 @@ def _is_path(cell: object) -> bool:
 
 
 def _is_file(part: Any) -> bool:
-    """Whether this is the path of one image, and not of a folder or archive of them."""
+    """Whether this is the path of one image, video or PDF, and not of a folder or archive."""
     return _is_path(part) and looks_like_file(os.fspath(part))

@@ -13,10 +13,15 @@ from pictopics.base.settings import RuntimeOptions, check_settings
 
 @dataclass(kw_only=True)
 class Runtime(RuntimeOptions):
-    """`own_encoder` is the user's, which a model's state knows only by its name."""
+    """`own_encoder` is the user's, which a model's state knows only by its name.
+
+    `frame_every` and `all_pages` are the settings by which a source's pictures are chosen.
+    """
 
     progress: Progress = field(default_factory=silent)
     own_encoder: PatchEncoder | None = None
+    frame_every: float | str | None = None
+    all_pages: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.n_jobs, Integral) and self.n_jobs < 0:

@@ -13,6 +13,7 @@ from pictopics.core.revisions import as_fitted
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.view import TopicView
 from pictopics.report.texts import shown
+from pictopics.sources.names import VIDEO, media_kind, split_id
 from pictopics.topics.matching import IMAGE_FRACTION, RECURRENCE_REFITS, RECURS
 
 MODELS = {
@@ -107,8 +108,23 @@ def _sample(state: ModelState) -> Iterator[str]:
         f"We found visual topics in {images} with {tool}, which builds on the method of visual "
         "vocabularies (Anonymous, n.d.)."
     )
+    yield from _frames_and_pages(state)
     if state.skipped:
         yield f"We left out {count_of(len(state.skipped), 'file')} that could not be used."
+
+
+def _frames_and_pages(state: ModelState) -> Iterator[str]:
+    files = [file for file, fragment in map(split_id, state.ids[: state.n_fitted]) if fragment]
+    if videos := [file for file in files if media_kind(file) == VIDEO]:
+        every = state.recipe.frame_every
+        rule = ", each the middle of an automatically detected shot" * (every == "shot")
+        if isinstance(every, int | float):
+            rule = f", taken at intervals of {every:g} s"
+        frames = count_of(len(videos), "frame")
+        yield f"They included {frames} of {count_of(len(set(videos)), 'video')}{rule}."
+    if documents := [file for file in files if media_kind(file) != VIDEO]:
+        pages = count_of(len(documents), "page")
+        yield f"They included {pages} of {count_of(len(set(documents)), 'document')}."
 
 
 def _words(state: ModelState, vision: Vision) -> Iterator[str]:

@@ -1,0 +1,1 @@
+"""Files that hold many pictures: videos, PDFs and multi-page TIFFs."""

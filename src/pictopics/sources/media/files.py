@@ -1,0 +1,202 @@
+"""Reading any part of a file that may be too large for memory, wherever it lies."""
+
+import hashlib
+import io
+import os
+import secrets
+import tempfile
+import weakref
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from threading import Condition, Lock
+from typing import Any
+
+from cachetools import LRUCache, cached
+from joblib import cpu_count
+
+from pictopics.base.errors import OutageError, UnreadableImageError, explaining, first_line
+from pictopics.base.limits import MAX_FILE_BYTES
+from pictopics.sources.decode import after_decoding
+from pictopics.sources.items import FileItem, Item, check_size, reading
+from pictopics.sources.media.packed import BLOCK_BYTES, offset_of, unpacked_blocks
+from pictopics.sources.members import MemberItem
+from pictopics.sources.names import VIDEO, media_kind
+from pictopics.sources.outages import from_archive, patiently
+from pictopics.sources.ranges import Ranges
+from pictopics.sources.remote_files import RemoteItem
+
+BUFFER_BYTES = 2**18
+# The digest of a video larger than this many blocks is taken from so many, evenly spread.
+N_BLOCKS_DIGESTED = 64
+FILES_REMEMBERED = 4096
+
+
+@dataclass(frozen=True)
+class Version:
+    """A file as it is now. Two are equal only if the file has not changed in between."""
+
+    key: Hashable
+    size: int
+    read_range: Callable[[int, int], bytes] = field(compare=False)
+
+
+@dataclass(frozen=True, eq=False)
+class MediaFile:
+    """`listing` is new each time a file is found, so that a changed remote one is read again."""
+
+    item: Item
+    listing: str = field(default_factory=partial(secrets.token_hex, 8))
+
+    @property
+    def kind(self) -> str:
+        return media_kind(self.item.id)
+
+    def version(self) -> Version:
+        """Raises `UnreadableImageError` if the file cannot be had, or is empty or too large."""
+        with reading():
+            version = _version_of(self.item, self.listing)
+        if not version.size:
+            raise UnreadableImageError("the file is empty")
+        if self.kind != VIDEO:
+            check_size(version.size, MAX_FILE_BYTES)
+        return version
+
+    def digest(self) -> str:
+        with reading():
+            return _digest(self.version(), self.kind == VIDEO)
+
+
+class Reader:
+    """A file for a C library, which cannot pass on an error of reading. `explained` raises it.
+
+    It holds nothing open, so it need not be closed. `n_read` counts the bytes asked for.
+    """
+
+    def __init__(self, version: Version) -> None:
+        self._file = io.BufferedReader(Ranges(version.read_range, version.size), BUFFER_BYTES)
+        self._failure: Exception | None = None
+        self.tell, self.n_read = self._file.tell, 0
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        try:
+            return self._file.seek(offset, whence)
+        except (OSError, OverflowError):  # A damaged index may lead before the start.
+            return -1
+
+    def read(self, size: int) -> bytes:
+        self.n_read += size
+        try:
+            return b"" if self._failure else self._file.read(size)
+        except Exception as error:
+            self._failure = error
+            return b""
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.read(len(buffer))
+        memoryview(buffer).cast("B")[: len(data)] = data
+        return len(data)
+
+    @contextmanager
+    def explained(self, kind: str) -> Iterator[None]:
+        """Blame an error in the block on the reading if that failed, and else on the contents."""
+        try:
+            yield
+        except (UnreadableImageError, OutageError, InterruptedError):
+            if not self._failure:
+                raise
+        except Exception as error:  # Damaged files raise errors of nearly every class.
+            if not self._failure:
+                raise damaged(kind, first_line(error)) from error
+        if self._failure:
+            with reading():
+                raise self._failure
+
+
+def damaged(kind: str, cause: str) -> UnreadableImageError:
+    return UnreadableImageError(f"the {kind} is damaged or cut short ({cause})")
+
+
+def _version_of(item: Item, listing: str) -> Version:
+    if isinstance(item, FileItem):
+        status = patiently(partial(_status, item), item.path)
+        stamp = item.path.absolute(), status.st_ino, status.st_mtime_ns, status.st_ctime_ns
+        return Version(stamp, status.st_size, partial(_read_range, item))
+    if isinstance(item, RemoteItem):
+        return _remote_version(item, listing)
+    assert isinstance(item, MemberItem)
+    archive = from_archive(partial(_version_of, item.archive, listing), item.archive.path)
+    key, offset = (archive.key, item.name), offset_of(item)
+    if offset is None:
+        check_size(item.size, MAX_FILE_BYTES)
+        return Version(key, item.size, lambda *span: _unpacked(key, item).read_range(*span))
+
+    def read_range(start: int, size: int) -> bytes:
+        size = max(min(size, item.size - start), 0)
+        return archive.read_range(offset + start, size)
+
+    if offset + item.size > archive.size:
+        raise EOFError("the archive is cut short")
+    return Version(key, item.size, read_range)
+
+
+def _status(item: FileItem) -> os.stat_result:
+    with item.open() as file:
+        return os.fstat(file.fileno())
+
+
+@cached(LRUCache(FILES_REMEMBERED), condition=Condition())
+def _remote_version(item: RemoteItem, listing: str) -> Version:
+    """One range is read at once, so that a dead link is not taken for an outage later."""
+    with item.open() as file:
+        item = replace(item, size=(size := file.seek(0, io.SEEK_END)))
+    item.read_range(1, 1)
+    return Version((item.url, listing), size, partial(_read_range, item))
+
+
+def _read_range(item: FileItem | RemoteItem, start: int, size: int) -> bytes:
+    return from_archive(partial(item.read_range, start, size), item.path)
+
+
+@cached(
+    LRUCache(FILES_REMEMBERED),
+    key=lambda version, sampled: (version.key, version.size, sampled),
+    condition=Condition(),
+)
+def _digest(version: Version, sampled: bool) -> str:
+    """This is `content_digest` of the file, unless it is large and may be `sampled`."""
+    digest, starts = hashlib.sha256(), list(range(0, version.size, BLOCK_BYTES))
+    if sampled and len(starts) > N_BLOCKS_DIGESTED:
+        digest.update(str(version.size).encode())
+        last = version.size - BLOCK_BYTES
+        starts = [n * last // (N_BLOCKS_DIGESTED - 1) for n in range(N_BLOCKS_DIGESTED)]
+    for start in starts:
+        digest.update(version.read_range(start, BLOCK_BYTES))
+    return digest.hexdigest()[:32]
+
+
+class _Copy:
+    """A compressed member of an archive, unpacked into a temporary file that has no name."""
+
+    def __init__(self, member: MemberItem) -> None:
+        self._lock = Lock()
+        advice = "make room in the temporary folder, or unpack the archive"
+        with explaining(f"Cannot unpack {member.id}", advice, OSError):
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this object)
+            weakref.finalize(self, self._file.close)
+            self._file.writelines(unpacked_blocks(member))
+            self._file.flush()
+
+    def read_range(self, start: int, size: int) -> bytes:
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(size)
+
+
+@cached(LRUCache(max(cpu_count(), 8)), key=lambda key, member: key, condition=Condition())
+def _unpacked(key: Hashable, member: MemberItem) -> _Copy:
+    return _Copy(member)
+
+
+after_decoding(_unpacked.cache_clear)

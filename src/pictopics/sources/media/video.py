@@ -1,0 +1,274 @@
+"""Decoding a video with PyAV. Times are whole milliseconds from its first frame."""
+
+import re
+import struct
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from PIL import Image
+
+from pictopics.base.errors import UnreadableImageError
+from pictopics.base.extras import import_extra
+from pictopics.base.sizes import shrunk
+from pictopics.sources.decode import Picture, too_large
+from pictopics.sources.media.files import Reader, Version, damaged
+from pictopics.sources.names import VIDEO
+
+# Never a playlist, which would make FFmpeg read other files or URLs.
+CONTAINERS = "asf,avi,dv,flv,matroska,mov,mpeg,mpegts,mpegvideo,mxf,ogg"
+# Decoding this far is taken to be quicker than seeking, until the keyframes prove further apart.
+NEAR = 2000
+# A video is cut short if it lacks more than both of these of the length that it states.
+MISSING_TIME, MISSING_SHARE = 500, 0.01
+# A frame is shown for this long after the last one is due to end.
+OVERRUN = 1000
+# By the signs of a, b, c and d in a display matrix, which takes (x, y) to (ax + cy, bx + dy).
+_TURNS = {
+    (-1, 0, 0, 1): Image.Transpose.FLIP_LEFT_RIGHT,
+    (-1, 0, 0, -1): Image.Transpose.ROTATE_180,
+    (1, 0, 0, -1): Image.Transpose.FLIP_TOP_BOTTOM,
+    (0, 1, 1, 0): Image.Transpose.TRANSPOSE,
+    (0, 1, -1, 0): Image.Transpose.ROTATE_270,
+    (0, -1, -1, 0): Image.Transpose.TRANSVERSE,
+    (0, -1, 1, 0): Image.Transpose.ROTATE_90,
+}
+
+
+class Timed(NamedTuple):
+    time: int
+    frame: Any
+
+
+class Length(NamedTuple):
+    """`problem` says how the video is cut short, if it is."""
+
+    time: int
+    problem: str
+
+
+def seconds(time: int) -> str:
+    return f"{time / 1000:.3f}"
+
+
+class Video:
+    """An open video, for one thread at a time.
+
+    `position` is the time last asked of `picture`, and `longest_gap` the longest way from a
+    keyframe that it has had to go.
+    """
+
+    def __init__(self, version: Version, max_pixels: int, threads: int = 1) -> None:
+        self._av = import_extra("av", "video")
+        self.version, self.max_pixels, self._threads = version, max_pixels, threads
+        self._reader = Reader(version)
+        self._container: Any = None
+        self._scaler = self._av.video.reformatter.VideoReformatter()
+        self.position, self._keyframe, self.longest_gap = 0, 0, NEAR // 2
+        try:
+            with self._reader.explained(VIDEO):
+                self._rewind()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._container is not None:
+            self._container.close()
+        self._container = None
+        self._stream: Any = None
+        self._shown: Timed | None = None
+        self._next: Timed | None = None
+        self._frames: Iterator[Timed] | None = None
+
+    def length(self) -> Length:
+        """Nothing is decoded, and of a sound file only the first and last seconds are read."""
+        with self._reader.explained(VIDEO):
+            first = next(self._container.demux(self._stream))
+            if first.size and first.has_sidedata("encryption_info"):
+                raise UnreadableImageError("the video is encrypted")
+            stated = (self._container.duration or 0) // 1000
+            if self._is_avi:  # FFmpeg shortens a cut one's duration.
+                stated = round(self._stream.frames * self._stream.time_base * 1000)
+            enough = stated - max(MISSING_TIME, MISSING_SHARE * stated)
+            end = overall = 0
+            if stated > NEAR and self._jump(stated - NEAR):
+                end, overall = self._ends()
+            if not end or overall < enough:
+                self._rewind()
+                end, overall = self._ends()
+        if not end:
+            raise damaged(VIDEO, "it has no frames")
+        cut = f"the video is cut short: it holds {end / 1000:.1f} s of {stated / 1000:.1f} s"
+        return Length(end, cut if overall < enough else "")
+
+    def glimpses(self, interval: int, size: tuple[int, int]) -> Iterator[Timed]:
+        """Tiny RGB arrays of the whole video, at least `interval` apart."""
+        with self._reader.explained(VIDEO):
+            self._rewind()
+            if (self._stream.average_rate or 0) * interval >= 2000:
+                # Enough frames are left without those on which no other depends.
+                self._stream.codec_context.skip_frame = "NONREF"
+            due = 0
+            for time, frame in self._decoded():
+                if time >= due:
+                    due = time + interval
+                    small = self._scaler.reformat(
+                        frame, *size, "rgb24", interpolation="AREA", threads=1
+                    )
+                    yield Timed(time, small.to_ndarray())
+
+    def picture(self, time: int, longest_side: int) -> Picture:
+        """The frame that is on the screen at `time`, upright and with square pixels."""
+        with self._reader.explained(VIDEO):
+            frame = self._frame_at(time)
+            aspect = self._stream.sample_aspect_ratio or 1
+            size = max(round(frame.width * aspect), 1), frame.height
+            if size[0] * size[1] > self.max_pixels:
+                raise too_large(self.max_pixels)
+            image = self._scaler.reformat(frame, format="rgb24", threads=1).to_image()
+            target = shrunk(size, longest_side)
+            image = image.resize(target, Image.Resampling.BICUBIC, reducing_gap=3)
+            signs = _display_signs(frame)
+            if signs in _TURNS:
+                image = image.transpose(_TURNS[signs])
+            return Picture(image, size if signs[0] else size[::-1], taken=self._date())
+
+    def _frame_at(self, time: int) -> Any:
+        """Seeking means decoding from a keyframe, so it pays only for a longer way than that.
+
+        Thus even a video with a single keyframe is read in a time proportional to its length.
+        """
+        is_ahead = 0 <= time - self.position <= 2 * self.longest_gap
+        if not (is_ahead and self._frames):
+            self._start_before(time)
+        assert self._frames is not None
+        self.position = time
+        while self._next and (self._shown is None or self._next.time <= time):
+            self._shown, self._next = self._next, next(self._frames, None)
+            if self._shown.frame.key_frame:
+                self._keyframe = self._shown.time
+            self.longest_gap = max(self.longest_gap, self._shown.time - self._keyframe)
+        if self._shown is None:
+            raise damaged(VIDEO, "no frame can be decoded")
+        end = self._shown.time + self._span(self._shown.frame.duration)
+        if self._next is None and time > end + OVERRUN:
+            raise UnreadableImageError(f"the video has no frame after {end / 1000:.1f} s")
+        return self._shown.frame
+
+    def _start_before(self, time: int) -> None:
+        """A format without an index seeks to any packet, so go back until a keyframe is in time."""
+        back = 0
+        while time - back > NEAR and self._jump(time - back):
+            self._frames, self._shown = self._decoded(keyframe_by=time), None
+            self._next = next(self._frames, None)
+            if self._next and self._next.time <= time:
+                return
+            back = 4 * back or NEAR
+        self._rewind()
+        self._frames = self._decoded()
+        self._next = next(self._frames, None)
+
+    def _jump(self, time: int) -> bool:
+        stream = self._stream
+        with suppress(self._av.FFmpegError, OverflowError):
+            stamp = (stream.start_time or 0) + int((time + 0.5) / 1000 / stream.time_base)
+            self._container.seek(stamp, stream=stream)
+            return True
+        return False
+
+    def _rewind(self) -> None:
+        """Open the file again, since not every format can seek to its very start."""
+        self.close()
+        self._reader.seek(0)
+        self._container = self._av.open(
+            self._reader,
+            "r",
+            container_options={"format_whitelist": CONTAINERS, "protocol_whitelist": "none"},
+            metadata_errors="replace",
+        )
+        still = self._av.stream.Disposition.attached_pic
+        streams = [each for each in self._container.streams.video if not each.disposition & still]
+        if not streams:
+            raise UnreadableImageError("the file has no video track")
+        if not (streams := [each for each in streams if each.codec_context]):
+            raise UnreadableImageError("the video is encrypted, or in a codec that FFmpeg lacks")
+        self._stream = max(streams, key=_pixels)
+        if _pixels(self._stream) > self.max_pixels:
+            raise too_large(self.max_pixels)
+        decoder = self._stream.codec_context
+        decoder.thread_count, decoder.thread_type = self._threads, "AUTO"
+        # AVI stores no times for showing frames. They leave the decoder in order, after a delay.
+        self._is_avi, self._delay = self._container.format.name == "avi", decoder.reorder_depth
+
+    def _packets(self, *streams: Any) -> Iterator[Any]:
+        """Damage to the container ends the video."""
+        with suppress(self._av.InvalidDataError, self._av.EOFError):
+            yield from self._container.demux(*streams)
+
+    def _decoded(self, keyframe_by: int | None = None) -> Iterator[Timed]:
+        """The frames from here on. With `keyframe_by`, from a keyframe that is no later."""
+        packets, stamp = self._packets(self._stream), -1
+        for packet in packets if keyframe_by is None else self._from_keyframe(packets, keyframe_by):
+            with suppress(self._av.FFmpegError):  # As in a player, a damaged frame is passed over.
+                for frame in packet.decode():
+                    if self._is_avi:
+                        stamp = stamp + 1 if frame.dts is None else frame.dts - self._delay
+                        yield Timed(self._time(stamp), frame)
+                    elif frame.pts is not None:
+                        yield Timed(self._time(frame.pts), frame)
+
+    def _from_keyframe(self, packets: Iterator[Any], latest: int) -> Iterator[Any]:
+        # A seek in a program stream may land inside a frame, which then takes the next one's time.
+        # The times are right again from the next packet that has a place of its own in the file.
+        n_doubtful = 2 if self._container.format.name == "mpeg" else 0
+        for packet in packets:
+            if packet.dts is not None and self._time(packet.dts) > latest:
+                return
+            n_doubtful -= packet.pos is not None
+            if packet.is_keyframe and n_doubtful <= 0:
+                yield packet
+                yield from packets
+
+    def _ends(self) -> tuple[int, int]:
+        """When the remaining frames end; and when any track does, by the container's clock."""
+        end = overall = 0
+        for packet in self._packets():
+            stamp = packet.dts if self._is_avi else packet.pts
+            if stamp is not None and not (packet.is_discard or packet.is_corrupt):
+                stamp += packet.duration or 0
+                overall = max(overall, round(stamp * packet.time_base * 1000))
+                if packet.stream_index == self._stream.index:
+                    end = max(end, self._time(stamp), 1)
+        return end, overall
+
+    def _time(self, stamp: int) -> int:
+        return self._span(stamp - (self._stream.start_time or 0))
+
+    def _span(self, ticks: int | None) -> int:
+        return round(float((ticks or 0) * self._stream.time_base * 1000))
+
+    def _date(self) -> str:
+        """When the video was made, as EXIF would write it. Apple's is in local time."""
+        tags = self._container.metadata
+        text = tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", "")
+        found = re.match(r"(\d{4})-(\d\d)-(\d\d)[T ](\d\d:\d\d:\d\d)", text)
+        return "{}:{}:{} {}".format(*found.groups()) if found else ""
+
+
+def _pixels(stream: Any) -> int:
+    return int(stream.codec_context.width * stream.codec_context.height)
+
+
+def _display_signs(frame: Any) -> tuple[int, ...]:
+    """The signs of the frame's display matrix, at the nearest quarter turn."""
+    matrix = frame.side_data.get("DISPLAYMATRIX")
+    a, b, _, c, d = struct.unpack_from("=5i", bytes(matrix)) if matrix else (1, 0, 0, 0, 1)
+    return tuple(np.sign((a, 0, 0, d) if abs(a) >= abs(b) else (0, b, c, 0)).tolist())
