@@ -1,12 +1,17 @@
 """How often 95% intervals cover the truth: given the topics, and with the fit simulated too.
 
-python benchmarks/coverage.py
+python benchmarks/coverage.py [RUNS]
+
+RUNS is the number of simulations with a fit, for each design. Each makes eleven fits.
 """
 
+import sys
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from pictopics import LDA, VisualTopicModel
 from pictopics.analysis.group_means import group_means
@@ -106,14 +111,15 @@ def coverage_given_topics(design: Design, n_runs: int) -> pd.Series:
 
 
 def coverage_with_fit(design: Design, n_runs: int, n_refits: int = REFITS) -> pd.DataFrame:
-    """A row without refits, and a row with them, from the same fits."""
+    """From the same fits, a row without refits, a row with them, and its standard error."""
     rng, without, with_refits = np.random.default_rng(0), [], []
     for run in range(n_runs):
         shares, *rest = draw(design, rng)
         own, refits = fitted(shares, rng, range(run * n_refits, (run + 1) * n_refits))
         without.append(covered(own, *rest))
         with_refits.append(covered(own, *rest, refits))
-    return pd.DataFrame([pd.DataFrame(each).mean() for each in (without, with_refits)])
+    given, refitted = pd.DataFrame(without), pd.DataFrame(with_refits)
+    return pd.DataFrame([given.mean(), refitted.mean(), refitted.sem()])
 
 
 def coverage_from_counts(design: Design, n_runs: int) -> pd.DataFrame:
@@ -152,17 +158,23 @@ def false_alarms(n_runs: int) -> pd.Series:
     return pd.DataFrame(rows).mean()
 
 
-def main() -> None:
-    print(false_alarms(1000).round(3), flush=True)
-    for name, design in DESIGNS.items():
-        table = pd.DataFrame(
-            [coverage_given_topics(design, 1000), *coverage_with_fit(design, 100).iloc],
-            ["true shares", "fitted", f"fitted, {REFITS} refits"],
+def coverage_table(design: Design, n_runs: int) -> pd.DataFrame:
+    return pd.DataFrame(
+        [coverage_given_topics(design, 1000), *coverage_with_fit(design, n_runs).iloc],
+        ["true shares", "fitted", f"fitted, {REFITS} refits", "its standard error"],
+    )
+
+
+def main(n_runs: int = 40) -> None:
+    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+        tables = {name: pool.submit(coverage_table, each, n_runs) for name, each in DESIGNS.items()}
+        tables["300 a group, from a random start"] = pool.submit(
+            coverage_from_counts, Design(600), n_runs // 2
         )
-        print(f"{name}\n{(100 * table).round(1)}", flush=True)
-    from_counts = coverage_from_counts(Design(600), 30)
-    print(f"300 a group, from a random start\n{(100 * from_counts).round(1)}")
+        tables["false alarms"] = pool.submit(false_alarms, 1000)
+        for name, table in tables.items():
+            print(f"{name}\n{(100 * table.result()).round(1)}", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*map(int, sys.argv[1:]))

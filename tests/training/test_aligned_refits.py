@@ -7,7 +7,7 @@ from pictopics import PictopicsError, load
 
 
 def test_refits_reveal_the_error_of_a_fit():
-    without, with_refits = coverage_with_fit(Design(2000), n_runs=2, n_refits=4)["share"]
+    without, with_refits, _ = coverage_with_fit(Design(2000), n_runs=2, n_refits=4)["share"]
     assert without < 0.92 <= with_refits
 
 
