@@ -93,3 +93,16 @@ def test_a_regression_has_a_term_for_each_listed_value(model, films):
     terms = model.add_metadata(films).regress(["genres"])["term"].unique()
     assert list(terms) == [f"genres: {n} (against its absence)" for n in ("Comedy", "Drama", "War")]
     assert model.regress(["C(genres)"])["term"].nunique() == 4
+
+
+def test_any_two_groups_of_a_table_can_be_compared(model, films):
+    model.add_metadata(films)
+    for columns in ("genres,year", [films["genres"], "year"]):
+        table = model.shares_by(columns, period="decade")
+        one, other = (table[table["group"] == name] for name in table["group"][:2])
+        pair = one["group"].iloc[0], other["group"].iloc[0]
+        compared = model.compare_groups(columns, *pair, period="decade")
+        gap = one["share"].to_numpy() - other["share"].to_numpy()
+        assert compared["difference"].to_numpy() == pytest.approx(gap)
+    with pytest.raises(PictopicsError, match="makes only one group"):
+        model.compare_groups("country", "US", "UK")

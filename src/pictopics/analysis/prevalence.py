@@ -56,11 +56,22 @@ def by_group(
     progress: Progress | None = None,
     refits: Iterable[Refit] | None = None,
 ) -> pd.DataFrame:
-    """Shares in the groups of a column, or in the combinations of several.
+    """Shares in the groups of a column, or in the combinations of several."""
+    name, groups = groups_by(
+        view.state.metadata, columns, period, progress or silent(), must_vary=refits is not None
+    )
+    return group_shares(view, name, groups, "group", refits=refits)
 
-    With a `period`, a column of dates is grouped by it.
-    """
-    metadata, progress = view.state.metadata, progress or silent()
+
+def groups_by(
+    metadata: Metadata,
+    columns: str | Sequence[str],
+    period: str | None,
+    progress: Progress,
+    *,
+    must_vary: bool,
+) -> tuple[str, Groups]:
+    """The columns' names, and the groups that they make. A `period` groups a column of dates."""
     if isinstance(columns, str):
         names = columns_named(metadata.table, columns)
     else:
@@ -77,8 +88,8 @@ def by_group(
         for name in names
     ]
     for name, groups in zip(names, groupings, strict=True):
-        _check_varies(name, groups, progress, is_needed=len(names) > 1 or refits is not None)
-    return group_shares(view, ", ".join(names), crossed(groupings), "group", refits=refits)
+        _check_varies(name, groups, progress, is_needed=must_vary or len(names) > 1)
+    return ", ".join(names), crossed(groupings)
 
 
 def over_time(

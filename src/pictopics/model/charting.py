@@ -6,20 +6,18 @@ from pathlib import Path
 import pandas as pd
 
 from pictopics.analysis.differences import difference
-from pictopics.analysis.groups import groups_in
-from pictopics.analysis.prevalence import period_groups
+from pictopics.analysis.prevalence import groups_by
 from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import PathLike
 from pictopics.core.level import LevelName
 from pictopics.model.base import as_path
 from pictopics.model.shares import Period, SharesMethods
-from pictopics.sources.columns import require_column
 
 
 class ChartingMethods(SharesMethods):
     def compare_groups(
         self,
-        column: str,
+        column: str | pd.Series | Sequence[str | pd.Series],
         group: str,
         other: str,
         *,
@@ -33,10 +31,10 @@ class ChartingMethods(SharesMethods):
 
         Parameters
         ----------
-        column : str
+        column : str, Series or sequence of these
             The metadata column whose values are the groups, as in `shares_by`.
         group : str
-            The first group.
+            The first group, named as in the table of `shares_by`, such as "Comedy / 1970s".
         other : str
             The group whose shares are subtracted. The two may have images in common.
         period : {'decade', 'year', 'month', 'day'}, default=None
@@ -58,15 +56,11 @@ class ChartingMethods(SharesMethods):
             `refits` also holds_in, recurs_in and n_refits. `low` and `high` bound a 95% interval of
             the difference.
         """
-        view = self._surveyed(weights, cluster).level(of)
-        metadata = view.state.metadata
-        column = require_column(metadata.table, column)
-        if period:
-            groups = period_groups(metadata, column, period, self.runtime.progress)
-        else:
-            groups = groups_in(metadata, column)
+        view, columns = self._with_series(self._surveyed(weights, cluster), column)
+        metadata, progress = view.state.metadata, self.runtime.progress
+        name, groups = groups_by(metadata, columns, period, progress, must_vary=True)
         pair = str(group), str(other)
-        return difference(view, column, groups, pair, refits=self._refits(of, refits))
+        return difference(view.level(of), name, groups, pair, refits=self._refits(of, refits))
 
     def plot_shares(
         self,

@@ -60,10 +60,7 @@ class SharesMethods(ModelBase):
             With `refits`, the difference holds in `holds_in` of `n_refits`, and the topic recurs
             in `recurs_in`. With several columns, group_1, group_2, ... hold their values.
         """
-        given = [column] if isinstance(column, pd.Series) else column
-        view = self._surveyed(weights, cluster)
-        if not isinstance(given, str):
-            view, given = self._with_series(view, list(given))
+        view, given = self._with_series(self._surveyed(weights, cluster), column)
         level, progress = view.level(of), self.runtime.progress
         return prevalence.by_group(level, given, period, progress, self._refits(of, refits))
 
@@ -147,12 +144,14 @@ class SharesMethods(ModelBase):
         return aligned_refits(self.view_, of, refits, self.runtime) if refits else None
 
     def _with_series(
-        self, view: TopicView, columns: list[str | pd.Series]
-    ) -> tuple[TopicView, list[str]]:
+        self, view: TopicView, columns: str | pd.Series | Sequence[str | pd.Series]
+    ) -> tuple[TopicView, str | list[str]]:
         """A view whose metadata has each Series as a new column, and the names of `columns`."""
+        if isinstance(columns, str):
+            return view, columns
         state, names = view.state, []
         cells = state.metadata.cells.copy()
-        for column in columns:
+        for column in [columns] if isinstance(columns, pd.Series) else columns:
             if isinstance(column, pd.Series):
                 name = "group" if column.name is None else str(column.name)
                 while name in cells:
