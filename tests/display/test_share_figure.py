@@ -57,6 +57,26 @@ def test_time_is_drawn_as_lines_and_changes_as_a_ranking(drawn):
         assert next(t for t in texts_of(drawn(table)[0]) if t.startswith("Topic")) == first
 
 
+def test_only_the_terms_of_one_covariate_share_a_scale(drawn):
+    (figure,) = drawn(regression(VIEW, ["year", "genre"]))
+    year, *genres = (axes.get_xlim() for axes in figure.axes)
+    assert len(set(genres)) == 1
+    assert np.ptp(year) < np.ptp(genres[0]) / 10
+
+
+@pytest.mark.parametrize(
+    ("source", "title", "note"),
+    [
+        ("generated", "0: sky?", " The names are generated, and those with ? are uncertain."),
+        ("user", "0: sky?°", " Names with ° are generated, and those with ? are uncertain."),
+    ],
+)
+def test_no_name_has_a_star_that_could_mean_significance(source, title, note):
+    names = [("sky", "generated"), ("sea", source)]
+    level = SimpleNamespace(names=names, numbers=[0, 1], uncertain=[True, False])
+    assert (plots.title_of(level, 0), plots.notes_on(level, [0, 1])) == (title, note)
+
+
 def test_thirty_topics_by_fourteen_groups_fit_one_page(drawn):
     names = [f"A genre with a name of quite some length, number {n % 14}" for n in range(280)]
     shares = np.random.default_rng(0).dirichlet(np.ones(30), 280)

@@ -46,7 +46,7 @@ class Sheet:
 
 
 def draw_rows(sheet: Sheet, panels: Sequence[Panel], path: Path, progress: Progress) -> None:
-    """A row for each key. Changes share one scale, and each panel of shares has its own."""
+    """A row for each key. The tables also have `scale`; panels with the same value share one."""
     lettering = _lettering(sheet, panels)
     everything = pd.concat([table for _, table in panels])
 
@@ -59,7 +59,7 @@ def draw_rows(sheet: Sheet, panels: Sequence[Panel], path: Path, progress: Progr
 
     def draw(page: plots.Page, axes: Axes, table: pd.DataFrame, grid: _Layout, top: float) -> None:
         _rows(axes, table, list(sheet.keys))
-        axes.set_xlim(_limits(everything if sheet.is_change else table))
+        axes.set_xlim(_limits(everything[everything["scale"] == table["scale"].iloc[0]]))
         axes.xaxis.set_major_locator(_ticks(4 if grid.across > 2 else 7))
         if sheet.is_change:
             axes.axvline(0, color=SOFT_INK, linewidth=0.6, zorder=1)

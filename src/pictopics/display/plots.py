@@ -73,7 +73,8 @@ def _wrapped(caption: str, lettering: Lettering) -> str:
 def title_of(level: Level, column: int) -> str:
     """A short title, whose marks `notes_on` explains."""
     name, source = level.names[column]
-    marks = "?" * level.uncertain[column] + "*" * (source == "generated")
+    # Beside an estimate, a star would be read as statistical significance.
+    marks = "?" * level.uncertain[column] + "°" * (source == "generated" and _is_mixed(level))
     return name if source == "none" else f"{level.numbers[column]}: {name}{marks}"
 
 
@@ -85,8 +86,13 @@ def notes_on(level: Level, columns: Sequence[int]) -> str:
     is_generated = any(level.names[column][1] == "generated" for column in columns)
     is_uncertain = any(level.uncertain[column] for column in columns)
     weak = " A weak topic may not come back when the model is fitted again."
-    names = " * A generated name." * is_generated + " ? An uncertain one." * is_uncertain
-    return weak * bool(weak_among(level, columns)) + names
+    generated = " Names with ° are generated" if _is_mixed(level) else " The names are generated"
+    names = generated + ", and those with ? are uncertain" * is_uncertain + "."
+    return weak * bool(weak_among(level, columns)) + names * is_generated
+
+
+def _is_mixed(level: Level) -> bool:
+    return any(source != "generated" for _, source in level.names)
 
 
 def has_pages(path: Path) -> bool:

@@ -71,7 +71,7 @@ def draw_shares(
         draw_lines(Sheet(title, axis, caption, {}), by_subject(timed), lines, path, progress)
     else:
         keys, left_out = _largest(table, "key", MOST_ROWS, progress)
-        table = table[table["key"].isin(keys)]
+        table = table[table["key"].isin(keys)].assign(scale=table["subject"])
         groups = table.drop_duplicates("key")[["key", "n_images", "too_small"]].to_numpy()
         labels = {key: f"{key} ({n:,}){'†' * small}" for key, n, small in groups}
         caption = f"The number of images follows each group.{left_out}{scales} Lines are{ending}"
@@ -100,7 +100,9 @@ def _changes(
         caption = f"Each term's effect with the others held fixed, in {first['n_images']:,} images."
     if table["too_small"].any():
         caption += " Hollow points have too few images to say anything."
-    table = table.assign(key=table["subject"], panel=terms)
+    # Terms are named "column: value". Those of different columns have different units.
+    table = table.assign(key=table["subject"], panel=terms, scale=terms.str.split(": ").str[0])
+    caption += " Each covariate has its own scale." * (table["scale"].nunique() > 1)
     if terms.nunique() == 1:
         table = table.sort_values(["too_small", "value"], ascending=[True, False])
     panels = [(str(term), rows) for term, rows in table.groupby("panel", sort=False)]
