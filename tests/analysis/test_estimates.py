@@ -74,7 +74,8 @@ def test_a_tiny_group_is_not_tested_and_leads_nothing(shares):
     outlets = pd.Series(np.where(IN_FIRST, "Times", "Post")).where(np.arange(N) < N - 2, "Zine")
     table = by_group(TopicView(state_of(shares, columns={"outlet": outlets})), "outlet")
     assert list(table["p_adjusted"].isna()) == list(table["group"] == "Zine")
-    lines = leading_findings(table)
+    lines = leading_findings(table, weak=[1])
+    assert [line.startswith("  Topic 1") for line in lines] == ["weak" in line for line in lines]
     assert "1 group with under 10 images" in lines[0]
     assert "4 of 4 comparisons" in lines[1]
     assert len(lines) == 6

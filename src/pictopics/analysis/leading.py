@@ -1,15 +1,21 @@
 """The leading findings of a table of shares or of a regression, in words."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from pictopics.analysis.intervals import FEWEST_CLUSTERS, FEWEST_IMAGES, LEVEL
 from pictopics.base.plurals import count_of
 
 LISTED = 5
+WEAK = " This topic is weak: it may not come back in another fit."
 
 
-def leading_findings(table: pd.DataFrame) -> list[str]:
-    """A line on the whole table, and one for each of its clearest findings."""
+def leading_findings(table: pd.DataFrame, weak: Collection[int] = ()) -> list[str]:
+    """A line on the whole table, and one for each of its clearest findings.
+
+    `weak` has the numbers of the topics that may not come back in another fit.
+    """
     noun, _, heading = table.columns[:3]
     tested = table[table["p_adjusted"].notna()]
     found = tested[tested["p_adjusted"] < 1 - LEVEL]
@@ -31,7 +37,9 @@ def leading_findings(table: pd.DataFrame) -> list[str]:
     order = found.sort_values(
         [*(["holds_in"] if "holds_in" in found else []), "p_adjusted"], key=_key
     )
-    return lines + [f"  {_sentence(row, noun, heading)}" for _, row in order[:LISTED].iterrows()]
+    for _, row in order[:LISTED].iterrows():
+        lines.append(f"  {_sentence(row, noun, heading)}" + WEAK * (row[noun] in weak))
+    return lines
 
 
 def _key(column: pd.Series) -> pd.Series:

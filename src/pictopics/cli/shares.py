@@ -33,6 +33,7 @@ def shares(
 ) -> None:
     """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
     from pictopics.analysis.leading import leading_findings
+    from pictopics.topics.matching import RECURS
 
     if sum(map(bool, (by, over, covariates))) != 1:
         raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
@@ -64,5 +65,7 @@ def shares(
     write_result(table, output, for_spreadsheet=True)
     if figure:
         model.plot_shares(table, figure, topics=topics)
-    for line in leading_findings(table):
+    view = model.view_
+    weak = [n for n, each in zip(view.numbers, view.recurrence, strict=True) if each < RECURS]
+    for line in leading_findings(table, weak if of == "topics" else ()):
         model.runtime.progress.notice(line)
