@@ -84,8 +84,9 @@ def read_dates(cells: pd.Series, date_format: str = "") -> Dates:
 
     if wrong := sorted((cell for cell in sizes if not known[cell]), key=parts.__getitem__):
         n_wrong = sum(sizes[cell] for cell in wrong)
-        texts = [parts[cell][0][:40] for cell in wrong]
-        others = f" (nor are {len(texts) - 1:,} more, such as {texts[1:4]})" if texts[1:] else ""
+        texts = list(dict.fromkeys(parts[cell][0][:40] for cell in wrong))
+        examples = ", ".join(map(repr, texts[1:4]))
+        others = f" (nor are {len(texts) - 1:,} more, such as {examples})" if examples else ""
         problem = (
             f"{texts[0]!r} in {where} is not a date that can be read{others}; correct or empty "
             "the cell and give the table again as `metadata`, or set `date_format`, such as "
