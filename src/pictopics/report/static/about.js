@@ -58,7 +58,7 @@ async function aboutView() {
     await methodsSections(),
     el(".columns", {},
       section("Keys", null, table(null, KEYS.filter(([, , onlyLive]) => source.live || !onlyLive).map(([key, meaning]) => [el("kbd", {}, key), meaning]))),
-      section("Skipped files", `${countOf(data.nSkipped, "file")} could not be used.`
+      section("Skipped files", (data.nSkipped ? `${countOf(data.nSkipped, "file")} could not be used.` : "No file was skipped.")
         + (data.skipped.length < data.nSkipped ? " The first are listed here, and all in skipped.csv." : ""),
       data.nSkipped > 0 && table(["File", "Reason"], data.skipped)),
       section("Settings", "As in manifest.json.", table(null, Object.entries(data.settings).map(([key, value]) => [key, typeof value === "boolean" ? ["no", "yes"][+value] : String(value)])))),

@@ -35,7 +35,7 @@ const endsOf = ({ value, low, high }) => low == null ? [Math.min(0, value), Math
 // A row that is `unclear` is drawn in grey, as is a small one.
 function intervalRows(rows, format = percent, about = {}) {
   about = { ...about, format };
-  const { ticks, at, hasBothSigns } = rowScale(rows, 4), left = (value) => `left:${percent(at(value), 2)}`;
+  const { ticks, at, hasBothSigns } = rowScale(rows, 3), left = (value) => `left:${percent(at(value), 2)}`;
   const hasIntervals = rows.some((row) => row.low != null);
   const elements = rows.map((row) => {
     const [from, to] = endsOf(row), isRead = row.href || row.low != null;
