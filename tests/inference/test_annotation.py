@@ -6,7 +6,14 @@ import pytest
 
 from pictopics import PictopicsError, load
 from pictopics.descriptions.xmp import read_keywords
+from pictopics.inference.word_list import built_in_words
 from tests.pictures import halves
+
+
+def use_few_rivals(patch):
+    """Only the default model ships vectors for the built-in words. Any other reads them all."""
+    some = dict(list(built_in_words().items())[::100])
+    patch.setattr("pictopics.inference.terms.built_in_words", lambda: some)
 
 
 @pytest.fixture(scope="module")
@@ -16,7 +23,10 @@ def with_text(build_once, new_model, tagged_photos, tiny_text_model):
     def fill(folder):
         table = pd.read_csv(tagged_photos / "metadata.csv")[::-1]
         model = new_model(n_chains=1, text_model=tiny_text_model, naming=False)
-        model.fit([tagged_photos / name for name in table["file_name"]], tags=list(table["tags"]))
+        images = [tagged_photos / name for name in table["file_name"]]
+        with pytest.MonkeyPatch.context() as patch:
+            use_few_rivals(patch)
+            model.fit(images, tags=list(table["tags"]))
         model.save(folder / "model")
 
     return build_once("tagged-with-text", fill) / "model"
@@ -52,8 +62,9 @@ def test_a_fit_does_without_an_image_text_model_that_it_cannot_load(
 
 
 def test_terms_are_ranked_as_spelled_and_known_tags_go_to_the_tagger(
-    run, with_text, new_photos, tmp_path
+    run, with_text, new_photos, tmp_path, monkeypatch
 ):
+    use_few_rivals(monkeypatch)
     terms, output = tmp_path / "terms.txt", tmp_path / "terms.csv"
     terms.write_text("Bridges, Iron\nRED\nCafés--France\n", "utf-8")
     tables = {}
