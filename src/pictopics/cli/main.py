@@ -25,7 +25,7 @@ from pictopics.cli import (
     shares,
     sharing,
 )
-from pictopics.cli.wording import with_flags
+from pictopics.cli.wording import command_of, with_flags
 
 INTERRUPTED = 130  # What Typer returns after Ctrl-C.
 
@@ -61,7 +61,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with rewording_notices(partial(with_flags, app=app)):
-            status = app(arguments, prog_name="pictopics", standalone_mode=False)
+            status = command_of(app)(arguments, prog_name="pictopics", standalone_mode=False)
     except PictopicsError as error:
         _stop(2, with_flags(str(error), app))
     except typer.TyperException as error:

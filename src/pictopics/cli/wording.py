@@ -4,9 +4,13 @@ Errors and notices name arguments as Python has them, in backticks: `min_count` 
 """
 
 import re
+from functools import cache
 
 from typer import Typer
 from typer.main import get_command
+
+# Typer would inspect every command's function again for each call, and so for each message.
+command_of = cache(get_command)
 
 # Arguments and methods that no option is named after.
 OTHER_NAMES = {
@@ -31,7 +35,7 @@ OTHER_NAMES = {
 def with_flags(message: str, app: Typer) -> str:
     def flag_for(found: re.Match[str]) -> str:
         name, _, value = found[1].partition("=")
-        commands = vars(get_command(app))["commands"].values()
+        commands = vars(command_of(app))["commands"].values()
         flags = (
             each.opts[0] for command in commands for each in command.params if each.name == name
         )
