@@ -120,7 +120,7 @@ class GaussianRegions(Assigned):
         members = sparse.csc_array(
             (np.ones(n), self.topics, np.arange(n + 1)), shape=(self.n_topics, n)
         )
-        sizes = members.sum(axis=1)[:, None]
+        sizes = np.bincount(self.topics, minlength=self.n_topics)[:, None]
         kappa = KAPPA0 + sizes
         mean = members @ self.vectors / kappa
         return kappa, mean, A0 + sizes / 2, B0 + (members @ self.vectors**2 - kappa * mean**2) / 2
