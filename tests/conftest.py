@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from pictopics import VisualTopicModel, load
 from pictopics.cli.main import main
+from pictopics.features.cache import section_name
 from tests.browser import find_chromium, required
 from tests.colour_words import use_colour_words
 from tests.pictures import write_halves
@@ -55,11 +56,21 @@ def build_once(common_folder):
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(common_folder):
     """The workers share one cache. A test that counts or clears entries must name its own."""
+    cache = common_folder / "cache"
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PICTOPICS_CACHE", str(common_folder / "cache"))
+        patch.setenv("PICTOPICS_CACHE", str(cache))
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         # A test of names or of search by text asks for a model itself.
         patch.setenv("PICTOPICS_TEXT_MODEL", "none")
         yield
+    places = (cache / section_name("results", "places")).glob("*.json")
+    assert not [path for path in places if "://" in path.read_text("utf-8")], "use `own_cache`"
+
+
+@pytest.fixture
+def own_cache(tmp_path_factory, monkeypatch):
+    """For a fit from a URL. The cache remembers it, and later tests would look for images there."""
+    monkeypatch.setenv("PICTOPICS_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture

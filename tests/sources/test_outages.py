@@ -23,6 +23,8 @@ from pictopics.sources.collect import collect
 from tests.archives import write_parquet, write_tar
 from tests.web import CUT_SHORT, HANG_UP, NO_RANGES, serving
 
+pytestmark = pytest.mark.usefixtures("own_cache")
+
 SECRETS = "hunter2", "s3cr3t"
 ARCHIVES = ["photos.zip", "photos.tar", "photos.tar.gz", "photos.parquet"]
 

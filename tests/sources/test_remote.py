@@ -19,6 +19,8 @@ from pictopics.sources.remote import path_of
 from tests.archives import write_parquet, write_zip
 from tests.web import serving
 
+pytestmark = pytest.mark.usefixtures("own_cache")
+
 
 @pytest.fixture(scope="module", autouse=True)
 def bucket(tagged_photos, tmp_path_factory):
@@ -34,7 +36,6 @@ def bucket(tagged_photos, tmp_path_factory):
     write_parquet(local / "packed" / "photos.parquet", cells)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{server.get_host_and_port()[1]}")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
         patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
         for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"):
             patch.setenv(name, "testing")
