@@ -1,9 +1,11 @@
 """What a user implements in order to bring an encoder of their own."""
 
-from typing import Protocol, TypeGuard
+from typing import TYPE_CHECKING, Protocol, TypeGuard
 
-from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
+
+if TYPE_CHECKING:  # The settings import this module, and `--help` must not wait for NumPy.
+    from pictopics.base.arrays import Array
 
 # A saved model knows such an encoder only by its name, which this sets apart from any on the Hub.
 OWN = "own:"
@@ -22,7 +24,7 @@ class PatchEncoder(Protocol):
     @property
     def revision(self) -> str: ...
 
-    def encode(self, pixels: Array) -> Array:
+    def encode(self, pixels: "Array") -> "Array":
         """From upright RGB pixels, (height, width, 3) of uint8, to floats, (rows, columns, d).
 
         The grid spans the whole image. Calls come one at a time, but not always from one thread.
