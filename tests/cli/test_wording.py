@@ -12,6 +12,12 @@ from pictopics.cli.wording import with_flags
 
 SOURCE = Path(pictopics.__file__).parent
 FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[oq]\b)")
+# These write out command lines: FiftyOne's, and those that a methods section reports.
+IN_COMMAND_LINES = {
+    "exports/fiftyone/folder.py": ("--type", "--dataset-dir"),
+    "report/methods/command.py": ("--metadata", "--apply"),
+    "report/methods/section.py": ("--refits",),
+}
 
 
 def messages_in(path):
@@ -35,6 +41,7 @@ def test_no_message_outside_the_commands_names_a_flag():
         if not path.is_relative_to(SOURCE / "cli")
         for message in messages_in(path)
         for flag in FLAG.findall(message.value)
+        if flag not in IN_COMMAND_LINES.get(path.relative_to(SOURCE).as_posix(), ())
     ]
     assert found == []
 
