@@ -86,7 +86,7 @@ def test_damage_and_newer_formats_are_named(model_folder):
 
 
 def test_a_report_that_fails_does_not_cost_the_fit(model, tmp_path, monkeypatch):
-    monkeypatch.setattr("pictopics.exports.model_folder.write_report", lambda *_: 1 / 0)
+    monkeypatch.setattr("pictopics.report.explorer.write_report", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         model.save(tmp_path)
     assert load(tmp_path).topics_.equals(model.topics_)

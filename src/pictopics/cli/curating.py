@@ -33,7 +33,8 @@ def edit(
     """Rename, merge, split and hide topics, and rename motifs. With no option, list the edits."""
     halves = []
     if any((rename, rename_motif, merge, split, hide, show, apply, undo, reset)):
-        with o.changing(context, folder) as model:
+        with o.locking(folder):
+            model = o.open_editable(context, folder)
             if undo or reset:
                 model.undo(len(model.edits_) if reset else 1)
             if apply:
@@ -52,12 +53,13 @@ def edit(
                 model.show(*o.listed(text, int, "--show"))
             for text in hide or ():
                 model.hide(*o.listed(text, int, "--hide"))
+            model.save(folder)
     else:
-        model = o.open_model(context, folder)
+        model = o.open_editable(context, folder)
     for table in halves:
         print_table(table.assign(motifs=[" ".join(map(str, each)) for each in table["motifs"]]))
     if suggest:
-        names = model.topics_.set_index("topic")["name"]
+        names = model.view_.topic_table().set_index("topic")["name"]
         steps = model.hierarchy()[:SUGGESTIONS]
         for side in ("left", "right"):
             steps[side] = [" + ".join(f"{k} ({names[k]})" for k in each) for each in steps[side]]

@@ -9,10 +9,12 @@ from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS
+from pictopics.cli.collector import making_lasting_objects
 from pictopics.cli.declared import chosen_settings
 
 if TYPE_CHECKING:
     from pictopics.model import VisualTopicModel
+    from pictopics.model.editable import EditableModel
 
 T = TypeVar("T")
 
@@ -46,22 +48,41 @@ def given(context: Context, *names: str) -> dict[str, Any]:
 
 
 def open_model(context: Context, folder: Path) -> "VisualTopicModel":
-    from pictopics.model import load
+    with making_lasting_objects():
+        from pictopics.model import load
 
+        return load(folder, **_options(context))
+
+
+def open_editable(context: Context, folder: Path) -> "EditableModel":
+    with making_lasting_objects():
+        from pictopics.model.editable import EditableModel
+
+        return EditableModel.load(folder, **_options(context))
+
+
+def _options(context: Context) -> dict[str, Any]:
     chosen = chosen_settings(context)
-    names = [*RUNTIME_OPTIONS, *MEDIA_SETTINGS]
-    return load(folder, **{name: chosen[name] for name in names if name in chosen})
+    return {name: chosen[name] for name in (*RUNTIME_OPTIONS, *MEDIA_SETTINGS) if name in chosen}
+
+
+@contextmanager
+def locking(folder: Path) -> Iterator[None]:
+    """Keep others from changing a model's folder."""
+    with making_lasting_objects():
+        from pictopics.base.files.atomic import check_writable
+        from pictopics.store.folder import locked, read_manifest
+
+    read_manifest(folder)
+    check_writable(folder, folder=True)
+    with locked(folder):
+        yield
 
 
 @contextmanager
 def holding(context: Context, folder: Path) -> Iterator["VisualTopicModel"]:
     """Open a model, and keep others from changing its folder meanwhile."""
-    from pictopics.base.files.atomic import check_writable
-    from pictopics.store.folder import locked, read_manifest
-
-    read_manifest(folder)
-    check_writable(folder, folder=True)
-    with locked(folder):
+    with locking(folder):
         yield open_model(context, folder)
 
 

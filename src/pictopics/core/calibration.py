@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy
 from scipy.special import expit, log_expit
 
 from pictopics.base.arrays import Array
@@ -71,4 +71,5 @@ class Calibration:
             return (clues.T * (chances * (1 - chances))) @ clues + np.diag(precision)
 
         first = (start or self).weights
-        return type(self)(minimize(loss, first, jac=True, hess=curvature, method="trust-exact").x)
+        best = scipy.optimize.minimize(loss, first, jac=True, hess=curvature, method="trust-exact")
+        return type(self)(best.x)

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.stats import hypergeom
-from sklearn.preprocessing import MultiLabelBinarizer
 
 from pictopics.base.arrays import Array
+from pictopics.base.corpus import Corpus
 from pictopics.core.members import member_share
 from pictopics.core.state import ModelState
 from pictopics.descriptions.proper_names import context_phrases, is_proper, proper_words, tag_texts
@@ -35,7 +35,7 @@ def context_of(state: ModelState, coverage_of: Callable[[list[int]], Array]) -> 
         members = present[shares >= member_share(shares)]
         counts, n = np.bincount(members.indices, minlength=len(overall)), members.shape[0]
         common = np.flatnonzero(counts >= max(FEWEST_IMAGES, LEAST_SHARE * n))
-        chances = hypergeom.sf(counts[common] - 1, len(rows), overall[common], n)
+        chances = scipy.stats.hypergeom.sf(counts[common] - 1, len(rows), overall[common], n)
         best = common[np.argsort(chances, kind="stable")[: (chances < MOST_CHANCE).sum()]]
         result.append(phrases[best[:PHRASES_SHOWN]].tolist())
     return result
@@ -56,12 +56,13 @@ def tags_unfit_for_names(state: ModelState) -> frozenset[str]:
     )
 
 
-def _phrases(state: ModelState, rows: list[int]) -> tuple[Array, sparse.csr_matrix]:
+def _phrases(state: ModelState, rows: list[int]) -> tuple[Array, sparse.csr_array]:
     """The phrases of `rows`, and which row has which."""
     found = context_phrases(state.metadata.select(rows).cells, state.tags)
-    binarizer = MultiLabelBinarizer(sparse_output=True)
-    present = binarizer.fit_transform(found).tocsr()
-    return binarizer.classes_, present
+    phrases = sorted(set().union(*found))
+    number = {phrase: n for n, phrase in enumerate(phrases)}
+    numbers = [np.array([number[phrase] for phrase in set(each)], np.int32) for each in found]
+    return np.array(phrases, object), Corpus.from_documents(numbers, len(phrases)).to_counts()
 
 
 def _rows_read(state: ModelState) -> list[int]:

@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import linalg, sparse
+import scipy
+from scipy import sparse
 from scipy.special import softmax
 
 from pictopics.base.arrays import Array, unit_rows
@@ -114,8 +115,8 @@ class Neighbours:
         nearest = signatures[near]
         gram = np.exp(RIDGE_SHARPNESS * (nearest @ nearest.T - 1.0), dtype=float)
         gram[np.diag_indices(len(near))] += RIDGE_PENALTY
-        factor = linalg.cho_factor(gram, check_finite=False)
-        weights = linalg.cho_solve(factor, np.exp(RIDGE_SHARPNESS * (cosines[near] - 1)))
+        factor = scipy.linalg.cho_factor(gram, check_finite=False)
+        weights = scipy.linalg.cho_solve(factor, np.exp(RIDGE_SHARPNESS * (cosines[near] - 1)))
         surplus = weights @ tags[near]
         ridge = surplus.clip(min=0)
         if self.expected:

@@ -54,11 +54,12 @@ class Metadata:
     def with_cells(self, cells: pd.DataFrame) -> "Metadata":
         """The same choices with other cells, which are texts or tuples of texts."""
         columns = _as_lists(cells)
-        texts = {name: list(map(_shown, column)) for name, column in columns.items()}
-        lists = {
-            name: {row: cell for row, cell in enumerate(column) if isinstance(cell, tuple)}
-            for name, column in columns.items()
-        }
+        texts = dict(columns)
+        lists: dict[str, dict[int, tuple[str, ...]]] = {name: {} for name in columns}
+        for name, column in columns.items():
+            if set(map(type, column)) - {str}:
+                texts[name] = list(map(_shown, column))
+                lists[name] = {row: c for row, c in enumerate(column) if isinstance(c, tuple)}
         return replace(
             self, table=pd.DataFrame(texts, range(len(cells)), dtype=object), lists=lists
         )

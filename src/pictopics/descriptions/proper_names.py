@@ -36,6 +36,8 @@ def tag_texts(cells: pd.DataFrame, tags: Tags | None) -> list[list[str]]:
 def proper_words(texts: Sequence[str], sentences: bool) -> frozenset[str]:
     """The words, in lower case, that `texts` nearly always write with a capital."""
     words = [word for text in texts for word in WORD.findall(text)]
+    if not any(word[0].isupper() for word in words):  # The stop words are slow to load.
+        return frozenset()
     folded = [fold(word) for word in words]
     stop = stop_words_for([folded])
     if sentences:

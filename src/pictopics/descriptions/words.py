@@ -10,7 +10,6 @@ from typing import TypeGuard
 
 import regex
 import stop_words
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import MAX_CAPTION_CHARACTERS
@@ -116,6 +115,8 @@ def is_stop_word(word: str, any_language: bool) -> bool:
 @cache
 def _stop_lists() -> list[frozenset[str]]:
     """English is first and from scikit-learn: the long list of `stop_words` has "man" in it."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
     others = [name for name in stop_words.AVAILABLE_LANGUAGES if name != "english"]
     lists = [frozenset(map(fold, stop_words.get_stop_words(name))) for name in sorted(others)]
     return [ENGLISH_STOP_WORDS - VISIBLE, *lists]

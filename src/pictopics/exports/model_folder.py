@@ -1,6 +1,6 @@
 """A model together with the files that people read: the tables, the report and the edits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,10 +14,10 @@ from pictopics.base.files.guard import may_replace, write_text
 from pictopics.base.files.ownership import REPORT
 from pictopics.base.files.signatures import has_result_contents
 from pictopics.base.progress import Progress
+from pictopics.core.edits import Edit
 from pictopics.core.revisions import view_of
 from pictopics.core.view import TopicView
-from pictopics.report.earlier import differs_only_in_names, earlier_data, write_with_new_names
-from pictopics.report.explorer import write_report
+from pictopics.report.earlier import differs_only_in_names, earlier_report, write_with_new_names
 from pictopics.store.edits import edits_as_json, edits_path, saved_edits
 from pictopics.store.folder import is_up_to_date, load_state, save_state
 from pictopics.training.motifs import with_motifs
@@ -52,18 +52,19 @@ def save_model(
     If only the edits are new, whatever they leave alone is taken from the folder's files.
     """
     failures: list[Exception | None] = []
-    is_an_edit = (
-        is_up_to_date(folder, view.state) and tuple(saved_edits(folder, view.state)) != view.edits
-    )
-    earlier = earlier_data(view, folder / REPORT) if report and is_an_edit else None
-    has_shares = (folder / SHARES).is_file() and has_result_contents(folder / SHARES)
+    saved = saved_edits(folder, view.state) if is_up_to_date(folder, view.state) else None
+    is_an_edit = saved is not None and tuple(saved) != view.edits
+    earlier = earlier_report(view, folder / REPORT) if report and is_an_edit else None
+    only_names = earlier and _is_intact(folder / SHARES) and differs_only_in_names(view, earlier)
+    same_motifs = _motif_edits(saved or ()) == _motif_edits(view.edits)
+    has_motifs = bool(only_names) and same_motifs and _is_intact(folder / "motifs.csv")
 
     def write(staging: Path) -> None:
-        _write_edits_and_summaries(view, staging, edited=edited)
-        if earlier and has_shares and differs_only_in_names(view, earlier):
+        _write_edits_and_summaries(view, staging, edited=edited, motifs=not has_motifs)
+        if earlier and only_names:
             failures.append(_attempt(partial(write_with_new_names, view, earlier), staging))
         elif report:
-            failures.append(write_slow_outputs(view, staging, progress, earlier))
+            failures.append(write_slow_outputs(view, staging, progress, earlier and earlier.data()))
         else:  # This stands in, so that a kill never leaves the report of an earlier model.
             (staging / REPORT).write_text(NO_REPORT, encoding="utf-8")
             _write_shares(view, staging)
@@ -74,6 +75,14 @@ def save_model(
     elif failures[0]:
         progress.notice(f"The model is saved in {folder}, but its report could not be written.")
         raise failures[0]
+
+
+def _is_intact(table: Path) -> bool:
+    return table.is_file() and has_result_contents(table)
+
+
+def _motif_edits(edits: Sequence[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.action == "rename-motif"]
 
 
 def save_edits(view: TopicView, folder: Path, progress: Progress, *, same_shares: bool) -> None:
@@ -102,6 +111,8 @@ def write_slow_outputs(
     view: TopicView, folder: Path, progress: Progress, earlier: dict[str, Any] | None = None
 ) -> Exception | None:
     """Write the table of shares and the report, whose error is returned and not raised."""
+    from pictopics.report.explorer import write_report  # A rename does without its imports.
+
     _write_shares(view, folder)
     pictures = view.state.report_pictures
     return _attempt(lambda path: write_report(view, path, progress, pictures, earlier), folder)
@@ -154,11 +165,14 @@ def _write_shares(view: TopicView, folder: Path) -> None:
     write_csv(view.image_table(view.state.ids, view.image_topics), folder / SHARES)
 
 
-def _write_edits_and_summaries(view: TopicView, folder: Path, *, edited: bool) -> None:
+def _write_edits_and_summaries(
+    view: TopicView, folder: Path, *, edited: bool, motifs: bool = True
+) -> None:
     state = view.state
     if edited:
         text = edits_as_json(view.edits, state.fingerprint)
         edits_path(folder, state).write_text(text, encoding="utf-8")
     write_csv(view.topic_table(), folder / "topics.csv")
-    write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
+    if motifs:
+        write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
     write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")

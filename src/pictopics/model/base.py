@@ -7,8 +7,6 @@ from threading import RLock
 from typing import Any, Literal, TypeAlias, cast
 
 import pandas as pd
-from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.own_encoders import is_own
@@ -28,10 +26,6 @@ from pictopics.core.reviews import Review
 from pictopics.core.revisions import view_of
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
-from pictopics.descriptions.describe import DescriptionOptions
-from pictopics.sources.columns import column_key, find_column
-from pictopics.sources.hugging_face import is_dataset
-from pictopics.sources.samples import with_source_rows
 
 ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
@@ -47,7 +41,7 @@ def as_path(path: PathLike) -> Path:
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
+class ModelBase(RuntimeOptions, Settings[None]):
     # These have no annotations, so that they are not settings.
     _seen = cast("TopicView | None", None)  # The model as it was last opened or saved.
     _folder = cast("Path | None", None)  # Where that was.
@@ -97,22 +91,10 @@ class ModelBase(RuntimeOptions, Settings[None], BaseEstimator):
             self, **{n: v for n, v in unset.items() if n == "model" or n not in overridden}
         )
 
-    def _listed(self, source: Any) -> Any:
-        """The source, in which a table's images are those of the column that the fit was told."""
-        if self.view_.state.vision is None:
-            return source
-        name = self._image_column
-        columns = source if isinstance(source, pd.DataFrame | dict) else None
-        columns = getattr(source, "features", None) if is_dataset(source) else columns
-        has_it = name and columns is not None and find_column(columns, [column_key(name)])
-        return DescriptionOptions(image_column=name if has_it else None).listing(source)
-
-    def _with_rows(self, table: pd.DataFrame, source: Any) -> pd.DataFrame:
-        """For results with several rows for an image, or in another order than `source`."""
-        return with_source_rows(table, source, self.runtime) if self.view_.state.vision else table
-
     def _require_fit(self) -> None:
         if not self.__sklearn_is_fitted__():
+            from sklearn.exceptions import NotFittedError
+
             raise NotFittedError("This model is not fitted yet; call `fit` first.")
 
     def _set_new_fit(self, state: ModelState) -> None:

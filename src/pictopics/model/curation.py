@@ -5,7 +5,6 @@ from typing import Self
 
 import pandas as pd
 
-from pictopics.analysis.relations import merge_steps
 from pictopics.base.checks import check_whole
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
@@ -190,6 +189,8 @@ class CurationMethods(ModelBase):
             A row for each join, most similar first. `left` and `right` list the topics in the two
             branches, and `likeness` is their mean cosine similarity.
         """
+        from pictopics.analysis.relations import merge_steps
+
         return merge_steps(self.view_)
 
     @property

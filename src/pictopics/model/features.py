@@ -25,7 +25,8 @@ from pictopics.exports.results import SKIPPED_COLUMNS, write_rows, write_skipped
 from pictopics.features.tally import Tally
 from pictopics.inference.applying import observe
 from pictopics.inference.folding import share_tables, table_of_documents
-from pictopics.model.base import ModelBase, as_path
+from pictopics.model.base import as_path
+from pictopics.model.estimator import EstimatorBase
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.samples import Samples, labelled
@@ -35,7 +36,7 @@ Shares: TypeAlias = pd.DataFrame | Array
 Output: TypeAlias = Literal["default", "pandas", "polars"]
 
 
-class FeatureMethods(ModelBase):
+class FeatureMethods(EstimatorBase):
     def transform(self, source: ImageSource | CountsSource, *, of: LevelName = "topics") -> Shares:
         """Find the topics or the motifs of new images.
 

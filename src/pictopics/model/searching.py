@@ -26,14 +26,15 @@ from pictopics.inference.search import (
     ranking,
 )
 from pictopics.inference.text_search import match_text, query_vector
-from pictopics.model.base import ModelBase, as_path
+from pictopics.model.base import as_path
+from pictopics.model.estimator import EstimatorBase
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.sources.names import PICTURE_SUFFIXES, split_id
 from pictopics.training.predicted_tags import ready_to_tag
 
 
-class SearchMethods(ModelBase):
+class SearchMethods(EstimatorBase):
     def search(
         self,
         query: ImageSource,

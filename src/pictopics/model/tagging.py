@@ -16,7 +16,8 @@ from pictopics.inference.annotation import annotate
 from pictopics.inference.applying import noting_skipped, observe_images
 from pictopics.inference.predictions import predict_own_tags, predict_terms
 from pictopics.inference.regions import Labeller, label_images, region_table
-from pictopics.model.base import ModelBase, as_path
+from pictopics.model.base import as_path
+from pictopics.model.estimator import EstimatorBase
 from pictopics.sources.collect import ImageSource, collect
 from pictopics.sources.count_files import CountsSource
 from pictopics.training.predicted_tags import ready_to_tag
@@ -24,7 +25,7 @@ from pictopics.training.predicted_tags import ready_to_tag
 Source: TypeAlias = ImageSource | CountsSource
 
 
-class TaggingMethods(ModelBase):
+class TaggingMethods(EstimatorBase):
     def annotate(
         self,
         source: Source,

@@ -3,16 +3,32 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pictopics.base.files.digest import content_digest
+from pictopics.base.files.guard import write_text
 from pictopics.base.version import __version__
 from pictopics.core.view import TopicView
-from pictopics.report.levels import named
-from pictopics.report.page import write_page
-from pictopics.report.texts import shown
+from pictopics.report.page import render
+from pictopics.report.texts import named, shown
 
-START, END = b'<script id="data" type="application/json">', b"</script>"
+START, END = '<script id="data" type="application/json">', "</script>"
+
+
+class EarlierReport(NamedTuple):
+    """`head` is the data up to "model", which has all the names. The `rest` is still JSON text.
+
+    That is nearly all of the file, and it begins with the comma after the head.
+    """
+
+    head: dict[str, Any]
+    rest: str
+
+    def data(self) -> dict[str, Any] | None:
+        """None if the rest is damaged."""
+        with suppress(ValueError):
+            return self.head | dict(json.loads("{" + self.rest[1:]))
+        return None
 
 
 def origin_of(view: TopicView, pictures: bool) -> dict[str, str]:
@@ -25,27 +41,37 @@ def origin_of(view: TopicView, pictures: bool) -> dict[str, str]:
     return {key: content_digest(ascii(each).encode())[:16] for key, each in facts.items()}
 
 
-def earlier_data(view: TopicView, path: Path) -> dict[str, Any] | None:
-    """The data of the report at `path`, if this release wrote it for the same model."""
+def earlier_report(view: TopicView, path: Path) -> EarlierReport | None:
+    """The report at `path`, if this release wrote it for the same model."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        text = path.read_bytes()
-        start = text.index(START) + len(START)
-        data = dict(json.loads(text[start : text.index(END, start)]))
-        if data["origin"]["model"] == origin_of(view, view.state.report_pictures)["model"]:
-            return data
+        page = path.read_bytes().decode()
+        decode, head = json.JSONDecoder().raw_decode, {}
+        place = page.index(START) + len(START)
+        while "model" not in head:  # Each step passes a brace, a comma or a colon.
+            key, place = decode(page, place + 1)
+            head[key], place = decode(page, place + 1)
+        # Our data never holds this character, so what is copied cannot hold markup.
+        end = page.index("<", place)
+        is_same = head["origin"]["model"] == origin_of(view, view.state.report_pictures)["model"]
+        if is_same and page.startswith("}" + END, end - 1):
+            return EarlierReport(head, page[place:end])
     return None
 
 
-def differs_only_in_names(view: TopicView, data: dict[str, Any]) -> bool:
-    return bool(data["origin"] == origin_of(view, view.state.report_pictures))
+def differs_only_in_names(view: TopicView, earlier: EarlierReport) -> bool:
+    return bool(earlier.head["origin"] == origin_of(view, view.state.report_pictures))
 
 
-def write_with_new_names(view: TopicView, data: dict[str, Any], path: Path) -> None:
-    model, names = dict(data["model"]), view.curation.names
-    for key, level in (("topics", view), ("motifs", view.motifs)):
-        if level:
-            model[key] = [each | named(level, column) for column, each in enumerate(model[key])]
+def write_with_new_names(view: TopicView, earlier: EarlierReport, path: Path) -> None:
+    model, names = dict(earlier.head["model"]), view.curation.names
+    model["topics"] = [each | named(view, k) for k, each in enumerate(model["topics"])]
+    typed = {m: each["name"] for m, each in enumerate(model["motifs"]) if each["source"] == "user"}
+    # To name the motifs takes a pass over all images.
+    if view.motifs and typed != {m: shown(n) for m, n in view.curation.motif_names.items() if n}:
+        model["motifs"] = [each | named(view.motifs, m) for m, each in enumerate(model["motifs"])]
     model["hidden"] = [
         each | {"name": shown(names.get(each["number"], ""))} for each in model["hidden"]
     ]
-    write_page(path, "explorer.html", data=data | {"model": model}, live=False)
+    page = render("explorer.html", data=earlier.head | {"model": model}, live=False)
+    end = page.index(END, page.index(START))
+    write_text(path, "".join([page[: end - 1], earlier.rest, page[end:]]), is_report=True)

@@ -15,7 +15,7 @@ from pictopics.display.showcase import (
     visible_showcases,
 )
 from pictopics.report.recurrence import shown_recurrence
-from pictopics.report.texts import shown
+from pictopics.report.texts import named, shown
 
 # Which images the page can show: none, those with a thumbnail in the model, or all.
 Pictured: TypeAlias = Literal["none", "kept", "all"]
@@ -58,12 +58,6 @@ def describe_motifs(view: TopicView, pictured: Pictured) -> list[dict[str, Any]]
         }
         for m, each in enumerate(_describe(motifs, cases))
     ]
-
-
-def named(level: Level, column: int) -> dict[str, Any]:
-    name, source = level.names[column]
-    number, uncertain = level.numbers[column], level.uncertain[column]
-    return {"number": number, "name": shown(name), "source": source, "uncertain": uncertain}
 
 
 def rounded(pairs: list[tuple[Any, float]]) -> list[tuple[Any, float]]:

@@ -20,9 +20,9 @@ from pictopics.core.view import TopicView
 from pictopics.report.findings import audit_data
 from pictopics.report.groups import difference_chart, group_chart, regression_chart, time_chart
 from pictopics.report.images import image_facts, picture_data
-from pictopics.report.levels import named, rounded
+from pictopics.report.levels import rounded
 from pictopics.report.parts import PARTS
-from pictopics.report.texts import shown
+from pictopics.report.texts import named, shown
 from pictopics.server import tags
 from pictopics.server.arguments import Arguments
 from pictopics.server.cards import cards as cards_of

@@ -9,9 +9,9 @@ from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.io import mmread
 
 from pictopics.base import limits
 from pictopics.base.corpus import as_counts
@@ -104,7 +104,7 @@ def _parse(data: bytes, path: Path) -> Counts:
         # Memory-map it, since loading would allocate whatever size the header claims.
         return Counts(_checked(np.load(path, mmap_mode="r", allow_pickle=False)))
     if data.startswith(b"%%MatrixMarket"):
-        return Counts(_checked(mmread(io.BytesIO(data))))
+        return Counts(_checked(scipy.io.mmread(io.BytesIO(data))))
     text = decode_text(data)
     lines = [(n, line.split()) for n, line in enumerate(lines_of(text), 1) if line.strip()]
     start = [cells for _, cells in lines[:100]]

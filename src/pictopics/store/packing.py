@@ -10,6 +10,17 @@ from scipy import sparse
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus, offsets_of
 
+# The bits of the two infinities in float16. Those of a NaN of the same sign are a larger number.
+PLUS_INFINITY, MINUS_INFINITY = 0x7C00, 0xFC00
+
+
+def _is_finite(array: Array) -> bool:
+    """NumPy tests float16 values one at a time, and integers many at once."""
+    if array.dtype == np.float16:
+        signed, unsigned = (array.view(kind).max(initial=0) for kind in (np.int16, np.uint16))
+        return bool(signed < PLUS_INFINITY and unsigned < MINUS_INFINITY)
+    return array.dtype.kind != "f" or bool(np.isfinite(array).all())
+
 
 class Packer:
     """Collects arrays under names that start with `prefix`."""
@@ -64,7 +75,7 @@ class Unpacker:
             wanted in (None, side) for wanted, side in zip(shape, value.shape, strict=False)
         )
         self.require(name, value.dtype == dtype and sides_fit, "has the wrong type or shape")
-        self.require(name, value.dtype.kind != "f" or np.isfinite(value).all(), "is not finite")
+        self.require(name, _is_finite(value), "is not finite")
         self.require(name, not positive or (value > 0).all(), "is not positive")
         return value
 
@@ -73,7 +84,7 @@ class Unpacker:
 
     def texts(self, name: str, length: int | None = None) -> list[str]:
         values = self.json(name)
-        is_text = isinstance(values, list) and all(isinstance(value, str) for value in values)
+        is_text = isinstance(values, list) and set(map(type, values)) <= {str}
         self.require(
             name, is_text and length in (None, len(values)), "has the wrong type or length"
         )

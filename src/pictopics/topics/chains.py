@@ -10,7 +10,8 @@ from scipy.special import gammaln, softmax
 from pictopics.base.arrays import Array
 from pictopics.topics import dirichlet
 from pictopics.topics.fitted import FittedTopics
-from pictopics.topics.gaussian import GaussianRegions, Gaussians
+from pictopics.topics.gaussian import Gaussians
+from pictopics.topics.gaussian_regions import GaussianRegions
 from pictopics.topics.kernels.draws import new_state
 from pictopics.topics.kernels.sparse_sweep import COPIED, COPYING
 from pictopics.topics.kernels.whole_document import log_predictive, mixture_sweep, shift

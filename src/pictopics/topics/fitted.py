@@ -10,7 +10,6 @@ from scipy.special import softmax
 
 from pictopics.base.arrays import Array
 from pictopics.topics.gaussian import Gaussians
-from pictopics.topics.kernels.fold_in import fold_in
 from pictopics.topics.spec import TopicSpec
 
 
@@ -61,6 +60,8 @@ class FittedTopics:
 
     def region_topics(self, document: Regions) -> Array:
         """Each region's distribution over topics, (regions, T)."""
+        from pictopics.topics.kernels.fold_in import fold_in  # To open a model needs no Numba.
+
         if isinstance(document, BlendedWords):
             likelihood = self.topic_word.T[document.words]
             # Dividing by each word's overall probability stops common words from ruling a blend.

@@ -1,7 +1,7 @@
 """Matching the topics of two fits by their shares of the same documents."""
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from pictopics.base.arrays import Array, unit_rows
 
@@ -21,7 +21,7 @@ def match_topics(shares: Array, other: Array) -> tuple[Array, Array]:
     """
     first, second = (unit_rows((each - each.mean(axis=0)).T) for each in (shares, other))
     correlations = (first @ second.T).clip(-1, 1)
-    rows, columns = linear_sum_assignment(correlations, maximize=True)
+    rows, columns = scipy.optimize.linear_sum_assignment(correlations, maximize=True)
     partners, matched = np.full(len(first), -1), np.zeros(len(first))
     partners[rows], matched[rows] = columns, correlations[rows, columns]
     return partners, matched

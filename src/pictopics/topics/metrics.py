@@ -6,8 +6,8 @@ Each takes `lists`, (T, n): every topic's most probable words, and returns a val
 from collections.abc import Callable
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.stats import entropy
 
 from pictopics.base.arrays import Array, top_indices, unit_rows
 
@@ -86,7 +86,7 @@ def class_entropy(image_topics: Array, labels: Array) -> tuple[Array, Array]:
     """
     classes, numbers = np.unique(labels, return_inverse=True)
     top = numbers[top_indices(image_topics.T, TOP_IMAGES)]
-    nats = np.array([entropy(np.bincount(row)) for row in top])
+    nats = np.array([scipy.stats.entropy(np.bincount(row)) for row in top])
     reachable = min(len(classes), top.shape[1])
     return nats / np.log(max(len(classes), 2)), nats / np.log(max(reachable, 2))
 

@@ -14,7 +14,8 @@ from pictopics.base.progress import Advance, no_advance
 from pictopics.topics.blocks import ThreadPool
 from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureChain, LdaChain
 from pictopics.topics.fitted import FittedTopics
-from pictopics.topics.gaussian import GaussianRegions, VectorCorpus
+from pictopics.topics.gaussian import VectorCorpus
+from pictopics.topics.gaussian_regions import GaussianRegions
 from pictopics.topics.seeding import Seeds, match_start
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.tokens import Assigned, Tokens

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import sparse
-from scipy.optimize import linear_sum_assignment
 from scipy.special import gammaln
 
 from pictopics.base.arrays import Array
@@ -56,7 +56,7 @@ def match_start(present: sparse.csr_array, by_document: sparse.csr_array) -> Arr
     """Renumber the starting topics, so that seed group k gets the best-matching one as topic k."""
     together = (present.T @ by_document).toarray()
     sizes = by_document.sum(axis=0)
-    _, chosen = linear_sum_assignment(together / np.sqrt(sizes + 1), maximize=True)
+    _, chosen = scipy.optimize.linear_sum_assignment(together / np.sqrt(sizes + 1), maximize=True)
     return np.argsort(np.concatenate([chosen, np.setdiff1d(np.arange(len(sizes)), chosen)]))
 
 

@@ -1,13 +1,16 @@
 """The documents that a topic model is fitted to."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.seeding import Seeds
+
+if TYPE_CHECKING:  # To open a model needs no sampler.
+    from pictopics.topics.seeding import Seeds
 
 
 @dataclass(frozen=True)
@@ -20,7 +23,7 @@ class TrainingData:
     words: Corpus
     tags: Corpus | None = None
     points: VectorCorpus | None = None
-    seeds: Seeds | None = None
+    seeds: "Seeds | None" = None
 
     @property
     def regions(self) -> Corpus | VectorCorpus:

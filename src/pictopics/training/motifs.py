@@ -7,7 +7,6 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from pictopics.core.state import ModelState
-from pictopics.training.consensus import consensus_groups
 from pictopics.training.word_space import looks, word_weights
 
 MOTIFS_PER_TOPIC = 3
@@ -24,6 +23,8 @@ def with_motifs(state: ModelState) -> ModelState:
     """
     if state.vision is None or state.motifs is not None:
         return state
+    from pictopics.training.consensus import consensus_groups  # It imports scikit-learn.
+
     vision, corpus = state.vision, state.corpus
     n_motifs = min(MOTIFS_PER_TOPIC * state.n_topics, corpus.n_words, MAX_MOTIFS)
     with threadpool_limits(1):
