@@ -17,7 +17,7 @@ WHEEL = ["sm_75", "sm_80", "sm_86", "sm_90a", "sm_100"]
 @pytest.fixture
 def cards(monkeypatch):
     def install(capabilities, built=WHEEL):
-        monkeypatch.setattr(devices.metadata, "version", lambda _: "2.13.0")
+        monkeypatch.setattr(devices, "_is_cpu_build", lambda: False)
         monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
         monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(capabilities))
         monkeypatch.setattr(torch.cuda, "device_count", lambda: len(capabilities))

@@ -20,8 +20,7 @@ def choose_device(device: str) -> str:
     """
     if not isinstance(device, str) or not re.fullmatch(r"auto|cpu|mps|cuda(:\d+)?", device):
         raise PictopicsError(f"`device` must be auto, cpu, cuda, cuda:N or mps, not {device!r}.")
-    cpu_build = platform.system() != "Darwin" and metadata.version("torch").endswith("+cpu")
-    if device == "cpu" or (device == "auto" and cpu_build):
+    if device == "cpu" or (device == "auto" and _is_cpu_build()):
         return "cpu"
     import torch
 
@@ -37,6 +36,11 @@ def choose_device(device: str) -> str:
     if device not in present:
         raise PictopicsError(f'The device {device} is not available here; use `device="auto"`.')
     return device
+
+
+@cache
+def _is_cpu_build() -> bool:
+    return platform.system() != "Darwin" and metadata.version("torch").endswith("+cpu")
 
 
 @cache

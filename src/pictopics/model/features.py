@@ -66,8 +66,8 @@ class FeatureMethods(EstimatorBase):
         samples = Samples.of(source) if self._gives_features else None
         collection = collect(samples.distinct if samples else source, runtime)
         tally = Tally()
-        with closing(share_tables(level, collection, runtime, tally)) as tables:
-            table = pd.concat(tables, ignore_index=True)
+        tables = list(share_tables(level, collection, runtime, tally))
+        table = tables[0] if len(tables) == 1 else pd.concat(tables, ignore_index=True)
         table.attrs["skipped"] = dict(tally.skipped)
         if samples is None:
             return labelled(table, collection.listing)
