@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from scipy.stats import linregress
 
 from pictopics.analysis.quality import topic_quality
-from pictopics.analysis.verdicts import convergence, faults_of_topics
+from pictopics.analysis.verdicts import _trend, convergence, faults_of_topics
 from pictopics.core.view import TopicView
 
 SWEEPS = np.arange(10, 301, 10)
@@ -34,3 +35,10 @@ def test_each_fault_is_named(model):
     assert "shuffled" in second[0]
     assert third == ["It is found in only 3 images."]
     assert others == [[], []]
+
+
+def test_the_trend_is_scipys():
+    sweeps = np.arange(0.0, 90, 10)
+    values = 0.01 * sweeps + np.random.default_rng(0).normal(size=9) - 1e6
+    expected = linregress(sweeps, values, alternative="greater")
+    assert np.allclose(_trend(sweeps, values), (expected.slope, expected.pvalue))

@@ -6,7 +6,8 @@ The intervals treat the images as a sample and the topics as given.
 """
 
 import numpy as np
-from scipy import sparse, stats
+from scipy import sparse
+from scipy.special import stdtrit
 
 from pictopics.base.arrays import Array
 
@@ -101,4 +102,4 @@ def cluster_members(clusters: Array) -> sparse.csr_array:
 
 
 def t_value(degrees_of_freedom: float | Array) -> Array:
-    return stats.t.ppf((1 + LEVEL) / 2, np.maximum(degrees_of_freedom, 1))
+    return stdtrit(np.maximum(degrees_of_freedom, 1), (1 + LEVEL) / 2)

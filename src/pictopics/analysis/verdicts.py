@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy.special import stdtr
 
 from pictopics.analysis.intervals import FEWEST_IMAGES
 from pictopics.analysis.quality import Quality
@@ -22,15 +22,26 @@ class Convergence(NamedTuple):
     sentence: str
 
 
+def _trend(x: Array, y: Array) -> tuple[float, float]:
+    """The least-squares slope, and the p-value of a t-test that it is above zero.
+
+    This spares `edit` the import of scipy.stats, which takes longer than a rename.
+    """
+    x, y, freedom = x - x.mean(), y - y.mean(), len(x) - 2
+    slope = x @ y / (x @ x)
+    error = np.sqrt(np.square(y - slope * x).sum() / freedom / (x @ x))
+    return float(slope), float(stdtr(freedom, -slope / max(error, 1e-100)))
+
+
 def convergence(trace: Array) -> Convergence:
     """Judge by the trend of the log-likelihood in the second half of the sweeps."""
     late = trace[trace[:, 0] >= trace[:, 0].max(initial=0) / 2]
     if len(set(late[:, 0])) < FEWEST_CHECKS:
         return Convergence("unknown", "There were too few sweeps to tell if the sampler converged.")
-    trend = stats.linregress(*late.T, alternative="greater")
-    rise = trend.slope * np.ptp(late[:, 0]) / max(abs(late[-1, 1]), 1)
+    slope, p_value = _trend(*late.T)
+    rise = slope * np.ptp(late[:, 0]) / max(abs(late[-1, 1]), 1)
     sweeps = f"the second half of its {late[-1, 0]:,.0f} sweeps"
-    if rise > MOST_RISE and trend.pvalue < 0.05:
+    if rise > MOST_RISE and p_value < 0.05:
         return Convergence(
             "rising",
             f"The sampler had not converged: the log-likelihood still rose by {rise:.1%} over "

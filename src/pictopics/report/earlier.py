@@ -9,6 +9,7 @@ from pictopics.base.files.digest import content_digest
 from pictopics.base.files.guard import write_text
 from pictopics.base.version import __version__
 from pictopics.core.view import TopicView
+from pictopics.report.methods.section import methods
 from pictopics.report.page import render
 from pictopics.report.texts import named, shown
 
@@ -16,9 +17,9 @@ START, END = '<script id="data" type="application/json">', "</script>"
 
 
 class EarlierReport(NamedTuple):
-    """`head` is the data up to "model", which has all the names. The `rest` is still JSON text.
+    """`head` is the data up to "parts", which has all that names change.
 
-    That is nearly all of the file, and it begins with the comma after the head.
+    The `rest` is still JSON text. It is nearly all of the file, and begins with a comma.
     """
 
     head: dict[str, Any]
@@ -47,7 +48,7 @@ def earlier_report(view: TopicView, path: Path) -> EarlierReport | None:
         page = path.read_bytes().decode()
         decode, head = json.JSONDecoder().raw_decode, {}
         place = page.index(START) + len(START)
-        while "model" not in head:  # Each step passes a brace, a comma or a colon.
+        while "parts" not in head:  # Each step passes a brace, a comma or a colon.
             key, place = decode(page, place + 1)
             head[key], place = decode(page, place + 1)
         # Our data never holds this character, so what is copied cannot hold markup.
@@ -72,6 +73,7 @@ def write_with_new_names(view: TopicView, earlier: EarlierReport, path: Path) ->
     model["hidden"] = [
         each | {"name": shown(names.get(each["number"], ""))} for each in model["hidden"]
     ]
-    page = render("explorer.html", data=earlier.head | {"model": model}, live=False)
+    parts = earlier.head["parts"] | {"methods": methods(view)}  # It counts the user's names.
+    page = render("explorer.html", data=earlier.head | {"model": model, "parts": parts}, live=False)
     end = page.index(END, page.index(START))
     write_text(path, "".join([page[: end - 1], earlier.rest, page[end:]]), is_report=True)

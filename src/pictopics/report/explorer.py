@@ -62,7 +62,7 @@ def write_report(
             "charts": charts.columns,
             "notes": charts.notes,
         }
-        data = {  # A rename reads and rewrites only the entries up to "model".
+        data = {  # A rename reads and rewrites only the entries up to "parts".
             "constants": CONSTANTS,
             "origin": origin_of(view, pictures),
             "model": model,
