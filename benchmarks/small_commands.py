@@ -1,19 +1,23 @@
-"""The CPU time of a rename at 100,000 images, beside that of a release.
+"""The time of a rename at 100,000 images, beside that of a release.
 
-    python benchmarks/small_commands.py FOLDER [--release REVISION]
+    python benchmarks/small_commands.py FOLDER [--release REVISION] [--rounds 3] [--keep DIR]
 
-The release fits FOLDER without tags, and repeats the model's rows up to that number.
+The release fits FOLDER without tags, and repeats the model's rows up to that number. The two then
+take turns, since a machine's speed drifts. `--keep` holds the release and its model for later runs.
 """
 
 import argparse
+import compileall
 import os
 import resource
 import shutil
 import subprocess
 import sys
-import tempfile
+import time
 from pathlib import Path
 
+import numpy as np
+from measuring import work_folder
 from releases import RELEASE, ROOT, unpack_release
 
 INFLATE = """
@@ -25,33 +29,41 @@ inflated(model, N_IMAGES).save(sys.argv[2])
 """
 
 
-def cpu_seconds(code: Path, *arguments: object) -> float:
+def seconds(code: Path, *arguments: object) -> tuple[float, float]:
+    """The time by the clock, and the CPU time."""
     places = os.pathsep.join([str(code / "src"), str(code / "benchmarks")])
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     command, environment = [sys.executable, "-P", *map(str, arguments)], {"PYTHONPATH": places}
     subprocess.run(command, env=os.environ | environment, check=True, stdout=subprocess.DEVNULL)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    after, end = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    return end - start, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--release", default=RELEASE, help="a git revision")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        work = Path(scratch)
-        then, now, edit = work / "then", work / "now", ["-m", "pictopics", "edit"]
-        unpack_release(given.release, work)
-        cpu_seconds(work, "-c", INFLATE, given.folder, then)
-        shutil.copytree(then, now)
-        cpu_seconds(ROOT, *edit, now, "--reset", "-q")  # This saves it in today's format.
-        seconds = [
-            cpu_seconds(code, *edit, folder, "--rename", "0=Mine", "-q")
-            for code, folder in ((work, then), (ROOT, now))
+    with work_folder(given.keep) as work:
+        fitted, then, now = work / "fitted", work / "then", work / "now"
+        if not (fitted / "manifest.json").exists():
+            unpack_release(given.release, work)
+            seconds(work, "-c", INFLATE, given.folder, fitted)
+        for code in (work, ROOT):  # An installed package is compiled too.
+            compileall.compile_dir(code / "src", quiet=1)
+        for folder in (then, now):
+            shutil.rmtree(folder, ignore_errors=True)
+            shutil.copytree(fitted, folder)
+        edit, sides = ["-m", "pictopics", "edit", "-q"], ((work, then), (ROOT, now))
+        seconds(ROOT, *edit, now, "--reset")  # This saves it in today's format.
+        rounds = [
+            [seconds(code, *edit, folder, "--rename", f"0=Name {n}") for code, folder in sides]
+            for n in range(given.rounds)
         ]
-        print("Rename: release {:.1f} s, today {:.1f} s".format(*seconds), end=": ")
-        print(f"{seconds[0] / seconds[1]:.1f}x")
+        for title, (old, new) in zip(("Clock", "CPU"), np.median(rounds, axis=0).T, strict=True):
+            print(f"{title}: release {old:.1f} s, today {new:.2f} s: {old / new:.1f}x")
 
 
 if __name__ == "__main__":
