@@ -26,7 +26,6 @@ CLASSES = "ketch schooner ibis flamingo crab crayfish lotus sunflower".split()
 IN_TRAINING, IN_TEST = 0.95, 0.4
 LOGO_SIDE = 0.3  # Of the image's shorter side.
 PRETRAINED = "microsoft/resnet-50"
-RANDOM_RUNS = 200
 
 
 def with_logo(picture: Image.Image, rng: np.random.Generator) -> Image.Image:
@@ -87,6 +86,7 @@ def small_cnn(train: list[Path], labels: np.ndarray, test: list[Path]) -> np.nda
 
 
 def predict(images: pd.DataFrame, folder: Path) -> pd.DataFrame:
+    torch.set_num_threads(1)  # So that the predictions do not depend on the number of cores.
     train, test = (images[images["split"] == split] for split in ("train", "test"))
     table, tested = test[["image"]].copy(), [folder / id_ for id_ in test["image"]]
     trainings = {"": [folder / id_ for id_ in train["image"]], "_control": list(train["original"])}
@@ -115,18 +115,18 @@ def show_findings(model: VisualTopicModel, column: str, has_logo: pd.Series) -> 
     print(first[shown].to_string(index=False) if len(first) else "No confident finding.")
 
 
-def show_false_alarms(model: VisualTopicModel, test: pd.DataFrame) -> None:
+def show_false_alarms(model: VisualTopicModel, test: pd.DataFrame, n_runs: int) -> None:
     """Errors that fall at random, at one rate for all images, and then at a rate for each class."""
     rng, codes = np.random.default_rng(1), test["label"].map(CLASSES.index).to_numpy()
     cases = {"confident": 0.25, "within_classes": np.linspace(0.05, 0.6, len(CLASSES))[codes]}
     print()
     for flag, rate in cases.items():
         alarms = 0
-        for _ in range(RANDOM_RUNS):
+        for _ in range(n_runs):
             shift = (rng.random(len(test)) < rate) * rng.integers(1, len(CLASSES), len(test))
             guesses = pd.Series(np.take(CLASSES, codes + shift, mode="wrap"), test["image"])
             alarms += model.audit(predictions=guesses).errors[flag].any()
-        print(f"Random errors give a finding that is {flag} in {alarms} of {RANDOM_RUNS} runs")
+        print(f"Random errors give a finding that is {flag} in {alarms} of {n_runs} runs")
 
 
 def main() -> None:
@@ -134,6 +134,7 @@ def main() -> None:
     parser.add_argument("caltech101", type=Path)
     parser.add_argument("work", type=Path)
     parser.add_argument("--shortcut", choices=CLASSES, default=CLASSES[0])
+    parser.add_argument("--random-runs", type=int, default=200)
     arguments = parser.parse_args()
     work = arguments.work
     images = plant(arguments.caltech101, work / "data", arguments.shortcut)
@@ -145,7 +146,7 @@ def main() -> None:
     has_logo = images.set_index("image")["has_logo"]
     for name in ("cnn", "probe", "cnn_control", "probe_control"):
         show_findings(model, name, has_logo)
-    show_false_alarms(model, images[images["split"] == "test"])
+    show_false_alarms(model, images[images["split"] == "test"], arguments.random_runs)
 
 
 if __name__ == "__main__":

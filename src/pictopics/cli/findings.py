@@ -55,6 +55,11 @@ def _title(noun: str, number: int, name: str) -> str:
     return title if name.lower() == title.lower() else f"{title} ({name})"
 
 
+def _mark(each: Any) -> str:
+    look = each.look or f"{each.kind}, {each.place}"
+    return f"Mark {each.mark} ({look}): strength {each.strength:.2f}"
+
+
 def _slice(each: Any) -> str:
     images = f'"{each.label}"' if each.label else "Images"
     return (
@@ -74,7 +79,7 @@ def _scored_image(each: Any) -> str:
 
 
 HEADINGS: dict[str, Callable[[Any], str]] = {
-    "marks": lambda m: f"Mark {m.mark} ({m.kind}, {m.place}): strength {m.strength:.2f}",
+    "marks": _mark,
     "errors": _slice,
     "duplicates": _pair,
     "shortcuts": lambda t: f"{_title('Topic', t.topic, t.name)}: strength {t.strength:.2f}",

@@ -132,7 +132,8 @@ def _errors(view: TopicView, findings: Audit, exhibitor: Exhibitor) -> Iterator[
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
     table = table.drop(columns=["image", "other", "name"], errors="ignore")
-    table = table.round({name: 3 for name in table if not name.startswith("p_")})
+    # The page rounds again. With fewer digits here, it would differ from the terminal.
+    table = table.round({name: 6 for name in table if not name.startswith("p_")})
     return [
         {name: _cell(name, value) for name, value in record.items()}
         for record in table.to_dict("records")

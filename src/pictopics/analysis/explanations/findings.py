@@ -28,7 +28,10 @@ SHORTCUTS = {
         "It holds the blank corners that rotation leaves, which give the class away.",
         MARK_REMEDIES["corners"],
     ),
-    "border": ("It is a blank border or backdrop, which gives the class away.", "Crop or mask it."),
+    "border": (
+        "Much of it is a blank border or backdrop, which may give the class away.",
+        "If the other classes lack such a backdrop, crop or mask it.",
+    ),
     "background": (
         "Much of it lies near the edges, so it may be a setting that gives the class away.",
         "If so, add images of this class in other settings, and of other classes in this one.",
@@ -69,8 +72,8 @@ def of_mark(mark: Any) -> Explanation:
     )
     if mark.strength < STRONG:
         return (
-            f"{spread} That is too little to give a class away.",
-            "It is no shortcut, but check where these images came from.",
+            f"{spread} That is too little to call it a shortcut.",
+            "It is probably no shortcut, but check where these images came from.",
         )
     return f"{spread} A classifier can learn it in place of the subject.", MARK_REMEDIES[mark.kind]
 
