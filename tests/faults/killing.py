@@ -5,6 +5,7 @@ python -m tests.faults.killing WORK PHOTOS ENCODER OLD_MODEL
 Each run is a fork of this process, which spares it the seconds of imports.
 """
 
+import gc
 import json
 import os
 import shutil
@@ -20,6 +21,7 @@ from pictopics.base.progress import _StageLog
 from tests.capped import run
 
 WRITES = ("os.rename", "os.remove", "os.mkdir", "os.rmdir")
+THOROUGH = bool(os.environ.get("PICTOPICS_THOROUGH"))
 work, photos, encoder, old_model = map(Path, sys.argv[1:])
 folder, cache = work / "model", work / "cache"
 FIT = ["fit", photos, "-o", folder, "--encoder", encoder, "--cache", cache, "--workers", 1]
@@ -48,6 +50,7 @@ def watch(at_each):
 
 
 def forked(action):
+    gc.freeze()  # Otherwise the child's collector would make it copy all of our memory.
     if not (child := os.fork()):
         try:
             action()
@@ -99,7 +102,9 @@ def kill_throughout(command, cache_writes, stride):
     steps = json.loads((work / "steps.json").read_text())
     points = [(name, 1 + steps.count(name) // 2) for name in dict.fromkeys(steps)]
     points += [("cache", count) for count in cache_writes]
-    points += [("save", count) for count in range(steps.count("save"), 0, -stride)]
+    points += [
+        ("save", count) for count in range(steps.count("save"), 0, -1 if THOROUGH else -stride)
+    ]
     survivors = []
     for name, count in points:
         reset()

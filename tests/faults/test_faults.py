@@ -51,7 +51,7 @@ def test_a_kill_in_any_stage_loses_nothing(run, model_folder, tiny_encoder, tmp_
         cwd=ROOT,
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=1800,
     )
     assert result.returncode == 0, result.stderr
     found, adding = json.loads(result.stdout).values()
