@@ -32,12 +32,12 @@ def linked(files: list[Path], n_images: int, work: Path) -> Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--images", type=int, help="the smaller size: 150, or 6,000 if cached")
+    parser.add_argument("--images", type=int, help="the smaller size: 150, or 5,000 if cached")
     parser.add_argument("--cached", action="store_true")
     parser.add_argument("--to", choices=["csv", "parquet"], default="csv")
     parser.add_argument("--keep", type=Path)
     given = parser.parse_args()
-    files, n = shuffled_files(given.folder), given.images or (6000 if given.cached else 150)
+    files, n = shuffled_files(given.folder), given.images or (5000 if given.cached else 150)
     if len(files) < (N_FITTED if given.cached else 10 * n):
         parser.error("the folder has too few JPEG files")
     with work_folder(given.keep) as work, tempfile.TemporaryDirectory() as scratch:
