@@ -24,6 +24,8 @@ from pictopics.inference.applying import observe_images
 from pictopics.sources.collect import collect
 from pictopics.topics.fitted import FittedTopics
 from tests.base.execution.hazards import Lethal, Stalling, is_on, open_locator
+from tests.media import write_pages, write_shots
+from tests.pictures import halves
 from tests.web import serving
 
 # The GPU is only declared, like one of Apple's or Intel's: torch finds no CUDA on it.
@@ -103,6 +105,14 @@ class TestTwoNodes:
         assert "36 encoded" in log
         assert model.view_.state.fingerprint == tagged_model.view_.state.fingerprint
         assert model.image_topics_.equals(tagged_model.image_topics_)
+
+    def test_frames_and_pages_are_decoded_by_the_workers(self, on_ray, model, tmp_path):
+        write_shots(tmp_path / "files/clip.mp4", range(4))
+        write_pages(tmp_path / "files/scans.pdf", [halves(number)[0] for number in range(4)])
+        archive = shutil.make_archive(tmp_path / "media", "zip", tmp_path / "files")
+        found = on_ray.transform(archive)
+        assert len(found) == 8
+        pd.testing.assert_frame_equal(found, model.transform(tmp_path / "files"))
 
     def test_a_stopped_job_resumes(self, cluster, run, tagged_folder, photos, tmp_path):
         images, cache = tmp_path / "images", tmp_path / "cache"
