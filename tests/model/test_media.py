@@ -179,3 +179,12 @@ def test_the_command_lists_a_bad_file_and_strict_stops(root, run, tiny_encoder, 
     assert "6 frames from 2 videos, one every 2 s" in said
     assert list(pd.read_csv(tmp_path / "m/skipped.csv")["image"]) == ["c.mp4"]
     assert load(tmp_path / "m").frame_every == 2
+
+
+def test_a_file_is_one_cluster_unless_that_is_turned_off(root, run, tmp_path):
+    table = pd.DataFrame({"file": ["a.mp4", "b.mp4", "scans.pdf"], "kind": ["TV", "TV", "print"]})
+    load(root / "model", verbose=False).add_metadata(table).save(tmp_path / "m", report=False)
+    for options, is_too_small in (([], True), (["--cluster", ""], False)):
+        run("shares", tmp_path / "m", "--by", "kind", *options, "-o", tmp_path / "s.csv")
+        shares = pd.read_csv(tmp_path / "s.csv")
+        assert set(shares["too_small"][shares["group"] == "TV"]) == {is_too_small}

@@ -79,6 +79,11 @@ def prepare(
     metadata, terms = describe(collection, options, runtime)
     for line in date_notices(metadata, list(metadata.cells)):
         notice(line)
+    if metadata.cluster:
+        notice(
+            f"Intervals cluster on the column {metadata.cluster!r}, as a file's pictures are "
+            'related; to do without that, give `cluster=""` to the shares or the report.'
+        )
     n_images = len(collection.items)
     # A sample is encoded as the whole would be, so that a later fit of that finds its features.
     n_in_all = len((collection.whole or collection).items)

@@ -58,6 +58,6 @@ function fieldsOf(image) {
     const values = groups.get(name) ?? [], isAllShown = wordsOf(text.replace(/[;|,]/g, " ")).every((word) => folded(values.join(" ")).includes(word));
     return [!isAllShown && `${text} `, el("span.chips", {}, values.map((value) => el("a.chip", { href: link("images", { [WHERE + name]: value }) }, value)))];
   };
-  return section("Metadata", null, el(".fields", {}, table(null, [["file", image.id],
+  return section("Metadata", null, el(".fields", {}, table(null, [["image", image.id],
     ...data.columns.flatMap((name, i) => image.fields[i] ? [[name, cell(name, image.fields[i])]] : [])])));
 }

@@ -108,7 +108,8 @@ class Reader:
                 raise
         except Exception as error:  # Damaged files raise errors of nearly every class.
             if not self._failure:
-                raise damaged(kind, first_line(error)) from error
+                cause = getattr(error, "strerror", None) or first_line(error)
+                raise damaged(kind, cause) from error
         if self._failure:
             with reading():
                 raise self._failure
