@@ -65,11 +65,13 @@ def add_archive(
         cause = error.cause if isinstance(error, UnavailableError) else first_line(error)
         reason = f"{rest}the archive cannot be read: {cause}"
         collection.skipped.append(Skipped(prefix or archive.id, reason))
+    n_earlier = len(collection.media)
     members = _members(collection, archive, entries, prefix)
     images, archives, unread = classify_files(collection, members)
     # A compressed stream is only quick to read forwards.
     if not any(isinstance(entry.contents, Compressed) for entry in entries):
         images.sort(key=lambda item: item.id)
+        collection.media[n_earlier:] = sorted(collection.media[n_earlier:], key=lambda f: f.id)
     collection.items += images
     samples = Counter(names.sample_key(image.name) for image in images if "/" not in image.name)
     several_each = len(samples) > 1 and min(samples.values()) > 1

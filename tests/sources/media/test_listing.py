@@ -102,6 +102,11 @@ def test_files_in_archives_and_on_servers_give_the_same_pictures(media, monkeypa
             check_pictures(items)
 
 
+def test_a_zip_gives_its_files_in_the_order_of_a_folder(media):
+    members = {name: (media / name).read_bytes() for name in ("scans.pdf", "clip.mp4")}
+    assert ids_in(write_zip(media.parent / "a.zip", members)) == FRAMES + PAGES
+
+
 def test_a_member_that_cannot_be_had_is_listed(media):
     data = (media / "clip.mp4").read_bytes()
     with zipfile.ZipFile(media / "a.zip", "w") as archive:
