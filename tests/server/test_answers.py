@@ -89,7 +89,9 @@ def test_thumbnails_are_made_on_demand_and_the_encoder_keeps_to_its_thread(
 
     threads, extract = [], applying.extract
     monkeypatch.setattr(
-        applying, "extract", lambda *a: threads.append(threading.current_thread()) or extract(*a)
+        applying,
+        "extract",
+        lambda *a, **k: threads.append(threading.current_thread()) or extract(*a, **k),
     )
     cold = connect(start(folder, cache=tmp_path / "empty").url)
     assert (cold.get("api/pictures/30").json()["picture"]["words"], threads) == ([], [])
