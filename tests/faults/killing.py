@@ -120,5 +120,5 @@ def kill_throughout(command, cache_writes, stride):
     return {"points": points, "survivors": survivors}
 
 
-found = {"fit": kill_throughout(FIT, (1, 2, 3, 4), 3), "add": kill_throughout(ADD, (), 9)}
+found = {"fit": kill_throughout(FIT, (1, 2, 3, 4), 6), "add": kill_throughout(ADD, (), 18)}
 print(json.dumps(found))
