@@ -14,7 +14,8 @@ def check_layout(page):
 
 
 def check_text(text):
-    assert not {"undefined", "NaN", "null", "false"} & set(text.split())
+    words = set(text.replace("false discovery", "").split())
+    assert not {"undefined", "NaN", "null", "false"} & words
     assert "(s)" not in text
     assert "This cannot be shown" not in text
 
