@@ -18,14 +18,24 @@ from pathlib import Path
 import numpy as np
 from measuring import BareEncoder, Run, run_pictopics, run_python
 from PIL import Image
-from speed_samplers import sampler_tables, seconds
+from speed_samplers import sampler_tables, seconds, small_corpora
 
 from pictopics import VisualTopicModel, load
 from pictopics.core.recipe import Recipe
 from pictopics.features.extraction import extract
 from pictopics.sources.collect import collect
 
-PARTS = ("samplers", "help", "files", "int8", "paper", "large", "bertopic", "int8-tags")
+PARTS = (
+    "small-corpora",
+    "samplers",
+    "help",
+    "files",
+    "int8",
+    "paper",
+    "large",
+    "bertopic",
+    "int8-tags",
+)
 HEAVY = {"torch", "numba", "ray", "transformers", "pandas", "numpy", "scipy", "sklearn"}
 PAPER_IMAGES, LARGE_IMAGES = 8, 150
 
@@ -145,14 +155,15 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="a new folder to keep the models and caches in")
     options = parser.parse_args()
-    if "samplers" in options.parts:
-        for line in sampler_tables(options.data / "corpora/caltech101.ldac"):
+    tables = {"small-corpora": small_corpora, "samplers": sampler_tables}
+    for table in (tables[part] for part in options.parts if part in tables):
+        for line in table(options.data / "corpora/caltech101.ldac"):
             print(line, flush=True)
     with tempfile.TemporaryDirectory() as scratch:
         rows = Rows(options.data, options.keep or Path(scratch, "run"))
         rows.work.mkdir(parents=True)
         print("\n| Work | Peer | Result |\n|---|---|---|", flush=True)
-        for part in (part for part in options.parts if part != "samplers"):
+        for part in (part for part in options.parts if part not in tables):
             for row in getattr(rows, part.replace("-", "_"))():
                 print("|", " | ".join(row), "|", flush=True)
 

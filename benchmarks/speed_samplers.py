@@ -26,6 +26,7 @@ SEEDS = (0, 1, 2)
 # These peers are slow, and only listed, so they make fewer passes.
 LDA_SWEEPS, VARIATIONAL_PASSES = 20, 1
 TAGS_PER_DOCUMENT, DOCUMENTS_PER_TAG_GROUP = 4, 100
+HEADER = "| Topics | Threads | Ours | tomotopy | Ratio | Log-likelihood | tomotopy's | Gap |"
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -94,26 +95,39 @@ def made_up_tags(n_documents: int) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(rows), int), (rows, tags)))
 
 
+def beside_tomotopy(counts, n_topics: int, threads: int) -> str:
+    runs = [[each(counts, n_topics, threads, seed) for each in (ours, tomotopy)] for seed in SEEDS]
+    mine, theirs = SWEEPS * counts.sum() / 1e6 / np.median(np.array(runs)[:, :, 0], axis=0)
+    fit, their_fit = np.mean(runs, axis=0)[:, 1] / counts.sum()
+    return (
+        f"| {n_topics} | {threads} | {mine:.1f} | {theirs:.1f} | {mine / theirs:.1f}x | "
+        f"{fit:.3f} | {their_fit:.3f} | {1 - fit / their_fit:+.1%} |"
+    )
+
+
+def small_corpora(corpus_file: Path) -> Iterator[str]:
+    """The first documents show few classes, so their topics are less distinct and move more."""
+    counts = read_counts(corpus_file).matrix
+    LDA(2, n_sweeps=1).fit(counts)  # Compiles the kernels.
+    yield f"| Documents {HEADER}"
+    yield "|---" * 9 + "|"
+    parts = {"The first 1,500": counts[:1500], "Every 6th": counts[::6], "Every 30th": counts[::30]}
+    for name, part in parts.items():
+        used = part[:, np.flatnonzero(part.sum(axis=0))]
+        yield f"| {name} {beside_tomotopy(used, TOPICS[0], 1)}"
+
+
 def sampler_tables(corpus_file: Path) -> Iterator[str]:
     counts = read_counts(corpus_file).matrix
     millions = counts.sum() / 1e6
     tags = made_up_tags(counts.shape[0])
     CorrLDA(2, n_sweeps=1).fit(counts, tags)  # Compiles the kernels.
-    yield "| Topics | Threads | Ours | tomotopy | Ratio | Log-likelihood | tomotopy's | Gap |"
+    yield HEADER
     yield "|---" * 8 + "|"
     others = []
     for n_topics in TOPICS:
         for threads in (1, 2):
-            runs = [
-                [each(counts, n_topics, threads, seed) for each in (ours, tomotopy)]
-                for seed in SEEDS
-            ]
-            mine, theirs = SWEEPS * millions / np.median(np.array(runs)[:, :, 0], axis=0)
-            fit, their_fit = np.mean(runs, axis=0)[:, 1] / counts.sum()
-            yield (
-                f"| {n_topics} | {threads} | {mine:.1f} | {theirs:.1f} | {mine / theirs:.1f}x | "
-                f"{fit:.3f} | {their_fit:.3f} | {1 - fit / their_fit:+.1%} |"
-            )
+            yield beside_tomotopy(counts, n_topics, threads)
         exact = np.array([ours(counts, n_topics, 1, seed, "exact") for seed in SEEDS])
         corr = CorrLDA(n_topics, alpha=ALPHA, beta=BETA, n_sweeps=SWEEPS // 3, random_state=0)
         plain = LDA(n_topics, alpha=ALPHA, beta=BETA, n_sweeps=SWEEPS // 3, random_state=0)

@@ -16,8 +16,10 @@ from pictopics.base.execution.interrupts import start
 from pictopics.topics.kernels.draws import split_state
 from pictopics.topics.kernels.sparse_sweep import Documents, replay, sweep
 
-# A corpus with fewer tokens than two blocks is sampled exactly.
 TOKENS_PER_BLOCK = 24_000
+# A corpus too small for this many is sampled exactly. Its sweep takes about a millisecond, of which
+# threads would save little, and blocks would add a sixth on one thread.
+MIN_BLOCKS = 4
 MAX_BLOCKS = 256
 MIN_BLOCKS_PER_ROUND, MAX_ROUNDS = 8, 8
 # Each thread works on its own copy of the counts, unless copying would cost more than it saves.
@@ -35,7 +37,9 @@ class ThreadPool(ThreadPoolExecutor):
 
 def plan_rounds(offsets: Array) -> list[list[tuple[int, int]]]:
     """Each round's blocks, as ranges of documents with about equal numbers of tokens."""
-    n_blocks = int(np.clip(offsets[-1] // TOKENS_PER_BLOCK, 1, MAX_BLOCKS))
+    n_blocks = min(int(offsets[-1]) // TOKENS_PER_BLOCK, MAX_BLOCKS)
+    if n_blocks < MIN_BLOCKS:
+        return [[(0, len(offsets) - 1)]]
     n_blocks = 2 ** round(np.log2(n_blocks))  # A power of two divides evenly among threads.
     edges = np.searchsorted(offsets, np.linspace(0, offsets[-1], n_blocks + 1))
     blocks = list(pairwise(edges.tolist()))

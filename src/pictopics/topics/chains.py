@@ -14,6 +14,7 @@ from pictopics.topics.gaussian import Gaussians
 from pictopics.topics.gaussian_regions import GaussianRegions
 from pictopics.topics.kernels.draws import new_state
 from pictopics.topics.kernels.sparse_sweep import COPIED, COPYING
+from pictopics.topics.kernels.tally import tally
 from pictopics.topics.kernels.whole_document import log_predictive, mixture_sweep, shift
 from pictopics.topics.seeding import Seeds, draw_groups
 from pictopics.topics.spec import TopicSpec
@@ -103,6 +104,14 @@ class LdaChain(Chain):
 
     def _redraw(self) -> None:
         self.regions.sweep(self.prior, self.state)
+
+    def _log_prior(self) -> float:
+        """On a small corpus, to build a sparse matrix for each check would slow the fit."""
+        regions, alpha = self.regions, self.prior.alpha
+        if self._seeded is not None or np.ptp(alpha):
+            return super()._log_prior()
+        cells, _, _ = tally(regions.offsets, regions.topics, len(alpha))
+        return dirichlet.flat_log_likelihood(cells, np.diff(regions.offsets), alpha[0], len(alpha))
 
 
 class GmLdaChain(Chain):

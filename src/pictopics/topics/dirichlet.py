@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.special import digamma, gammaln
 
 from pictopics.base.arrays import Array
+from pictopics.topics.kernels.rising_factorials import log_rising_factorials
 
 SMALLEST_PRIOR = 1e-5
 STEPS = 5
@@ -18,17 +19,20 @@ def log_likelihood(counts: sparse.csr_array, prior: Array | float) -> float:
     """ln p of a sequence of tokens with these counts, summed over rows."""
     prior = np.broadcast_to(prior, counts.shape[1])
     if (prior == prior[:1]).all() and len(prior):
-        by_cell = _log_rising_factorials(counts.data, prior[0])
+        by_cell = _summed(counts.data, prior[0])
     else:
         cells = prior[counts.indices]
         by_cell = (gammaln(counts.data + cells) - gammaln(cells)).sum()
-    return float(by_cell - _log_rising_factorials(counts.sum(axis=1), prior.sum()))
+    return float(by_cell - _summed(counts.sum(axis=1), prior.sum()))
 
 
-def _log_rising_factorials(counts: Array, start: float) -> float:
-    """The sum of ln Gamma(start + count) / Gamma(start), computed once for each distinct count."""
-    values, repeats = np.unique(counts, return_counts=True)
-    return float(repeats @ (gammaln(values + start) - gammaln(start)))
+def flat_log_likelihood(cells: Array, row_totals: Array, prior: float, n_columns: int) -> float:
+    """The same under a prior that all columns share, from the counts in any order."""
+    return _summed(cells, prior) - _summed(row_totals, prior * n_columns) if n_columns else 0.0
+
+
+def _summed(counts: Array, prior: float) -> float:
+    return log_rising_factorials(counts.ravel(), float(prior))
 
 
 def learn_asymmetric(counts: sparse.csr_array, prior: Array) -> Array:

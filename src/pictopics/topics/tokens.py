@@ -102,7 +102,9 @@ class Tokens(Assigned):
 
     def log_likelihood(self) -> float:
         """ln p(words | topics). After `raise_prior`, it is correct only up to a constant."""
-        return dirichlet.log_likelihood(self.by_topic(), self.prior)
+        return dirichlet.flat_log_likelihood(
+            self.counts, self.topic_totals, self.prior, self.corpus.n_words
+        )
 
     def learn_prior(self) -> None:
         """Learn the prior by Minka's update, which is valid only if all words share one prior."""

@@ -142,6 +142,9 @@ def sweep(
                 slot += np.uint64(1)
             bound = largest_absent * (word_totals[v] - counts[v, old] + n_topics * beta)
             draw = uniform(state) * (mass + bound)
+            if draw < stay:
+                joining[old] = own_factor
+                continue
             if draw >= mass:
                 total = mass + _mass(counts, v, beta, absent)
                 if draw >= total:
