@@ -6,10 +6,12 @@ import pytest
 from PIL import Image, ImageDraw, ImageOps
 
 from pictopics import load
+from pictopics.analysis.marks import carriers as telling
 from pictopics.analysis.marks.drawing import Drawing
 from pictopics.analysis.marks.frames import alike_frames, frame_of
 from pictopics.analysis.marks.stamps import discover_stamps
 from pictopics.analysis.marks.tables import STRONG, tie_to_labels
+from pictopics.core.marks import Template
 from tests.pictures import scene
 
 SIZE = 128, 96
@@ -33,6 +35,27 @@ def test_a_see_through_stamp_is_found_on_the_pictures_that_have_it(wander):
     for picture in pictures[::2]:
         with_logo(picture, *np.subtract((96, 70), rng.integers(wander + 1, size=2)), opacity=140)
     assert carriers(pictures) == [list(range(0, 24, 2))]
+
+
+def test_one_stamp_on_dark_grounds_and_on_light_ones_is_one_stamp():
+    pictures = [scene(number, SIZE) for number in range(32)]
+    for number, picture in enumerate(pictures):
+        ImageDraw.Draw(picture, "RGBA").rectangle(
+            (0, 0, *SIZE), (number // 2 % 2 * 255,) * 3 + (200,)
+        )
+        if number % 2 == 0:
+            ImageDraw.Draw(picture).text((70, 70), "AB 47", (140, 130, 120), font_size=16)
+    assert carriers(pictures) == [list(range(0, 32, 2))]
+
+
+@pytest.mark.parametrize(("n_others", "n_found"), [(10, 23), (1000, 20)])
+def test_a_faint_copy_counts_in_the_usual_box_unless_chance_explains_it(n_others, n_found):
+    scores = np.array([0.9] * 20 + [0.3] * 3 + [0.31] * n_others)
+    boxes = np.array([[0.1, 0.1, 0.2, 0.2]] * 23 + [[0.15, 0.1, 0.25, 0.2]] * n_others)
+    template = telling.calibrated(Template(None, None, typical=0.9, chance=0.2), scores, boxes)
+    assert np.flatnonzero(telling.carriers(template, scores, boxes)).tolist() == list(
+        range(n_found)
+    )
 
 
 def test_a_part_of_the_subject_is_no_stamp():
@@ -77,6 +100,12 @@ def test_borders_of_one_colour_and_width_are_one_mark():
     borders = [(3, "black"), (20, "black"), (3, "white")] * 2 + [(3, "red")]
     frames = {n: frame_of(ImageOps.expand(scene(n), *each)) for n, each in enumerate(borders)}
     assert sorted(alike_frames(frames, 2)) == [[0, 3], [1, 4], [2, 5]]
+
+
+def test_a_border_round_another_has_its_own_width():
+    frame = frame_of(ImageOps.expand(ImageOps.expand(scene(1, SIZE), 9, "white"), 4, "black"))
+    assert frame.look == "black borders"
+    assert frame.box[0] * (SIZE[0] + 26) == pytest.approx(4)
 
 
 def test_a_mark_is_strong_only_if_it_singles_out_enough_of_one_class():

@@ -43,7 +43,9 @@ class Whereabouts:
 class Template:
     """What finds a stamp. A true copy scores about `typical`, and other pictures about `chance`.
 
-    A picture that scores `threshold` or more is taken to carry it.
+    A picture that scores `threshold` or more is taken to carry it. So is one that scores
+    `faint_threshold` in exactly the `usual_box`, if there is one. If there is an `ink`, in RGB, the
+    pattern is of the edges in a picture's distance from that colour.
     """
 
     pattern: Pattern
@@ -51,6 +53,9 @@ class Template:
     typical: float
     chance: float
     threshold: float = 1.0
+    faint_threshold: float = 1.0
+    usual_box: Array | None = None
+    ink: Array | None = None
 
 
 @dataclass(frozen=True)

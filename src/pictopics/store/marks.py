@@ -31,7 +31,12 @@ def _pack_template(out: Packer, template: Template) -> None:
         out.array(name, getattr(pattern, name).astype(np.float32))
     out.array("places", where.places)
     out.array("scales", np.append(where.scales, where.side))
-    out.array("scores", np.array([template.typical, template.chance, template.threshold]))
+    scores = template.typical, template.chance, template.threshold, template.faint_threshold
+    out.array("scores", np.array(scores))
+    if template.usual_box is not None:
+        out.array("usual_box", template.usual_box)
+    if template.ink is not None:
+        out.array("ink", template.ink.astype(np.float32))
 
 
 def _unpack_template(source: Unpacker) -> Template:
@@ -45,8 +50,11 @@ def _unpack_template(source: Unpacker) -> Template:
     least, most, side = source.array("scales", np.float64, 3, positive=True)
     source.require("scales", 1 / WIDEST_SCALE < least <= most < WIDEST_SCALE, "are out of range")
     where = Whereabouts(places, np.array([least, most]), side)
-    scores = source.array("scores", np.float64, 3).tolist()
-    return Template(Pattern(points, vectors, size), where, *scores)
+    typical, chance, threshold, faint = source.array("scores", np.float64, 4).tolist()
+    box = source.array("usual_box", np.float64, 4) if source.has("usual_box") else None
+    ink = source.array("ink", np.float32, 3) if source.has("ink") else None
+    pattern = Pattern(points, vectors, size)
+    return Template(pattern, where, typical, chance, threshold, faint, box, ink)
 
 
 def unpack_marks(source: Unpacker, n_images: int) -> tuple[Mark, ...]:

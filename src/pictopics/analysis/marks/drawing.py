@@ -18,12 +18,26 @@ COARSE = 2
 
 
 class Drawing:
-    def __init__(self, picture: Image.Image) -> None:
-        self.picture = picture
+    """With an `ink`, it shows only how far each pixel is from that colour.
+
+    An orange date is lighter than a dark ground and darker than a light one, so its plain edges
+    face both ways. Seen by its ink, they all face one way.
+    """
+
+    def __init__(self, picture: Image.Image, ink: Array | None = None) -> None:
+        self.picture, self.ink = picture, ink
         self.size = np.array(picture.size)
 
     def planes(self, factor: int) -> Array:
-        return opponent_planes(np.asarray(self.picture.reduce(factor)))
+        pixels = np.asarray(self.picture.reduce(factor))
+        if self.ink is None:
+            return opponent_planes(pixels)
+        planes, gaps = np.zeros((3, *pixels.shape[:2]), np.float32), pixels - self.ink
+        planes[0] = np.sqrt(np.einsum("yxc,yxc->yx", gaps, gaps) / 3)
+        return planes
+
+    def by_ink(self, ink: Array | None) -> "Drawing":
+        return self if ink is None else Drawing(self.picture, ink)
 
     @cached_property
     def edges(self) -> Array:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pictopics.analysis.marks.carriers import calibrated, carriers
 from pictopics.analysis.marks.frames import Frame, alike_frames
 from pictopics.analysis.marks.groups import groups_to_search
 from pictopics.analysis.marks.patterns import median_picture
 from pictopics.analysis.marks.reading import Reader, Readings, best_places
-from pictopics.analysis.marks.search import threshold_of
 from pictopics.analysis.marks.stamps import LEAST_COPIES, discover_stamps
 from pictopics.base.arrays import Array
 from pictopics.base.execution.runtime import Runtime
@@ -57,7 +57,7 @@ def find_marks(
     readings = reader.read(np.arange(len(state.ids)) if new else rows, templates)
     is_fresh = np.isin(readings.rows, rows)
     stamps = [
-        _updated(mark, readings, column, is_fresh, template.threshold)
+        _updated(mark, readings, column, is_fresh, template)
         for column, (mark, template) in enumerate(known)
     ]
     stamps += [_first_found(each, readings, column) for column, each in enumerate(new, len(known))]
@@ -107,17 +107,18 @@ def _is_among(found: Discovery, others: Sequence[Template], reader: Reader) -> b
 
 
 def _first_found(found: Discovery, readings: Readings, column: int) -> Mark:
-    """Among many pictures, more score well by chance, so the threshold is chosen again."""
-    template, scores = found.template, readings.scores[:, column]
-    threshold = threshold_of(scores, template.typical, template.chance)
-    has = scores >= threshold
-    copies = readings.rows[has], readings.boxes[has, column], scores[has]
-    return Mark("stamp", *copies, found.picture, template=replace(template, threshold=threshold))
+    scores, boxes = readings.scores[:, column], readings.boxes[:, column]
+    template = calibrated(found.template, scores, boxes)
+    has = carriers(template, scores, boxes)
+    copies = readings.rows[has], boxes[has], scores[has]
+    return Mark("stamp", *copies, found.picture, template=template)
 
 
-def _updated(mark: Mark, readings: Readings, column: int, is_fresh: Array, least: float) -> Mark:
+def _updated(
+    mark: Mark, readings: Readings, column: int, is_fresh: Array, template: Template
+) -> Mark:
     kept = ~np.isin(mark.rows, readings.rows[is_fresh])
-    has = is_fresh & (readings.scores[:, column] >= least)
+    has = is_fresh & carriers(template, readings.scores[:, column], readings.boxes[:, column])
     rows = np.append(mark.rows[kept], readings.rows[has])
     boxes = np.vstack([mark.boxes[kept], readings.boxes[has, column]])
     scores = np.append(mark.scores[kept], readings.scores[has, column])

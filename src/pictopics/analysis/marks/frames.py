@@ -78,13 +78,25 @@ def _border(picture: Image.Image, pixels: Array) -> Frame | None:
     )
     if n_plain < 2:
         return None
-    box = np.array(picture_box(picture)) / np.tile(picture.size, 2)
-    bordered = box != WHOLE
+    size = np.tile(picture.size, 2)
+    depths = np.abs(np.array(picture_box(picture)) - WHOLE * size).astype(int)
+    bordered = depths > 0
     if not bordered.any():
         return None
     tone = np.median(np.vstack([sides[i] for i in np.flatnonzero(bordered)]), axis=0)
     colour = min(COLOURS, key=lambda name: np.square(COLOURS[name] - tone).sum())
+    inwards = pixels.swapaxes(0, 1), pixels, pixels.swapaxes(0, 1)[::-1], pixels[::-1]
+    outermost = [
+        _band_depth(lines[:depth], tone) for lines, depth in zip(inwards, depths, strict=True)
+    ]
+    box = np.abs(WHOLE - outermost / size)
     return Frame("border", f"{colour} {'borders' if bordered.sum() > 2 else 'bars'}", box)
+
+
+def _band_depth(lines: Array, tone: Array) -> int:
+    """How many of `lines` lead in the border's `tone`. The rest are a second border within it."""
+    is_off = (np.abs(lines[:, ::4] - tone).max(axis=2) > FILL_MARGIN).mean(axis=1) > 0.5
+    return int(is_off.argmax()) if is_off.any() and not is_off[0] else len(lines)
 
 
 def alike_frames(frames: Mapping[int, Frame], least: int) -> Iterator[list[int]]:
@@ -94,7 +106,8 @@ def alike_frames(frames: Mapping[int, Frame], least: int) -> Iterator[list[int]]
         by_look[frames[row].look].append(row)
     for rows in map(np.array, by_look.values()):
         depths = np.abs(np.array([frames[row].box for row in rows]) - WHOLE)
-        widths = np.log(np.sort(depths)[:, 2] + 0.01)
+        # Where the picture has the border's tone, a side seems wider than it is.
+        widths = np.log(depths.min(axis=1, where=depths > 0, initial=1) + 0.01)
         while len(rows) >= least:
             ordered, span = np.sort(widths), 2 * np.log(SAME_WIDTH)
             within = np.searchsorted(ordered, ordered + span, "right") - np.arange(len(rows))

@@ -153,3 +153,12 @@ def median_picture(pattern: Pattern, copies: Sequence[Copy]) -> Array:
         for drawing, pose in copies
     ]
     return np.median([np.asarray(crop.resize(size)) for crop in crops], axis=0).astype(np.uint8)
+
+
+def ink_of(pattern: Pattern, copies: Sequence[Copy]) -> Array:
+    """The colour in a stamp that stands out most from its ground."""
+    picture = median_picture(pattern, copies).astype(np.float32)
+    ground = np.median(np.vstack([picture[0], picture[-1], picture[:, 0], picture[:, -1]]), axis=0)
+    pixels = picture.reshape(-1, 3)
+    furthest = np.argsort(np.square(pixels - ground).sum(axis=1), kind="stable")[-LEAST_POINTS:]
+    return np.median(pixels[furthest], axis=0)

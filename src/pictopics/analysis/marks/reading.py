@@ -31,7 +31,7 @@ def best_places(templates: Sequence[Template], drawing: Drawing) -> Array:
     """A row for each stamp: its best score in the picture, and that box as shares of the sides."""
     found = np.zeros((len(templates), 5))
     for row, template in zip(found, templates, strict=True):
-        row[0], pose = search(template.pattern, drawing.edges, template.where)
+        row[0], pose = search(template.pattern, drawing.by_ink(template.ink).edges, template.where)
         row[1:] = (corners_of(template.pattern, pose) / drawing.size).ravel()
     return found.clip(0, 1)
 

@@ -14,7 +14,7 @@ import numpy as np
 from pictopics.analysis.marks import search
 from pictopics.analysis.marks.drawing import Drawing
 from pictopics.analysis.marks.edges import climb, sampled
-from pictopics.analysis.marks.patterns import Candidate, Copy, common_pattern, fitted, grid
+from pictopics.analysis.marks.patterns import Candidate, Copy, common_pattern, fitted, grid, ink_of
 from pictopics.analysis.marks.seeds import N_MATCHES, Seed, seeds_in
 from pictopics.analysis.marks.spots import spots_of
 from pictopics.base.arrays import Array
@@ -29,6 +29,8 @@ MOST_ATTACHMENT, LARGEST_AREA = 0.035, 0.25
 LEAST_LEAD = 0.3
 # A near miss scores between these shares of that lead. There may be this many for each copy.
 NEAR_MISS, MOST_NEAR_MISSES = (0.35, 0.7), 0.45
+# A stamp is sought by its ink if that finds this many times the copies.
+INK_GAIN = 1.1
 
 
 class Stamp(NamedTuple):
@@ -52,6 +54,7 @@ def discover_stamps(drawings: Sequence[Drawing]) -> list[Stamp]:
             continue
         grown = _grow(sprout, seed, drawings)
         stamp = _confirm(grown, drawings) if grown and _is_like_a_stamp(grown) else None
+        stamp = stamp and _on_any_ground(stamp, drawings)
         if stamp and not any(_repeats(stamp.candidate, other.candidate) for other in stamps):
             stamps.append(stamp)
         tried.append(stamp.candidate if stamp else sprout)
@@ -123,7 +126,8 @@ def _template(candidate: Candidate, *, anywhere: bool = False) -> Template | Non
         where = replace(where, places=np.array([[0.0, 0.0], [1.0, 1.0]]))
     typical = float(np.median([fitted(pattern, each.edges, pose)[0] for each, pose in copies]))
     chance = search.chance_score(pattern, copies[:5], where)
-    return Template(pattern, where, typical, chance) if typical - chance >= LEAST_LEAD else None
+    template = Template(pattern, where, typical, chance, ink=copies[0].drawing.ink)
+    return template if typical - chance >= LEAST_LEAD else None
 
 
 def _confirm(candidate: Candidate, drawings: Sequence[Drawing]) -> Stamp | None:
@@ -147,3 +151,14 @@ def _confirm(candidate: Candidate, drawings: Sequence[Drawing]) -> Stamp | None:
     leads = (scores - chance) / (typical - chance)
     n_near_misses = np.sum((leads > NEAR_MISS[0]) & (leads < NEAR_MISS[1]))
     return stamp if n_near_misses <= MOST_NEAR_MISSES * len(rows) else None
+
+
+def _on_any_ground(stamp: Stamp, drawings: Sequence[Drawing]) -> Stamp:
+    """A stamp may have been learnt on dark grounds alone, or on light ones. Try it by its ink."""
+    pattern, copies = stamp.candidate.pattern, stamp.candidate.copies
+    ink = ink_of(pattern, list(copies.values()))
+    inked = [drawing.by_ink(ink) for drawing in drawings]
+    learnt = _learnt({i: Copy(inked[i], each.pose) for i, each in copies.items()}, pattern.size, 8)
+    other = learnt and _confirm(learnt, inked)
+    is_better = other and len(other.candidate.copies) >= INK_GAIN * len(copies)
+    return other if other and is_better and _repeats(stamp.candidate, other.candidate) else stamp
