@@ -15,6 +15,8 @@ UNSHARP = 0.7
 # A row or column is a line if the mean of its slopes in brightness is above this.
 LINE = 0.55
 COARSE = 2
+# A share of the shorter side.
+RIM = 0.08
 
 
 class Drawing:
@@ -51,5 +53,11 @@ class Drawing:
 
     @cached_property
     def coarse_edges(self) -> Array:
-        """All the edges of the picture shrunk by `COARSE`."""
-        return edges_of(self.planes(COARSE))
+        """The edges of the scene, shrunk by `COARSE`.
+
+        The rim is left out, since a stamp does keep its distance from a border that lies there.
+        """
+        edges = edges_of(self.planes(COARSE))
+        rim = round(RIM * min(edges.shape[1:]))
+        edges[:, :rim] = edges[:, -rim:] = edges[:, :, :rim] = edges[:, :, -rim:] = 0
+        return edges

@@ -28,6 +28,12 @@ def opponent_planes(pixels: Array) -> Array:
     return (OPPONENTS @ pixels.reshape(-1, 3).T.astype(np.float32)).reshape(3, *pixels.shape[:2])
 
 
+def variety_of(slopes: Array) -> Array:
+    """Near 0 if the `slopes`, (..., n, 2), all run one way, and 1 if they run every way alike."""
+    spreads = np.linalg.eigvalsh(slopes.mT @ slopes)
+    return spreads[..., 0] / np.maximum(spreads[..., 1], 1e-12)
+
+
 @vector_kernel
 def blurred(planes: Array) -> Array:
     """A binomial blur over five pixels each way. The outer two pixels are left as they are."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from pictopics.analysis.marks.drawing import COARSE, Drawing
-from pictopics.analysis.marks.edges import SLOPES, climb, sampled
+from pictopics.analysis.marks.edges import SLOPES, climb, sampled, variety_of
 from pictopics.base.arrays import Array
 from pictopics.core.marks import Pattern
 
@@ -48,9 +48,7 @@ class Candidate:
     @property
     def variety(self) -> float:
         """Near 0 if the edges all run one way, and 1 if they run every way alike."""
-        slopes = self.pattern.vectors.reshape(-1, 2)
-        least, most = np.linalg.eigvalsh(slopes.T @ slopes)
-        return float(least / most)
+        return float(variety_of(self.pattern.vectors.reshape(-1, 2)))
 
     @property
     def attachment(self) -> float:

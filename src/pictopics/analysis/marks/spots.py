@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pictopics.analysis.marks.drawing import Drawing
-from pictopics.analysis.marks.edges import SLOPES, blurred, edges_of, sampled
+from pictopics.analysis.marks.edges import SLOPES, blurred, edges_of, sampled, variety_of
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.jit import vector_kernel
 
@@ -15,6 +15,8 @@ GRIDS = {1: 9, 2: 7, 4: 5}
 # A spot is described by the edges at these points about it, in pixels of the shrunk picture.
 PATCH = 1.5 * np.mgrid[-3:4, -3:4].reshape(2, -1).T.astype(np.float32)
 FAINTEST = 1.0
+# A spot on a line, such as the ragged edge of a scan, would match in every picture.
+LEAST_VARIETY = 0.2
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,8 @@ def spots_of(drawing: Drawing) -> dict[int, Spots]:
         edges = drawing.edges if factor == 1 else edges_of(planes)
         vectors = np.empty((len(places), len(PATCH) * SLOPES), np.float32)
         _describe(edges, places, PATCH, vectors)
-        found[factor] = Spots((places[:, :2] + 0.5) * factor - 0.5, unit_rows(vectors))
+        kept = variety_of(vectors.reshape(len(places), len(PATCH) * 3, 2)) >= LEAST_VARIETY
+        found[factor] = Spots((places[kept, :2] + 0.5) * factor - 0.5, unit_rows(vectors[kept]))
     return found
 
 
