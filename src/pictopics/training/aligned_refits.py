@@ -35,6 +35,8 @@ from pictopics.training.word_space import looks, word_weights
 
 FEWEST_REFITS, MOST_REFITS = 2, 1000
 TITLE, COMPARING = "Refitting", "Comparing refits"
+# The share of its tokens that a `LooseStart` places. With more, refits repeat the fit's errors.
+KEPT_IN_START = 0.4
 
 
 def aligned_refits(view: TopicView, of: str, n_refits: int, runtime: Runtime) -> Iterator[Refit]:
@@ -80,7 +82,7 @@ def shares_under(topics: FittedTopics, documents: Corpus) -> Array:
 
 @dataclass(frozen=True)
 class LooseStart:
-    """Starts only a fraction of the tokens where `start` says, and the others at random.
+    """Starts only some of the tokens where `start` says, and the others at random.
 
     A chain seldom gives a word to a topic that starts with none of it. Refits that shared the
     fit's start would therefore share its errors, and would not show them.
@@ -91,7 +93,7 @@ class LooseStart:
     def groups(self, corpus: Corpus, n_topics: int, seed: int, fraction: float = 1.0) -> WordTopics:
         groups = self.start.groups(corpus, n_topics, seed, fraction)
         chances = np.eye(n_topics)[groups] if isinstance(groups, np.ndarray) else groups.toarray()
-        return sparse.csr_array(fraction * chances + (1 - fraction) / n_topics)
+        return sparse.csr_array(KEPT_IN_START * chances + (1 - KEPT_IN_START) / n_topics)
 
 
 def _of_topics(view: TopicView, n_refits: int, runtime: Runtime) -> Iterator[Refit]:
