@@ -8,13 +8,13 @@ from tests.pictures import halves, scene, write_halves
 
 @pytest.fixture(scope="module")
 def flawed(new_model, tmp_path_factory):
-    """Class "framed" has black borders, one image is misfiled, and one is in two classes."""
+    """Class "framed" has white borders, one image is misfiled, and one is in two classes."""
     folder = tmp_path_factory.mktemp("flawed")
     write_halves(folder, range(36))
     (folder / "framed").mkdir()
     for number in range(12):
         inner = Image.new("RGB", (36, 24), (200, 150 + number, 40))
-        ImageOps.expand(inner, (14, 12), "black").save(folder / f"framed/{number}.png")
+        ImageOps.expand(inner, (14, 12), "white").save(folder / f"framed/{number}.png")
     halves(51)[0].save(folder / "green/misfiled.png")
     (folder / "blue/copy.png").write_bytes((folder / "framed/3.png").read_bytes())
     return new_model(n_topics=7, n_words=40, n_segments=30).fit(folder).audit()
@@ -78,5 +78,7 @@ def test_the_corners_that_rotation_leaves_come_first(new_model, tmp_path):
     for number in range(12):
         picture = Image.new("RGB", (48, 48), (200, 150 + number, 40))
         picture.rotate(45, expand=True).save(tmp_path / f"turned/{number}.png")
-    first = new_model(n_topics=7, n_words=40, n_segments=30).fit(tmp_path).audit().shortcuts.iloc[0]
+    # The untrained encoder cannot tell black fill from a dark ground.
+    model = new_model(encoder="facebook/dinov2-small", n_topics=7, n_words=40, n_segments=30)
+    first = model.fit(tmp_path).audit().shortcuts.iloc[0]
     assert (first["place"], first["label"]) == ("corners", "turned")
