@@ -4,16 +4,20 @@ A stamp is discovered where it is common: in one class, or among the images that
 visual words that it gave rise to.
 """
 
+from itertools import compress
+
 import numpy as np
 import pandas as pd
 from scipy.special import entr
 
+from pictopics.analysis.marks.stamps import LEAST_COPIES
 from pictopics.base.arrays import Array
 from pictopics.core.state import ModelState
 
 GROUP_SIZE = 64
-# Small classes share a group, which may then be this much larger.
-SHARED_GROUP_SIZE = 80
+# Small classes share a group, which may then be this much larger. That saves time, but their stamps
+# compete to be tried, so it is done only if there are more classes than this.
+SHARED_GROUP_SIZE, FEW_CLASSES = 80, 24
 N_WORDS, IMAGES_PER_WORD = 12, 16
 
 
@@ -26,7 +30,9 @@ def groups_to_search(state: ModelState, rows: Array, labels: pd.Series) -> list[
     classes = labels.to_numpy()[rows] if labels.nunique() > 1 else leading
     members = pd.Series(rows).groupby(classes).head(GROUP_SIZE)
     samples = [part.to_numpy() for _, part in members.groupby(classes[members.index])]
-    groups = _packed(samples)
+    is_alone = [len(samples) <= FEW_CLASSES and len(each) >= 2 * LEAST_COPIES for each in samples]
+    groups = list(compress(samples, is_alone))
+    groups += _packed([each for each, alone in zip(samples, is_alone, strict=True) if not alone])
     if len(groups) > 1:
         groups += [rows[:GROUP_SIZE], *_packed(_holders_of_stray_words(state, rows, leading))]
     return [np.array(sorted(set(group), key=digests.__getitem__)) for group in groups]
