@@ -14,7 +14,8 @@ from pictopics.sources.demo import compose
 from pictopics.store.layout import FORMAT_VERSION
 from tests.saved.answers import answers
 
-SMALL = {"n_topics": 4, "n_words": 16, "n_segments": 12, "n_dimensions": 8}
+# float32 gives the same answers on every processor.
+SMALL = {"n_topics": 4, "n_words": 16, "n_segments": 12, "n_dimensions": 8, "precision": "float32"}
 
 
 def plain(table):
