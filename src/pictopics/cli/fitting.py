@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import count_of
 from pictopics.base.settings import SETTINGS
 from pictopics.cli import options as o
 from pictopics.cli.declared import (
@@ -93,7 +94,8 @@ def _finish(model: "VisualTopicModel", output: Path, *, report: bool = True) -> 
     model.save(output, report=report)
     n_skipped = len(model.skipped_)
     skipped = f"; {n_skipped:,} skipped, listed in {output / 'skipped.csv'}" if n_skipped else ""
-    say(f"{len(model.view_)} topics in {len(model.view_.state.ids):,} images{skipped}.")
+    topics, images = len(model.view_), len(model.view_.state.ids)
+    say(f"{count_of(topics, 'topic')} in {count_of(images, 'image')}{skipped}.")
     say(
         f"Report: {(output / 'report.html').absolute()}"
         if report
