@@ -128,4 +128,4 @@ def test_notes_from_python_name_the_commands_flags(page, folder, tmp_path):
     table = pd.DataFrame({"file_name": model.image_topics_["image"], "date": "01/02/2020"})
     page.goto(model.add_metadata(table).report(tmp_path / "r.html").as_uri())
     go(page, "About")
-    expect(page.locator(".warning")).to_contain_text("set --date-format to %d/%m/%Y")
+    expect(page.locator(".warning").first).to_contain_text("set --date-format to %d/%m/%Y")
