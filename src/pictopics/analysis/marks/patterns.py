@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from pictopics.analysis.marks.drawing import COARSE, Drawing
+from pictopics.analysis.marks.drawing import COARSE, RIM, Drawing
 from pictopics.analysis.marks.edges import SLOPES, climb, sampled, variety_of
 from pictopics.base.arrays import Array
 from pictopics.core.marks import Pattern
@@ -101,7 +101,7 @@ def common_pattern(copies: dict[int, Copy], core: Array, margin: int) -> Candida
     near, far = (ndimage.maximum_filter(on_edge, 2 * reach + 1) for reach in BAND)
     pieces, _ = ndimage.label(np.pad(~near, 1, constant_values=True))
     within = pieces[1:-1, 1:-1] != pieces[0, 0]
-    band = (far & ~within).ravel()
+    band = (far & ~within).ravel() & ~_on_rim(points, list(copies.values())[:5])
     low, high = points[chosen].min(axis=0), points[chosen].max(axis=0)
     middle = np.round((low + high) / 2)
     kept = np.random.default_rng(0).permutation(chosen)[:MOST_POINTS]
@@ -115,6 +115,16 @@ def common_pattern(copies: dict[int, Copy], core: Array, margin: int) -> Candida
         n_edges=len(chosen),
         area=within.sum(),
     )
+
+
+def _on_rim(points: Array, copies: Sequence[Copy]) -> Array:
+    """Whether each point is near the side of most pictures, where a border would be shared too."""
+    votes = np.zeros(len(points))
+    for drawing, pose in copies:
+        places = pose[:2] + pose[2] * points
+        room = np.minimum(places, drawing.size - places)
+        votes += np.minimum(room[:, 0], room[:, 1]) < RIM * drawing.size.min()
+    return 2 * votes > len(copies)
 
 
 def _compared(copies: Iterable[Array], n_points: int) -> tuple[Array, Array, Array]:
