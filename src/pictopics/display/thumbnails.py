@@ -2,7 +2,7 @@
 
 import io
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from PIL import Image, ImageFilter
@@ -15,6 +15,8 @@ from pictopics.display.outlines import enlarge
 # Base64 makes this about 19 MB of the report's 25.
 GALLERY_BYTES = 14_500_000
 QUALITIES = (72, 55, 35, 15, 0)
+# A step down in quality seldom leaves less than this of the bytes, so hopeless ones are skipped.
+LEAST_SHARE_LEFT = 0.77
 # The dimmed area is not black, so that a highlighted black border can still be seen.
 DIM_COLOUR = (40, 45, 62)
 DIM_STRENGTH = 0.8
@@ -29,12 +31,24 @@ def make_thumbnail(
     while True:
         resized = image.resize(scaled(image.size, side), Image.Resampling.BICUBIC)
         maps = np.stack([enlarge(labels, resized) for labels in segments])
-        packed = zlib.compress(maps.astype("<i2").tobytes(), 7)
-        for quality in QUALITIES[:3] if side > 64 else QUALITIES:
-            webp = as_webp(resized, quality)
-            if len(webp) + len(packed) <= max_bytes or quality == 0:
-                return Thumbnail(webp, packed, (len(maps), *resized.size[::-1]), words, topics)
+        packed = zlib.compress(maps.astype("<i2").tobytes(), 6)
+        qualities = QUALITIES[:3] if side > 64 else QUALITIES
+        if webp := _best_webp(resized, qualities, max_bytes - len(packed)):
+            return Thumbnail(webp, packed, (len(maps), *resized.size[::-1]), words, topics)
         side = side * 3 // 4
+
+
+def _best_webp(image: Image.Image, qualities: Sequence[int], max_bytes: int) -> bytes | None:
+    """At the first of `qualities` that fits, or else at a quality of 0 if that is among them."""
+    least_bytes = 0.0
+    for quality in qualities:
+        least_bytes *= LEAST_SHARE_LEFT
+        if least_bytes <= max_bytes or quality == 0:
+            webp = as_webp(image, quality)
+            if len(webp) <= max_bytes or quality == 0:
+                return webp
+            least_bytes = len(webp)
+    return None
 
 
 def within_budget(gallery: dict[int, Thumbnail], needed: Iterable[int]) -> dict[int, Thumbnail]:
