@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from pictopics.base.arrays import Array
+from pictopics.base.jit import kernel
 from pictopics.base.sizes import scaled
 from pictopics.encoders.image_features import Box
 
@@ -66,22 +67,58 @@ def band_edges(pixels: Array) -> list[Edge]:
     height, width = pixels.shape
     reach = int(WIDEST_BORDER * height)
     rises = np.rint(SLOPES[:, None] * (STATIONS - 0.5) * width).astype(int)
-    rows = (np.arange(reach)[:, None] + rises[:, None]).clip(0, height - 1)
-    # The shape is (slopes, depths, stations).
-    lines = pixels[:, (STATIONS * width).astype(int)][rows, np.arange(len(STATIONS))]
-    tones = np.sort(lines)[..., len(STATIONS) // 2]
-    on_tone = np.abs(lines - tones[..., None]) <= GRAIN
-    plain = on_tone.mean(axis=2) >= PLAIN_LINE
-    in_band = plain & (plain.cumsum(axis=1) >= PLAIN_BAND * np.arange(1, reach + 1))
-    steps = np.abs(lines[:, EDGE_WIDTH:] - lines[:, :-EDGE_WIDTH]) > GRAIN
-    strengths = (steps & on_tone[:, :-EDGE_WIDTH]).mean(axis=2) * in_band[:, :-EDGE_WIDTH]
+    tones, strengths = _measure_lines(
+        pixels[:, (STATIONS * width).astype(int)].copy(), rises, reach
+    )
+    slopes = strengths.argmax(axis=0)
     # The box is upright, so it must clear the deeper end of a skewed edge.
     margins = np.abs(rises).max(axis=1) + EDGE_WIDTH - 1
     return [
         Edge(min(depth + int(margins[slope]), reach), int(tones[slope, depth]), strength)
-        for depth, slope in enumerate(strengths.argmax(axis=0))
+        for depth, slope in enumerate(slopes.tolist())
         if (strength := float(strengths[slope, depth])) >= FAINT_EDGE
     ]
+
+
+@kernel
+def _measure_lines(samples: Array, rises: Array, reach: int) -> tuple[Array, Array]:
+    """By slope and depth: each line's median tone, and its strength as the edge of a plain band.
+
+    `samples` has the pixels at the stations, by row.
+    """
+    height, n_stations = samples.shape
+    tones = np.zeros((len(rises), reach - EDGE_WIDTH), np.int64)
+    strengths, lines = np.zeros(tones.shape), np.empty((reach, n_stations), np.int16)
+    for slope in range(len(rises)):
+        for depth, station in np.ndindex(lines.shape):
+            row = min(max(depth + rises[slope, station], 0), height - 1)
+            lines[depth, station] = samples[row, station]
+        n_plain = 0
+        for depth in range(reach - EDGE_WIDTH):
+            tone = tones[slope, depth] = _median_tone(lines[depth])
+            n_on_tone = n_steps = 0
+            for station in range(n_stations):
+                value = lines[depth, station]
+                on_tone = abs(value - tone) <= GRAIN
+                n_on_tone += on_tone
+                n_steps += on_tone & (abs(lines[depth + EDGE_WIDTH, station] - value) > GRAIN)
+            if n_on_tone / n_stations >= PLAIN_LINE:
+                n_plain += 1
+                if n_plain >= PLAIN_BAND * (depth + 1):
+                    strengths[slope, depth] = n_steps / n_stations
+    return tones, strengths
+
+
+@kernel
+def _median_tone(line: Array) -> int:
+    """Found bit by bit, which is several times as quick as sorting."""
+    tone = 0
+    for bit in (128, 64, 32, 16, 8, 4, 2, 1):
+        n_darker = 0
+        for station in range(len(line)):
+            n_darker += line[station] < np.int16(tone + bit)
+        tone += bit * (n_darker <= len(line) // 2)
+    return tone
 
 
 def frame_depths(sides: list[list[Edge]]) -> list[int]:
