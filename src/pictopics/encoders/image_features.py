@@ -64,7 +64,6 @@ class ImageFeatures:
         maps = self.segments
         if self.kept:
             maps = maps[:, self.kept.top : self.kept.bottom, self.kept.left : self.kept.right]
-        _, ys, xs = np.nonzero(maps >= 0)
-        numbers, (_, height, width) = maps[maps >= 0], maps.shape
-        sums = [np.bincount(numbers, (xs + 0.5) / width), np.bincount(numbers, (ys + 0.5) / height)]
-        return np.column_stack(sums) / np.bincount(numbers)[:, None]
+        from pictopics.encoders.pooling import centres  # To open a model needs no Numba.
+
+        return centres(np.array(maps, np.int16))

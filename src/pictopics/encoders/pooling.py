@@ -1,4 +1,4 @@
-"""How much of each segment lies under each of the encoder's patches."""
+"""Where each segment lies: its centre, and its share under each of the encoder's patches."""
 
 import numpy as np
 
@@ -27,3 +27,20 @@ def overlaps(segments: Array, rows: int, columns: int) -> Array:
     for segment in areas:
         segment /= segment.sum()
     return areas.astype(np.float32)
+
+
+@kernel
+def centres(segments: Array) -> Array:
+    """Each segment's mean (x, y), from 0 to 1 across the maps."""
+    _, height, width = segments.shape
+    sums, areas = np.zeros((segments.max() + 1, 2)), np.zeros((segments.max() + 1, 1))
+    xs = (np.arange(width) + 0.5) / width
+    for labels in segments:
+        for y in range(height):
+            for x in range(width):
+                segment = labels[y, x]
+                if segment >= 0:
+                    sums[segment, 0] += xs[x]
+                    sums[segment, 1] += (y + 0.5) / height
+                    areas[segment, 0] += 1
+    return sums / areas

@@ -139,7 +139,8 @@ class FeatureCache(CacheSection):
 
 
 def _read(path: Path, layers: set[int]) -> ImageFeatures:
-    with zipfile.ZipFile(path) as archive:
+    # One call to the system, since a thread must win back the GIL after each.
+    with zipfile.ZipFile(io.BytesIO(path.read_bytes())) as archive:
 
         def contents(name: str) -> bytes:
             """Reading verifies the checksum. The .npy header is skipped: we know the shape and
