@@ -3,12 +3,13 @@
     python benchmarks/releases.py FOLDER [--release REVISION] [--rounds 2] [--images N]
         [--precision P] [-- OPTIONS FOR TODAY]
 
-The two take turns, since a machine's speed drifts.
+A shared machine's speed drifts, so the two take turns of a few seconds, each paused for the other.
 """
 
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -19,6 +20,7 @@ from pictopics import load
 
 RELEASE = "9d9f711"
 ROOT = Path(__file__).parents[1]
+SECONDS_A_TURN, N_TO_WARM_UP = 3, 100
 
 
 def unpack_release(revision: str, folder: Path) -> None:
@@ -26,16 +28,41 @@ def unpack_release(revision: str, folder: Path) -> None:
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
 
 
-def cold_fit(code: Path, source: Path, output: Path, options: list[str]) -> tuple[float, float]:
-    """Its seconds, and its peak memory in GB, on Linux."""
-    with tempfile.TemporaryDirectory() as cache:
-        arguments = ["fit", source, "-o", output, "--cache", cache, "--no-tags", *options]
-        environment, start = os.environ | {"PYTHONPATH": str(code / "src")}, time.perf_counter()
-        fit = subprocess.Popen([sys.executable, "-m", "pictopics", *arguments], env=environment)
-        _, status, usage = os.wait4(fit.pid, 0)
-        if status:
-            sys.exit(f"The fit by {code} failed.")
-        return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
+class ColdFit:
+    """A fit with an empty cache, which runs only in its turns. It needs Linux."""
+
+    def __init__(self, code: Path, arguments: list[object], cache: Path) -> None:
+        command = [sys.executable, "-m", "pictopics", "fit", *arguments, "--cache", cache]
+        environment = os.environ | {"PYTHONPATH": str(code / "src")}
+        self._process = subprocess.Popen(list(map(str, command)), env=environment)
+        self._process.send_signal(signal.SIGSTOP)
+        self.seconds, self.gigabytes, self.has_ended = 0.0, 0.0, False
+
+    def take_turn(self) -> None:
+        pid, start = self._process.pid, time.perf_counter()
+        os.kill(pid, signal.SIGCONT)
+        while time.perf_counter() - start < SECONDS_A_TURN and not self.has_ended:
+            time.sleep(0.05)
+            self.has_ended, status, usage = os.wait4(pid, os.WNOHANG)
+        self.seconds += time.perf_counter() - start
+        if not self.has_ended:
+            os.kill(pid, signal.SIGSTOP)
+        elif status:
+            sys.exit("A fit failed.")
+        else:
+            self.gigabytes = usage.ru_maxrss * 1024 / 1e9
+
+
+def cold_fits(sides: list[tuple[Path, list[object]]], sources: list[Path]) -> list[ColdFit]:
+    with tempfile.TemporaryDirectory() as caches:
+        fits = [
+            ColdFit(code, [*sources, *options], Path(caches, str(number)))
+            for number, (code, options) in enumerate(sides)
+        ]
+        while running := [fit for fit in fits if not fit.has_ended]:
+            for fit in running:
+                fit.take_turn()
+    return fits
 
 
 def spread_sample(folder: Path, size: int, target: Path) -> Path:
@@ -59,19 +86,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         unpack_release(given.release, work)
-        both = ["--precision", given.precision]
-        sides = [(work, work / "then", both), (ROOT, work / "now", [*both, *given.options])]
+        both, then, now = ["--no-tags", "-q", "--precision", given.precision], "then", "now"
+        sides = [
+            (work, [*both, "-o", work / then]),
+            (ROOT, [*both, "-o", work / now, *given.options]),
+        ]
         if given.images:
             given.folder = spread_sample(given.folder, given.images, work / "images")
-        some = sorted(given.folder.rglob("*.jpg"))[:20]
-        for code, output, options in sides:  # This compiles the kernels of each.
-            cold_fit(code, some[0], output, [*map(str, some[1:]), *options])
+        # This compiles the kernels of each, of which a small fit needs fewer than a large one.
+        cold_fits(sides, sorted(given.folder.rglob("*.jpg"))[:N_TO_WARM_UP])
         for _ in range(given.rounds):
-            runs = [cold_fit(code, given.folder, out, options) for code, out, options in sides]
-            (then, _), (now, peak) = runs
-            print(f"Release {then:.0f} s; today {now:.0f} s and {peak:.2f} GB", end=": ")
-            print(f"{then / now:.2f}x the speed", flush=True)
-        models = {load(output).view_.state.fingerprint for _, output, _ in sides}
+            old, new = cold_fits(sides, [given.folder])
+            print(f"Release {old.seconds:.0f} s; today {new.seconds:.0f} s", end=" ")
+            print(
+                f"and {new.gigabytes:.2f} GB: {old.seconds / new.seconds:.2f}x the speed",
+                flush=True,
+            )
+        models = {load(work / name).view_.state.fingerprint for name in (then, now)}
         print("The same topics." if len(models) == 1 else "Different topics.")
 
 
