@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageOps
 from pictopics import load
 from pictopics.analysis.marks import carriers as telling
 from pictopics.analysis.marks.drawing import Drawing
+from pictopics.analysis.marks.edges import scan
 from pictopics.analysis.marks.frames import alike_frames, frame_of
 from pictopics.analysis.marks.stamps import discover_stamps
 from pictopics.analysis.marks.tables import STRONG, tie_to_labels
@@ -158,3 +159,17 @@ def test_stamps_are_sought_again_in_the_classes_of_another_column(model, monkeyp
     for column in (None, "site", "site"):
         model.audit(column)
     assert sought == ["site"]
+
+
+@pytest.mark.parametrize("window", [(0, 0, 40, 30), (35, 2, 40, 9), (0, 29, 1, 30)])
+def test_a_scan_counts_only_the_points_that_lie_on_the_picture(window):
+    rng = np.random.default_rng(0)
+    edges = rng.integers(-50, 50, (6, 30, 40), np.int8)
+    offsets, weights = rng.integers(-45, 45, (20, 2)), rng.integers(-60, 60, (20, 6), np.int16)
+    padded = np.pad(edges.astype(int), ((0, 0), (50, 50), (50, 50)))
+    left, top, right, bottom = np.add(window, 50)
+    expected = sum(
+        np.tensordot(weight, padded[:, top + dy : bottom + dy, left + dx : right + dx], 1)
+        for (dx, dy), weight in zip(offsets, weights, strict=True)
+    )
+    np.testing.assert_array_equal(scan(edges, offsets, weights, np.array(window)), expected)

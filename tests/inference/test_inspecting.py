@@ -5,6 +5,7 @@ import pytest
 from PIL import ImageOps
 
 from pictopics import PictopicsError, load
+from pictopics.sources.content import picture_again
 from pictopics.store.folder import save_state
 from tests.pictures import scene
 
@@ -83,3 +84,16 @@ def test_a_fit_survives_a_full_disk_for_sketches(new_model, photos, monkeypatch)
     assert model.view_.state.inspected is None
     model.audit()
     assert model.view_.state.inspected.all()
+
+
+def test_marks_and_copies_share_one_reading_of_the_pictures(new_model, photos, monkeypatch):
+    read = []
+
+    def counting(item, *others):
+        read.append(item.id)
+        return picture_again(item, *others)
+
+    monkeypatch.setattr("pictopics.analysis.marks.finding.groups_to_search", lambda *_: [])
+    monkeypatch.setattr("pictopics.inference.inspecting.picture_again", counting)
+    model = new_model().fit(photos)
+    assert sorted(read) == sorted(model.view_.state.ids)

@@ -7,6 +7,9 @@ from PIL import Image
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.view import TopicView
 
+# The searches for marks and for copies both ask for pictures with this longest side.
+INSPECTED_SIDE = 320
+
 
 class FittedModel(Protocol):
     @property

@@ -11,7 +11,7 @@ from PIL import Image
 from threadpoolctl import threadpool_limits
 
 from pictopics.analysis.copies.search import find_copies
-from pictopics.analysis.marks.finding import with_marks
+from pictopics.analysis.marks.finding import MarkSearch
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.execution.runtime import Runtime
@@ -85,7 +85,7 @@ def seek_marks_by(
         if items:
             pictures, rows = _Pictures(state, items, runtime), np.array(sorted(items))
             with decoding(runtime.max_pixels), threadpool_limits(1):
-                return with_marks(state, column, pictures, rows, runtime)
+                return MarkSearch(state, column, pictures, rows, runtime).finish()
     except (PictopicsError, OSError) as error:
         problem = first_line(error)
     runtime.progress.notice(f"A stamp on just one class of {column!r} may be missed: {problem}")
@@ -123,8 +123,9 @@ def _inspect(
 def _with_findings(
     state: ModelState, picture_of: PictureOf, rows: Array, runtime: Runtime
 ) -> ModelState:
-    state = state.updated(copies=find_copies(state, picture_of, rows, runtime))
-    return with_marks(state, state.metadata.label, picture_of, rows, runtime)
+    marks = MarkSearch(state, state.metadata.label, picture_of, rows, runtime)
+    copies = find_copies(state, marks.survey, rows, runtime)
+    return marks.finish().updated(copies=copies)
 
 
 class _Pictures:

@@ -9,17 +9,11 @@ from pictopics.analysis.copies.agreement import Match, match
 from pictopics.analysis.copies.candidates import candidates_of
 from pictopics.analysis.copies.landmarks import Atlas, Landmarks, landmarks_of
 from pictopics.analysis.copies.placing import placements
-from pictopics.analysis.copies.sketches import (
-    DECODED_SIDE,
-    Shelf,
-    Sketch,
-    sketch_of,
-    temporary_shelf,
-)
+from pictopics.analysis.copies.sketches import Shelf, Sketch, sketch_of, temporary_shelf
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.copies import Copies
-from pictopics.core.protocols import PictureOf
+from pictopics.core.protocols import INSPECTED_SIDE, PictureOf
 from pictopics.core.state import ModelState
 
 # An image's placements are checked from the best down, until this many have failed.
@@ -43,7 +37,7 @@ def search(pool: Array, is_new: Array, picture_of: PictureOf, runtime: Runtime) 
     executor, progress = runtime.executor, runtime.progress
     with temporary_shelf() as shelf:
         atlas, readable = Atlas(len(pool)), []
-        read = executor.map(lambda row: _describe(picture_of(row, DECODED_SIDE)), pool.tolist())
+        read = executor.map(lambda row: _describe(picture_of(row, INSPECTED_SIDE)), pool.tolist())
         for position, each in enumerate(progress.track("Reading pictures", read, len(pool))):
             if each:
                 shelf.append(each[0])

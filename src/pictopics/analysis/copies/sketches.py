@@ -15,8 +15,6 @@ from pictopics.base.jit import kernel, vector_kernel
 
 SKETCH_PIXELS = 128 * 128
 SHORTEST_SIDE = 32
-# Pictures are decoded at this size, which is no less than a sketch of any usual shape.
-DECODED_SIDE = 224
 MOST_BYTES_IN_MEMORY = 2**26
 
 

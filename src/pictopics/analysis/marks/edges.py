@@ -23,15 +23,24 @@ NOISE = 4.0
 OPPONENTS = np.array([[1 / 3, 1 / 3, 1 / 3], [0.7, -0.7, 0], [0.4, 0.4, -0.8]], np.float32)
 
 
+@vector_kernel
 def opponent_planes(pixels: Array) -> Array:
     """RGB pixels as three planes of floats."""
-    return (OPPONENTS @ pixels.reshape(-1, 3).T.astype(np.float32)).reshape(3, *pixels.shape[:2])
+    height, width, _ = pixels.shape
+    values, planes = pixels.ravel(), np.empty((3, height * width), np.float32)
+    for plane in range(3):
+        out, (red, green, blue) = planes[plane], OPPONENTS[plane]
+        for i in range(len(out)):
+            out[i] = red * values[3 * i] + green * values[3 * i + 1] + blue * values[3 * i + 2]
+    return planes.reshape(3, height, width)
 
 
 def variety_of(slopes: Array) -> Array:
     """Near 0 if the `slopes`, (..., n, 2), all run one way, and 1 if they run every way alike."""
-    spreads = np.linalg.eigvalsh(slopes.mT @ slopes)
-    return spreads[..., 0] / np.maximum(spreads[..., 1], 1e-12)
+    moments = slopes.mT @ slopes
+    across, down, both = moments[..., 0, 0], moments[..., 1, 1], moments[..., 0, 1]
+    mean, gap = (across + down) / 2, np.hypot((across - down) / 2, both)
+    return (mean - gap) / np.maximum(mean + gap, 1e-12)
 
 
 @vector_kernel
@@ -139,19 +148,32 @@ def scan(edges: Array, offsets: Array, weights: Array, window: Array) -> Array:
 
     `offsets` are the points in whole pixels, and `weights` are their vectors as small integers.
     """
-    _, height, width = edges.shape
     left, top, right, bottom = window
-    totals = np.zeros((bottom - top, right - left), np.int32)
-    for y in range(top, bottom):
-        for i in range(len(offsets)):
-            dx, row = offsets[i, 0], y + offsets[i, 1]
-            first, last = max(left, -dx), min(right, width - dx)
-            if 0 <= row < height and first < last:
-                out, at = totals[y - top, first - left : last - left], first + dx
-                a, b, c = edges[0, row, at:], edges[1, row, at:], edges[2, row, at:]
-                d, e, f = edges[3, row, at:], edges[4, row, at:], edges[5, row, at:]
-                p, q, r, s, t, u = weights[i]
-                for x in range(len(out)):
-                    dot = p * a[x] + q * b[x] + r * c[x] + s * d[x] + t * e[x] + u * f[x]
-                    out[x] += np.int16(dot)
-    return totals
+    dx, dy = offsets[:, 0] - offsets[:, 0].min(), offsets[:, 1] - offsets[:, 1].min()
+    pitch, n_rows = right - left + dx.max(), bottom - top
+    corner = left + offsets[:, 0].min(), top + offsets[:, 1].min()
+    # With the rows end to end, each point is one long loop, which vector instructions do best.
+    area = _cropped(edges, *corner, pitch, n_rows + dy.max() + 1).reshape(SLOPES, -1)
+    totals = np.zeros(n_rows * pitch, np.int32)
+    for i in range(len(offsets)):
+        at = dy[i] * pitch + dx[i]
+        a, b, c = area[0, at:], area[1, at:], area[2, at:]
+        d, e, f = area[3, at:], area[4, at:], area[5, at:]
+        p, q, r, s, t, u = weights[i]
+        for x in range(len(totals)):
+            dot = p * a[x] + q * b[x] + r * c[x] + s * d[x] + t * e[x] + u * f[x]
+            totals[x] += np.int16(dot)
+    return totals.reshape(n_rows, pitch)[:, : right - left]
+
+
+@vector_kernel
+def _cropped(edges: Array, left: int, top: int, width: int, height: int) -> Array:
+    """A box of the edges, with zeros where it lies outside the picture."""
+    box = np.zeros((SLOPES, height, width), np.int8)
+    first, last = max(left, 0), min(left + width, edges.shape[2])
+    for slope in range(SLOPES if first < last else 0):
+        for y in range(max(top, 0), min(top + height, edges.shape[1])):
+            source, target = edges[slope, y, first:last], box[slope, y - top, first - left :]
+            for x in range(len(source)):
+                target[x] = source[x]
+    return box

@@ -11,7 +11,7 @@ from pictopics.analysis.marks.carriers import calibrated, carriers
 from pictopics.analysis.marks.frames import Frame, alike_frames
 from pictopics.analysis.marks.groups import groups_to_search
 from pictopics.analysis.marks.patterns import median_picture
-from pictopics.analysis.marks.reading import Reader, Readings, best_places
+from pictopics.analysis.marks.reading import Reader, Readings, Survey, best_places
 from pictopics.analysis.marks.stamps import LEAST_COPIES, discover_stamps
 from pictopics.base.arrays import Array
 from pictopics.base.execution.runtime import Runtime
@@ -35,37 +35,45 @@ class Discovery(NamedTuple):
     carriers: Array
 
 
-def with_marks(
-    state: ModelState, column: str, picture_of: PictureOf, rows: Array, runtime: Runtime
-) -> ModelState:
-    """Bring the marks up to date by reading `rows`. `column` holds the classes, or is empty."""
-    labels = state.metadata.table[column] if column else pd.Series([""] * len(state.ids))
-    sought_by = tuple(dict.fromkeys([*state.marks_sought_by, column]))
-    marks = find_marks(state, labels, picture_of, rows, runtime)
-    return state.updated(marks=marks, marks_sought_by=sought_by)
+class MarkSearch:
+    """Brings a state's marks up to date by reading `rows`. `column` holds the classes, or is empty.
 
+    New stamps are discovered at once. The `survey` then seeks the state's stamps in `rows`, or all
+    stamps in all images if there is a new one.
+    """
 
-def find_marks(
-    state: ModelState, labels: pd.Series, picture_of: PictureOf, rows: Array, runtime: Runtime
-) -> tuple[Mark, ...]:
-    """The state's stamps are sought in `rows` alone, and any new one is sought in all."""
-    reader, old = Reader(picture_of, runtime), state.marks or ()
-    known = [(mark, mark.template) for mark in old if mark.template]
-    templates = [template for _, template in known]
-    new = _discover(groups_to_search(state, rows, labels), templates, reader)
-    templates += [each.template for each in new]
-    readings = reader.read(np.arange(len(state.ids)) if new else rows, templates)
-    is_fresh = np.isin(readings.rows, rows)
-    stamps = [
-        _updated(mark, readings, column, is_fresh, template)
-        for column, (mark, template) in enumerate(known)
-    ]
-    stamps += [_first_found(each, readings, column) for column, each in enumerate(new, len(known))]
-    frames = _frames_in(old) | {
-        int(readings.rows[i]): readings.frames[i] for i in np.flatnonzero(is_fresh)
-    }
-    framed = {row: frame for row, frame in frames.items() if frame}
-    return *_without_pieces(stamps), *_frame_marks(framed, old, reader)
+    def __init__(
+        self, state: ModelState, column: str, picture_of: PictureOf, rows: Array, runtime: Runtime
+    ) -> None:
+        self._state, self._column, self._rows = state, column, rows
+        self._reader = reader = Reader(picture_of, runtime)
+        labels = state.metadata.table[column] if column else pd.Series([""] * len(state.ids))
+        self._known = [(mark, mark.template) for mark in state.marks or () if mark.template]
+        templates = [template for _, template in self._known]
+        self._new = _discover(groups_to_search(state, rows, labels), templates, reader)
+        templates += [each.template for each in self._new]
+        self.survey = Survey(reader, np.arange(len(state.ids)) if self._new else rows, templates)
+
+    def finish(self) -> ModelState:
+        state = self._state
+        sought_by = tuple(dict.fromkeys([*state.marks_sought_by, self._column]))
+        return state.updated(marks=self._marks(self.survey.finish()), marks_sought_by=sought_by)
+
+    def _marks(self, readings: Readings) -> tuple[Mark, ...]:
+        old, is_fresh = self._state.marks or (), np.isin(readings.rows, self._rows)
+        stamps = [
+            _updated(mark, readings, column, is_fresh, template)
+            for column, (mark, template) in enumerate(self._known)
+        ]
+        stamps += [
+            _first_found(each, readings, column)
+            for column, each in enumerate(self._new, len(self._known))
+        ]
+        frames = _frames_in(old) | {
+            int(readings.rows[i]): readings.frames[i] for i in np.flatnonzero(is_fresh)
+        }
+        framed = {row: frame for row, frame in frames.items() if frame}
+        return *_without_pieces(stamps), *_frame_marks(framed, old, self._reader)
 
 
 def _discover(groups: list[Array], known: Sequence[Template], reader: Reader) -> list[Discovery]:

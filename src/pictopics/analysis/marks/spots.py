@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pictopics.analysis.marks.drawing import Drawing
-from pictopics.analysis.marks.edges import SLOPES, blurred, edges_of, sampled, variety_of
+from pictopics.analysis.marks.edges import SLOPES, sampled, variety_of
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.jit import vector_kernel
 
@@ -31,11 +31,10 @@ def spots_of(drawing: Drawing) -> dict[int, Spots]:
     """The spots at each factor of `GRIDS`."""
     found = {}
     for factor, cells in GRIDS.items():
-        planes = drawing.planes(factor)
+        soft, edges = drawing.blurred_with_edges(factor)
         heights, places = np.full(cells**2, FAINTEST), np.ones((cells**2, 3))
-        _find_peaks(_blobness(blurred(blurred(planes))), cells, heights, places)
+        _find_peaks(_blobness(soft), cells, heights, places)
         places = places[heights > FAINTEST]
-        edges = drawing.edges if factor == 1 else edges_of(planes)
         vectors = np.empty((len(places), len(PATCH) * SLOPES), np.float32)
         _describe(edges, places, PATCH, vectors)
         kept = variety_of(vectors.reshape(len(places), len(PATCH) * 3, 2)) >= LEAST_VARIETY
