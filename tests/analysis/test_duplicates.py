@@ -70,3 +70,32 @@ def test_a_column_of_splits_divides_the_groups(folders):
     state = with_copies("aa", [], split=["train", "test"], **folders)
     groups = duplicate_groups(state, pd.Series(["cat", "cat"], name="label"))
     assert groups.tolist() == ["train/cat", "test/cat"]
+
+
+FRAMES = ["a.mp4#t=0.000", "a.mp4#t=2.000"]
+
+
+@pytest.mark.parametrize(
+    ("ids", "groups", "is_listed"),
+    [
+        (FRAMES, "xx", False),
+        (FRAMES, "xy", True),
+        (["a.mp4#t=0.000", "b.mp4#t=0.000"], "xx", True),
+        (["a.pdf#page=1", "a.pdf#page=2"], "xx", True),
+    ],
+)
+def test_frames_of_one_video_are_copies_only_across_groups(ids, groups, is_listed):
+    for state in (with_copies("ab", [(1, 0, 0.99)]), two_images(1.0)):
+        assert list(listed(replace(state, ids=ids), groups)) == [(1, 0)] * is_listed
+
+
+def test_a_closer_frame_of_the_same_video_hides_no_copy_in_another_file():
+    state = with_copies("abcd", [(1, 0, 0.99), (3, 2, 0.99), (2, 0, 0.9)])
+    state = replace(state, ids=[*FRAMES, "b.mp4#t=0.000", "b.mp4#t=2.000"])
+    assert listed(state, "xxxx") == {(2, 0): "resized"}
+
+
+def test_a_video_under_two_names_gives_a_pair_for_each_frame():
+    state = with_copies("abab", [(1, 0, 0.99)])
+    state = replace(state, ids=[*FRAMES, "b.mp4#t=0.000", "b.mp4#t=2.000"])
+    assert listed(state, "xxxx") == {(2, 0): "identical", (3, 1): "identical"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from pictopics.analysis.look_alikes import centred_vectors, look_alikes
 from pictopics.base.arrays import Array
 from pictopics.core.copies import Copies
 from pictopics.core.state import ModelState
+from pictopics.sources.names import split_id
 
 COLUMNS = """
     image other likeness same_file group other_group across kind agreement overlap row other_row
@@ -58,19 +59,20 @@ def duplicates(state: ModelState, labels: pd.Series) -> pd.DataFrame:
     """Pair each image with its closest copy within its group, and with that outside it.
 
     `labels` name the groups. Pairs across groups come first. Images whose pixels were never read
-    are paired by the encoder's likeness alone.
+    are paired by the encoder's likeness alone. Frames of one video are paired only across groups.
     """
     vision, twins = state.vision, state.twins
     if vision is None or twins is None:
         return pd.DataFrame(columns=COLUMNS)
     groups, unread = pd.factorize(labels)[0], set(state.uninspected.tolist())
+    clips = _clips(state.ids, groups)
     links = {
         (a, b): IDENTICAL if twins[a] == twins[b] else SIMILAR
         for a, b in (look_alikes(state, groups) if unread else ())
-        if a in unread or b in unread
+        if (a in unread or b in unread) and clips[a] != clips[b]
     }
     if state.copies:
-        links |= _closest_copies(state.copies, twins, groups)
+        links |= _closest_copies(state.copies, twins, groups, clips)
     records, vectors_of = [], centred_vectors(state)
     for (a, b), link in links.items():
         first, second = vectors_of([a, b])
@@ -98,7 +100,21 @@ def _is_leak(pair: Any, labels: pd.Series) -> bool:
     return bool(places[0].strip("/") != places[1].strip("/"))
 
 
-def _closest_copies(copies: Copies, twins: Array, groups: Array) -> dict[tuple[int, int], Link]:
+def _clips(ids: Sequence[str], groups: Array) -> list[int]:
+    """A number for each image, which only the frames of one video in one group share.
+
+    Such frames are bound to look alike. A page that a document holds twice is a true copy.
+    """
+    first_rows: dict[tuple[str, int], int] = {}
+    return [
+        first_rows.setdefault((file, groups[row]), row) if fragment.startswith("t=") else row
+        for row, (file, fragment) in enumerate(map(split_id, ids))
+    ]
+
+
+def _closest_copies(
+    copies: Copies, twins: Array, groups: Array, clips: list[int]
+) -> dict[tuple[int, int], Link]:
     """The links by (later row, earlier row). `twins` gives identical files one number."""
     linked: dict[int, list[tuple[Link, int]]] = defaultdict(list)
     for twin in np.flatnonzero(np.bincount(twins) > 1).tolist():
@@ -118,7 +134,7 @@ def _closest_copies(copies: Copies, twins: Array, groups: Array) -> dict[tuple[i
             within = first_rows[twin].get(groups[row], row)
             outside = (other for group, other in first_rows[twin].items() if group != groups[row])
             for across, other in ((False, within), (True, next(outside, row))):
-                if other != row:
+                if clips[other] != clips[row]:
                     closest.setdefault(across, (link, other))
         result |= {(max(row, other), min(row, other)): link for link, other in closest.values()}
     return result
