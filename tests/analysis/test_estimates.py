@@ -80,3 +80,14 @@ def test_a_tiny_group_is_not_tested_and_leads_nothing(shares):
     assert "4 of 4 comparisons" in lines[1]
     assert len(lines) == 6
     assert "Zine" not in "".join(lines)
+
+
+def test_the_line_on_small_groups_names_the_column_of_clusters(shares):
+    columns = {"outlet": np.where(IN_FIRST, "Times", "Post"), "file": np.arange(N) % 4}
+    table = by_group(TopicView(state_of(shares, columns=columns, cluster="file")), "outlet")
+    (line,) = leading_findings(table)
+    assert line == (
+        "Marked as too small, and not tested: 2 groups with under 10 images or 5 clusters. "
+        "The clusters are those of 'file'; if the images in each are unrelated, "
+        'give `cluster=""`.'
+    )

@@ -110,3 +110,22 @@ def test_the_command_draws_its_table(run, tagged_folder, tagged_model, tmp_path)
     assert tagged_model.plot_shares(table, tmp_path / "f.pdf", topics=[0]).stat().st_size > 1000
     with pytest.raises(PictopicsError, match="must have rows from shares_by"):
         tagged_model.plot_shares(tagged_model.topics_, path)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "note"),
+    [
+        ("", "† Too few images to say anything."),
+        ("file", "† Under 5 files or 10 images, too few to say anything."),
+        ("Maker", "† Under 5 values of “Maker” or 10 images, too few to say anything."),
+    ],
+)
+def test_the_caption_says_what_a_small_group_lacks(drawn, cluster, note):
+    """A table may have been clustered on another column than its model is."""
+    state = films()
+    cells = state.metadata.table.assign(file=list("abcd") * 50, Maker=list("ab") * 100)
+    view = TopicView(state_of(state.image_topics, columns=cells.to_dict("list"), cluster=cluster))
+    (figure,) = drawn(by_group(view, "genre"))
+    assert note in " ".join(texts_of(figure))
+    gap = difference(view, "genre", groups_in(view.state.metadata, "genre"), ["Silent", "Drama"])
+    assert f"Hollow points have {note[2].lower()}{note[3:]}" in " ".join(texts_of(drawn(gap)[0]))

@@ -17,7 +17,7 @@ from pictopics.report.columns import Columns
 from pictopics.report.explorer import write_report
 from pictopics.report.groups import ReportCharts
 from tests.report.pages import check_layout, painted, visit
-from tests.states import films
+from tests.states import films, state_of
 
 VIEW = TopicView(films())
 
@@ -80,6 +80,18 @@ def test_topics_are_ranked_by_their_trend_and_a_point_leads_to_its_images(charts
     plot.hover(position={"x": plot.bounding_box()["width"] - 3, "y": 50})
     expect(charts.locator("#readout")).to_contain_text("2009")
     expect(charts.locator("#readout")).to_contain_text("5 imagesToo few")
+
+
+def test_a_group_of_many_pages_from_few_files_is_said_to_lack_files(page, tmp_path):
+    columns = {"agency": list("xy") * 30, "file": list("abcd") * 15}
+    state = state_of(films(60).image_topics, columns=columns, cluster="file")
+    write_report(TopicView(state), tmp_path / "pages.html", silent())
+    page.goto((tmp_path / "pages.html").as_uri())
+    note = "Under 5 files or 10 images, too few to say anything"
+    visit(page, "groups?by=agency")
+    expect(page.locator(".chart figcaption").first).to_contain_text(f"† {note}.")
+    visit(page, "groups?by=agency&one=x&other=y")
+    expect(page.locator(".warning")).to_contain_text(f"{note}, so the topics are not ranked.")
 
 
 def test_a_chart_downloads_whole_and_prints_with_its_bars(charts):

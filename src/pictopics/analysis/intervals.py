@@ -10,9 +10,9 @@ from scipy import sparse
 from scipy.special import stdtrit
 
 from pictopics.base.arrays import Array
+from pictopics.core.small_groups import FEWEST_CLUSTERS, FEWEST_IMAGES
 
 LEVEL = 0.95
-FEWEST_IMAGES, FEWEST_CLUSTERS = 10, 5
 
 
 def dispersion(shares: Array) -> Array:

@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from pictopics.analysis.intervals import FEWEST_CLUSTERS, FEWEST_IMAGES, LEVEL
+from pictopics.analysis.intervals import LEVEL
 from pictopics.base.plurals import count_of
+from pictopics.core.small_groups import FEWEST_CLUSTERS, FEWEST_IMAGES
 
 LISTED = 5
 WEAK = " This topic is weak: it may not come back in another fit."
@@ -25,6 +26,11 @@ def leading_findings(table: pd.DataFrame, weak: Collection[int] = ()) -> list[st
             f"Marked as too small, and not tested: {count_of(n_small, heading)} with under "
             f"{FEWEST_IMAGES} images or {FEWEST_CLUSTERS} clusters."
         )
+        if cluster := table.attrs.get("cluster"):
+            lines[-1] += (
+                f" The clusters are those of {cluster!r}; if the images in each are unrelated, "
+                'give `cluster=""`.'
+            )
     if tested.empty:
         return lines
     total = f"{len(found):,} of {count_of(len(tested), 'comparison')}"

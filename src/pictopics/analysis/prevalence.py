@@ -190,4 +190,5 @@ def _long(
     }
     table = pd.DataFrame(index | {name: values.T.ravel() for name, values in columns.items()})
     table.attrs = {"column": column, "refits": int(np.max(columns.get("n_refits", 0)))}
+    table.attrs["cluster"] = view.state.metadata.cluster
     return table

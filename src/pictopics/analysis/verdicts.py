@@ -5,10 +5,10 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from pictopics.analysis.intervals import FEWEST_IMAGES
 from pictopics.analysis.quality import Quality
 from pictopics.base.arrays import Array
 from pictopics.base.plurals import count_of
+from pictopics.core.small_groups import FEWEST_IMAGES
 from pictopics.core.view import TopicView
 from pictopics.topics.matching import RECURS
 

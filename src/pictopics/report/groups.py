@@ -10,10 +10,10 @@ from scipy import sparse
 
 from pictopics.analysis.differences import correlations, difference
 from pictopics.analysis.groups import Groups
-from pictopics.analysis.intervals import FEWEST_IMAGES
 from pictopics.analysis.prevalence import group_shares, regression, survey_design
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
+from pictopics.core.small_groups import FEWEST_IMAGES
 from pictopics.core.view import TopicView
 from pictopics.report.columns import Columns
 from pictopics.report.texts import shown

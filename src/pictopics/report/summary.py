@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.analysis.intervals import FEWEST_IMAGES, LEVEL
+from pictopics.analysis.intervals import LEVEL
 from pictopics.analysis.marks.tables import STRONG
 from pictopics.analysis.outliers import UNUSUAL
 from pictopics.analysis.quality import MIXED_ENTROPY
 from pictopics.analysis.shortcuts import MIN_SHORTCUT_STRENGTH
 from pictopics.core.edits import MAX_NAME_LENGTH
 from pictopics.core.members import MEMBER_SHARE
+from pictopics.core.small_groups import FEWEST_IMAGES, too_few
 from pictopics.core.view import TopicView
 from pictopics.display.overlay import COLOURS
 from pictopics.display.thumbnails import DIM_COLOUR, DIM_STRENGTH
@@ -71,6 +72,7 @@ def summary(view: TopicView, columns: Columns, pictured: Pictured) -> dict[str, 
         "label": state.metadata.label,
         "covariates": state.metadata.covariates,
         "survey": {"weights": state.metadata.weights, "cluster": state.metadata.cluster},
+        "tooFew": too_few(state.metadata.cluster),
         "nSkipped": len(state.skipped),
         "skipped": [[image, shown(reason)] for image, reason in state.skipped[:SKIPPED_LISTED]],
     }

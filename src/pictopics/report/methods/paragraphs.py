@@ -5,11 +5,12 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
-from pictopics.analysis.intervals import FEWEST_CLUSTERS, FEWEST_IMAGES, LEVEL
+from pictopics.analysis.intervals import LEVEL
 from pictopics.analysis.verdicts import convergence
 from pictopics.base.own_encoders import OWN
 from pictopics.base.plurals import count_of
 from pictopics.core.revisions import as_fitted
+from pictopics.core.small_groups import FEWEST_CLUSTERS, FEWEST_IMAGES
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.view import TopicView
 from pictopics.report.texts import shown

@@ -9,12 +9,12 @@ function chartFrame(content, points, about, draw) {
   const save = (kind, write) => button(kind, async () => {
     const headings = [main.querySelector("h1"), frame.closest("section")?.querySelector("h2")];
     const title = about.title ?? headings.filter(Boolean).map((heading) => heading.textContent.trim()).join(": ");
-    const picture = () => standalone(draw, { ...about, title, note: [about.note, hasSmall && `Hollow points: ${TOO_FEW.toLowerCase()}.`] });
+    const picture = () => standalone(draw, { ...about, title, note: [about.note, hasSmall && `Hollow points: ${data.tooFew}.`] });
     await write(`${fileStem(title)}.${kind.toLowerCase()}`, picture)?.catch(tellProblem);
   }, { "aria-label": `Download ${about.title ?? "this chart"} as ${kind}` });
   const hasSmall = points.some((point) => point.small);
   const frame = el("figure.chart", {}, content, el("figcaption", {},
-    el("span", {}, about.foot, hasSmall && `${about.foot ? " " : ""}${content.matches(".rows") ? "†" : "○"} ${TOO_FEW}.`),
+    el("span", {}, about.foot, hasSmall && `${about.foot ? " " : ""}${content.matches(".rows") ? "†" : "○"} ${tooFew()}.`),
     el("span.files", {},
       save("SVG", (name, picture) => downloadText(name, picture().text, "image/svg+xml")),
       save("PNG", (name, picture) => downloadPng(name, picture())),

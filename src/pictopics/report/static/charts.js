@@ -1,7 +1,7 @@
 // Two kinds of chart: rows of estimates with intervals, and lines.
 //
-// A point or row is {label, value}, with any of: `low` and `high`; `size`, its number of images; `small`, if those are too
-// few to say anything; `href`; `detail`, a line for its readout; and `record`, its row in the CSV file.
+// A point or row is {label, value}, with any of: `low` and `high`; `size`, its number of images; `small`, if those or
+// their clusters are too few; `href`; `detail`, a line for its readout; and `record`, its row in the CSV file.
 // `about` has the `title`, `axis` and `note` of the downloaded files, a `format` for values, and what a link `opens`.
 
 const svg = (tag, attributes, ...children) =>
@@ -9,7 +9,7 @@ const svg = (tag, attributes, ...children) =>
 
 // The colours of downloaded charts. In the page, the style sheet overrides them.
 const PAINT = { ink: "#1d2130", soft: "#5b6174", grey: "#8a8f9e", rule: "#dfddd5", accent: "#0068a3", paper: "#fff" };
-const TOO_FEW = "Too few images to say anything";
+const tooFew = () => data.tooFew[0].toUpperCase() + data.tooFew.slice(1);
 const labelText = (point) => String(point.label.textContent ?? point.label);
 const tickText = (format, tick) => format(tick).replace(/(\.\d*?)0+(%?)$/, "$1$2").replace(/\.(%?)$/, "$1");
 

@@ -22,7 +22,7 @@ const tableButton = (chart, key, quantity) => button("Download the table",
 
 // What a ranking amounts to, in words. `up` and `down` say what the topics at its two ends do.
 function verdict(change, up, down) {
-  if (change.small) return warning(`${TOO_FEW}, so the topics are not ranked.`);
+  if (change.small) return warning(`${tooFew()}, so the topics are not ranked.`);
   if (!change.low) return soft("Without intervals, any of these may be chance.");
   const n = (direction) => topics.filter((topic) => directionOf(change, topic) === direction).length;
   return soft(`${up}: ${countOf(n(1), "topic")}. ${down}: ${count(n(-1))}. Grey intervals include zero. `,

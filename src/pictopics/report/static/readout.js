@@ -4,7 +4,7 @@ function readoutLines(point, { format }) {
   const { value, low, high, size, small, detail } = point;
   return [
     `${labelText(point)}: ${format(value)}`, low != null && `${interval()} ${format(low)} to ${format(high)}`,
-    size != null && countOf(size, "image"), detail, small && TOO_FEW,
+    size != null && countOf(size, "image"), detail, small && tooFew(),
   ].flat().filter(Boolean);
 }
 
