@@ -1,6 +1,8 @@
 import shutil
 from pathlib import Path
+from threading import Event
 
+import pandas as pd
 import pytest
 from PIL import ImageOps
 
@@ -8,6 +10,7 @@ from pictopics import PictopicsError, load
 from pictopics.sources.content import picture_again
 from pictopics.store.folder import save_state
 from tests.pictures import scene
+from tests.web import serving
 
 SAVED = Path(__file__).parents[1] / "saved"
 
@@ -72,6 +75,55 @@ def test_copies_outlive_the_images_and_follow_an_addition(new_model, tmp_path):
         ("train/2.png", "test/crop.jpg", "cropped"),
         ("mirror.jpg", "train/5.png", "mirrored"),
     }
+
+
+@pytest.fixture
+def served(new_model, tmp_path, own_cache):
+    """A server, from which the `model` in `tmp_path` was fitted. `mirror.jpg` copies an image."""
+    (tmp_path / "site").mkdir()
+    for number in range(8):
+        scene(number).save(tmp_path / f"site/{number}.png")
+    ImageOps.mirror(scene(5)).save(tmp_path / "mirror.jpg")
+    table = pd.DataFrame({"image": [f"{n}.png" for n in range(8)], "box": ["a", "b"] * 4})
+    with serving(tmp_path / "site") as server:
+        model = new_model().fit(f"{server.url}/", metadata=table)
+        model.save(tmp_path / "model", report=False)
+        server.requests.clear()
+        yield server
+
+
+def add_the_mirror(run, folder):
+    """The notices. However the earlier images are read, the copy must be found."""
+    notices = run("add", folder / "model", folder / "mirror.jpg", "--no-report").err
+    pairs = load(folder / "model", verbose=False).audit().duplicates
+    assert pairs[["image", "other"]].to_numpy().tolist() == [["mirror.jpg", "5.png"]]
+    return notices
+
+
+def test_an_addition_says_which_server_it_reads(run, served, tmp_path):
+    notices = add_the_mirror(run, tmp_path)
+    assert f"Looking for the model's images at {served.url}/." in notices
+    assert "Going on without" not in notices
+    assert "/5.png" in served.requests
+
+
+def test_a_failing_server_is_tried_only_twice(run, served, tmp_path):
+    served.fault = lambda request: 503
+    expected = f"Going on without the images at {served.url} (503 Service Unavailable)."
+    assert expected in run("audit", tmp_path / "model", "--label-column", "box").err
+    assert served.requests == ["/"] * 4  # Each try is a HEAD and then a GET.
+    assert expected in add_the_mirror(run, tmp_path)
+
+
+def test_a_silent_server_is_not_waited_for(run, served, tmp_path, monkeypatch):
+    monkeypatch.setattr("pictopics.sources.stores.SECONDS_TO_ANSWER", 0.2)
+    released = Event()
+    served.fault = lambda request: released.wait(60) and 404
+    try:
+        notices = add_the_mirror(run, tmp_path)
+    finally:
+        released.set()
+    assert f"Going on without the images at {served.url} (no answer in time)." in notices
 
 
 def test_a_fit_survives_a_full_disk_for_sketches(new_model, photos, monkeypatch):

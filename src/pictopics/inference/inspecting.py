@@ -4,7 +4,6 @@ The findings go into the state, so the audit and the report still answer when th
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -16,11 +15,10 @@ from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
-from pictopics.base.progress import silent
 from pictopics.core.protocols import PictureOf
 from pictopics.core.state import ModelState
 from pictopics.features.feature_set import FeatureSet
-from pictopics.inference.locating import locate
+from pictopics.inference.locating import locate, locate_promptly
 from pictopics.inference.originals import find_items
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.content import picture_again
@@ -49,7 +47,7 @@ def inspect_added(state: ModelState, features: FeatureSet) -> ModelState:
         return state
     runtime, first = features.runtime, len(state.ids) - len(features)
     state = state.updated(inspected=np.pad(state.inspected, (0, len(features))))
-    items = locate(state, None, replace(runtime, progress=silent()))
+    items = locate_promptly(state, None, runtime)
     items |= {row: record.item for row, record in enumerate(features.records, first)}
     return _try_to_inspect(state, items, np.arange(first, len(state.ids)), runtime)
 
@@ -79,7 +77,7 @@ def seek_marks_by(
     """
     if state.marks is None or not column or column in state.marks_sought_by:
         return state
-    items = locate(state, source, replace(runtime, progress=silent()))
+    items = locate_promptly(state, source, runtime)
     problem = "the images were not found; give `images` to say where they are."
     try:
         if items:

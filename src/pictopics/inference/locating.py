@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain, islice
@@ -14,15 +14,18 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
+from pictopics.base.progress import silent
 from pictopics.core.state import ModelState
 from pictopics.descriptions.matching import normal
 from pictopics.features.places import places_of, remember_place
 from pictopics.features.worker import Failed, read_content
+from pictopics.sources.addresses import Address
 from pictopics.sources.collect import ImageSource, list_files
 from pictopics.sources.items import Collection, FileItem, Item
 from pictopics.sources.media.files import MediaFile
 from pictopics.sources.media.parts import PartItem, with_parts
 from pictopics.sources.names import endings, is_url, split_id
+from pictopics.sources.stores import why_unreachable
 
 # A place holds a model's images if one of this many files is the one that the model read.
 FILES_CHECKED = 5
@@ -36,13 +39,40 @@ def locate(state: ModelState, source: ImageSource | None, runtime: Runtime) -> d
     """
     state.require_vision()
     if source is None:
-        places = remembered_collections(state, runtime)
-        return _match(state, [item for place in places for item in place.items])
+        places = places_of(state.fingerprint, runtime)
+        return _match(state, [item for each in places for item in _items_at(state, each, runtime)])
     collection = _listed(state, source, runtime)
     found = _match(state, collection.items)
     if _are_originals(state, found):
         remember_place(state.fingerprint, collection.sources, runtime)
     return found
+
+
+def locate_promptly(
+    state: ModelState, source: ImageSource | None, runtime: Runtime
+) -> dict[int, Item]:
+    """`locate`, for a job that can do without the images and so does not wait out an outage.
+
+    The user has not named the remembered places, so each remote one is announced.
+    """
+    if source is not None:
+        return locate(state, source, runtime)
+    answers: dict[str, bool] = {}
+
+    def is_in_reach(url: str) -> bool:
+        address = Address.of(url)
+        if address.host not in answers:
+            runtime.progress.notice(f"Looking for the model's images at {address}.")
+            if cause := why_unreachable(address):
+                runtime.progress.notice(f"Going on without the images at {address.host} ({cause}).")
+            answers[address.host] = not cause
+        return answers[address.host]
+
+    items, quiet = list[Item](), replace(runtime, progress=silent())
+    for place in places_of(state.fingerprint, runtime):
+        sources = [each for each in place if not is_url(each) or is_in_reach(each)]
+        items += _items_at(state, sources, runtime if any(map(is_url, sources)) else quiet)
+    return _match(state, items)
 
 
 def locate_by_id(
@@ -71,18 +101,17 @@ def locate_by_id(
     return result
 
 
-def remembered_collections(state: ModelState, runtime: Runtime) -> Iterator[Collection]:
-    """The places that still hold some of the model's images."""
-    for sources in places_of(state.fingerprint, runtime):
-        remaining = [each for each in sources if is_url(each) or os.path.lexists(each)]
-        if not remaining:
-            continue
-        try:
-            collection = _listed(state, remaining, runtime)
-            if _are_originals(state, _match(state, collection.items)):
-                yield collection
-        except PictopicsError as error:
-            runtime.progress.notice(str(error))
+def _items_at(state: ModelState, sources: list[str], runtime: Runtime) -> list[Item]:
+    """The items of a remembered place, if it still holds some of the model's images."""
+    remaining = [each for each in sources if is_url(each) or os.path.lexists(each)]
+    if not remaining:
+        return []
+    try:
+        items = _listed(state, remaining, runtime).items
+        return items if _are_originals(state, _match(state, items)) else []
+    except PictopicsError as error:
+        runtime.progress.notice(str(error))
+        return []
 
 
 def item_in(folder: Path, id_: str) -> Item:

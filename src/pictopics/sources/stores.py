@@ -5,10 +5,12 @@ import zlib
 from collections.abc import Callable
 from dataclasses import replace
 from http.client import responses
+from threading import Thread
 from typing import Any, TypeVar
 from zipfile import BadZipFile
 
 from pictopics.base.errors import (
+    OutageError,
     PictopicsError,
     UnavailableError,
     WithheldError,
@@ -22,6 +24,8 @@ from pictopics.sources.outages import causes, patiently, system_fault
 T = TypeVar("T")
 
 SECONDS_TO_CONNECT, SECONDS_OF_SILENCE = 20, 60
+# How long to wait for a store that the job can do without.
+SECONDS_TO_ANSWER = 10.0
 PASSING_STATUSES = frozenset([408, 425, 429, *range(500, 600)])
 MISSING_STATUSES = (404, 410)
 # Errors that waiting does not cure. Every other one is taken for a fault of the connection.
@@ -54,6 +58,25 @@ def ask(address: Address, request: Callable[[Any, str], T], most_retries: int | 
     except Exception as error:  # Each store has errors of its own.
         failure = _lasting_failure(error)
     raise failure
+
+
+def why_unreachable(address: Address) -> str:
+    """The cause if a store does not answer soon, and otherwise "". A refusal is an answer."""
+    cause = "no answer in time"
+
+    def try_twice() -> None:
+        nonlocal cause
+        try:
+            ask(address, lambda store, key: store.info(key), most_retries=1)
+            cause = ""
+        except PictopicsError as error:
+            cause = error.cause if isinstance(error, OutageError) else ""
+
+    # Each store's client has its own timeouts and retries, and a request cannot be cancelled.
+    thread = Thread(target=try_twice, daemon=True)
+    thread.start()
+    thread.join(SECONDS_TO_ANSWER)
+    return cause
 
 
 def _open(address: Address, anonymous: bool = False) -> tuple[Any, str]:
