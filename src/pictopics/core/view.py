@@ -170,7 +170,8 @@ class TopicView(Level):
         """Which of an image's segments show a topic, given the fitted topic of each."""
         return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
 
-    def topic_table(self) -> pd.DataFrame:
+    def topic_table(self, context: list[str] | None = None) -> pd.DataFrame:
+        """`context` is that column, if it is known already. It is slow to find."""
         return self._summary().assign(
             exemplar=[self.state.ids[row] for row in self._best_rows()],
             top_words=[" ".join(map(str, row)) for row in top_indices(self.word_counts, 10)],
@@ -178,7 +179,7 @@ class TopicView(Level):
             motifs=[" ".join(str(motif) for motif, _ in each) for each in self.motifs_of_topics],
             recurrence=self.recurrence.round(3),
             name_uncertain=self.uncertain,
-            context=["; ".join(phrases) for phrases in self.context],
+            context=context or ["; ".join(phrases) for phrases in self.context],
         )
 
     def motif_table(self) -> pd.DataFrame:

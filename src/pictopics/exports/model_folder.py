@@ -58,9 +58,12 @@ def save_model(
     only_names = earlier and _is_intact(folder / SHARES) and differs_only_in_names(view, earlier)
     same_motifs = _motif_edits(saved or ()) == _motif_edits(view.edits)
     has_motifs = bool(only_names) and same_motifs and _is_intact(folder / "motifs.csv")
+    context = _saved_context(view, folder / "topics.csv") if only_names else None
 
     def write(staging: Path) -> None:
-        _write_edits_and_summaries(view, staging, edited=edited, motifs=not has_motifs)
+        _write_edits_and_summaries(
+            view, staging, edited=edited, motifs=not has_motifs, context=context
+        )
         if earlier and only_names:
             failures.append(_attempt(partial(write_with_new_names, view, earlier), staging))
         elif report:
@@ -79,6 +82,15 @@ def save_model(
 
 def _is_intact(table: Path) -> bool:
     return table.is_file() and has_result_contents(table)
+
+
+def _saved_context(view: TopicView, table: Path) -> list[str] | None:
+    """The column `context` of a table of topics, if its rows are still those of `view`."""
+    with suppress(OSError, ValueError, KeyError):
+        saved = pd.read_csv(table, dtype=str, keep_default_na=False)
+        if list(map(int, saved["topic"])) == list(view.numbers):
+            return list(saved["context"])
+    return None
 
 
 def _motif_edits(edits: Sequence[Edit]) -> list[Edit]:
@@ -166,13 +178,18 @@ def _write_shares(view: TopicView, folder: Path) -> None:
 
 
 def _write_edits_and_summaries(
-    view: TopicView, folder: Path, *, edited: bool, motifs: bool = True
+    view: TopicView,
+    folder: Path,
+    *,
+    edited: bool,
+    motifs: bool = True,
+    context: list[str] | None = None,
 ) -> None:
     state = view.state
     if edited:
         text = edits_as_json(view.edits, state.fingerprint)
         edits_path(folder, state).write_text(text, encoding="utf-8")
-    write_csv(view.topic_table(), folder / "topics.csv")
+    write_csv(view.topic_table(context), folder / "topics.csv")
     if motifs:
         write_csv(view.motif_table() if view.motifs else NO_MOTIFS, folder / "motifs.csv")
     write_csv(pd.DataFrame(state.skipped, columns=["image", "reason"]), folder / "skipped.csv")
