@@ -107,6 +107,13 @@ def test_a_folder_of_results_never_goes_into_a_users_folder(command, run, home):
     assert contents(home) == before
 
 
+@pytest.mark.parametrize("command", ["transform model photos", "fit photos"])
+def test_a_url_is_not_taken_for_a_local_folder(command, run, home):
+    said = run(*command.split(), "-o", "http://127.0.0.1/shares.csv", status=2).err
+    assert said == "pictopics: Cannot write to a URL (http://); name a local path.\n"
+    assert sorted(path.name for path in home.iterdir()) == ["model", "photos"]
+
+
 def test_a_result_that_a_user_has_worked_on_is_theirs(model, tmp_path):
     model.export("files", tmp_path / "list.csv")
     pd.read_csv(tmp_path / "list.csv").assign(checked="yes").to_csv(tmp_path / "list.csv")

@@ -1,6 +1,7 @@
 """Writing a file atomically: a reader sees all of it or none of it, even after a crash."""
 
 import os
+import re
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +10,8 @@ from pathlib import Path
 from pictopics.base.errors import PictopicsError
 
 TEMPORARY_PREFIX = ".pictopics-tmp-"
+# `Path` turns "scheme://host" into "scheme:/host". A single letter is a drive of Windows.
+URL_AS_PATH = re.compile(r"([A-Za-z][\w+.-]+):/")
 
 
 @contextmanager
@@ -40,6 +43,8 @@ def flush_to_disk(path: Path) -> None:
 
 def check_writable(path: Path, *, folder: bool = False) -> None:
     """Refuse a path that cannot be written, before any time is spent on its contents."""
+    if (url := URL_AS_PATH.match(path.as_posix())) and not Path(path.parts[0]).is_dir():
+        raise PictopicsError(f"Cannot write to a URL ({url[1]}://); name a local path.")
     if path.exists() and path.is_dir() != folder:
         found, wanted = ("file", "folder") if folder else ("folder", "file")
         raise PictopicsError(f"{path} is a {found}; name a {wanted} to write.")
