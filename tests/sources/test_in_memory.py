@@ -23,6 +23,13 @@ def saved(pixels, kind="PNG", **options):
     return file.getvalue()
 
 
+def test_an_open_file_is_not_split_into_lines():
+    file = io.BytesIO(data := saved(FRAMES[0]))
+    with pytest.raises(PictopicsError, match="open file; give its path, or its bytes"):
+        collect(file)
+    assert contents(file.read()) == [data]
+
+
 @pytest.mark.parametrize("kind", ["TIFF", "GIF", "PNG"])
 def test_the_frames_of_one_file_are_separate_images(kind):
     others = [Image.fromarray(frame) for frame in FRAMES[1:]]

@@ -1,5 +1,6 @@
 """Turning the paths, URLs, images or table that the user gives into a collection of items."""
 
+import io
 import os
 import zlib
 from collections import Counter
@@ -143,6 +144,9 @@ def _parts(source: Any) -> list[Any]:
         return split_array(source)
     if _is_path(source) or isinstance(source, Image.Image | bytes):
         return [source]
+    if isinstance(source, io.IOBase) and not isinstance(source, io.TextIOBase):
+        # It is iterable, so each of its "lines" would be taken for an image.
+        raise PictopicsError("Cannot take an open file; give its path, or its bytes from read().")
     if isinstance(source, set | frozenset):
         return sorted(source, key=str)
     if not isinstance(source, Iterable):
