@@ -19,10 +19,9 @@ def log_likelihood(counts: sparse.csr_array, prior: Array | float) -> float:
     """ln p of a sequence of tokens with these counts, summed over rows."""
     prior = np.broadcast_to(prior, counts.shape[1])
     if (prior == prior[:1]).all() and len(prior):
-        by_cell = _summed(counts.data, prior[0])
-    else:
-        cells = prior[counts.indices]
-        by_cell = (gammaln(counts.data + cells) - gammaln(cells)).sum()
+        return flat_log_likelihood(counts.data, counts.sum(axis=1), prior[0], len(prior))
+    cells = prior[counts.indices]
+    by_cell = (gammaln(counts.data + cells) - gammaln(cells)).sum()
     return float(by_cell - _summed(counts.sum(axis=1), prior.sum()))
 
 
