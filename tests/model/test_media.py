@@ -64,6 +64,11 @@ def test_frames_and_pages_have_their_files_rows_and_cluster_on_them(model):
         assert difference(state.gallery[row].image, halves(row)[0]) < 10
 
 
+def test_the_time_of_frames_is_followed_as_a_covariate_and_not_as_a_date(model):
+    with pytest.raises(PictopicsError, match="name it in `covariates`"):
+        model.shares_over_time("file_time")
+
+
 def test_rows_can_name_one_picture_and_tags_a_whole_file(root):
     rows = pd.DataFrame({"image": ["a.mp4#t=1.45", "scans.pdf#page=2", "scans.pdf#page=9"]})
     cells = described(root / "files", metadata=rows.assign(note=list("xyz")))[0].table["note"]

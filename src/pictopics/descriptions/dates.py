@@ -93,6 +93,8 @@ def read_dates(cells: pd.Series, date_format: str = "") -> Dates:
             "%d/%m/%Y."
         )
         if n_wrong > MOST_UNREADABLE * sizes.total():
+            if pd.to_numeric(pd.Series(list(sizes)), errors="coerce").notna().all():
+                problem += " To follow a number, such as a frame's time, name it in `covariates`."
             raise PictopicsError(problem)
         notices.append(f"Left {count_of(n_wrong, 'image')} undated: {problem}")
     if short := [(text, each.year) for text, each in read.items() if each and each.short]:
