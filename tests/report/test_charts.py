@@ -83,13 +83,14 @@ def test_topics_are_ranked_by_their_trend_and_a_point_leads_to_its_images(charts
 
 
 def test_a_group_of_many_pages_from_few_files_is_said_to_lack_files(page, tmp_path):
-    columns = {"agency": list("xy") * 30, "file": list("abcd") * 15}
+    columns = {"agency": list("xy") * 30, "file": list("abcd") * 15, "ink": list("ppq") * 20}
     state = state_of(films(60).image_topics, columns=columns, cluster="file")
     write_report(TopicView(state), tmp_path / "pages.html", silent())
     page.goto((tmp_path / "pages.html").as_uri())
     note = "Under 5 files or 10 images, too few to say anything"
-    visit(page, "groups?by=agency")
-    expect(page.locator(".chart figcaption").first).to_contain_text(f"† {note}.")
+    for address in ("groups?by=agency", "groups?by=agency&where.ink=p"):
+        visit(page, address)
+        expect(page.locator(".chart figcaption").first).to_contain_text(f"† {note}.")
     visit(page, "groups?by=agency&one=x&other=y")
     expect(page.locator(".warning")).to_contain_text(f"{note}, so the topics are not ranked.")
 

@@ -48,8 +48,10 @@ function offlineSource() {
     const keys = whole.keys.filter((key) => members.get(key).length > 0), groups = keys.map((key) => members.get(key));
     if (keys.length === 0) return { problem: `None of these images has a value in “${column}”.` };
     const means = groups.map((group) => meanShares(group, TOPICS, (image) => image.weight ?? 1));
+    // The page does not know the images' clusters, but a group with too few in all has too few here.
+    const small = keys.map((key, k) => groups[k].length < constants.fewestImages || whole.small[whole.keys.indexOf(key)]);
     const chart = {
-      column, period, periods, keys, members, sizes: groups.map((group) => group.length), small: groups.map((group) => group.length < constants.fewestImages),
+      column, period, periods, keys, members, sizes: groups.map((group) => group.length), small,
       value: topics.map((topic) => means.map((mean) => mean[topic.column])),
     };
     return whole.trend && keys.length > 1 ? { ...chart, trend: trendOf(chart, whole.trend) } : chart;
