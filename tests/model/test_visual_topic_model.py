@@ -166,6 +166,16 @@ def test_only_many_images_without_tags_get_the_smaller_size(new_model, photos, m
     assert (size(), size(tags=["a", "b"] * 6)) == (196, 224)
 
 
+def test_a_loaded_model_merges_tokens_until_its_features_change(new_model, photos, tmp_path):
+    fitted = new_model(merge_tokens=True).fit(photos / "red")
+    fitted.save(tmp_path / "model", report=False)
+    model = load(tmp_path / "model", cache=tmp_path / "cache", verbose=False)
+    assert model.transform(photos / "red").equals(fitted.image_topics_)
+    assert model.fit(photos / "red").view_.state.vision.features.merge_tokens
+    model.set_params(features="crop", n_segments=4).fit(photos / "red")
+    assert not model.view_.state.vision.features.merge_tokens
+
+
 def test_a_corrected_table_can_empty_a_cell(model):
     names = ["blue/002.png", "blue/005.png", "blue/008.png"]
     model.add_metadata(pd.DataFrame({"image": names, "date": ["circa", "vers 1950?x", "s.d."]}))

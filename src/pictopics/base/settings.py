@@ -82,8 +82,9 @@ class Settings(Generic[NotGiven]):
         limits=(14, 1024), rule="224, or 196 for lda on pooled features of 600 images or more",
     )
     merge_tokens: bool | None = declare(
-        None, "Merge like patches halfway through DINOv2, which saves a third of its work.",
-        "--merge-tokens/--no-merge-tokens", rule="no",
+        None, "Merge like patches halfway through DINOv2, which saves about a quarter of its time.",
+        "--merge-tokens/--no-merge-tokens",
+        rule="on a CPU, where the image size falls to 196 with the usual encoder and segments",
     )
     n_segments: int | NotGiven = declare(
         60, "About how many segments SLIC cuts an image into.", "--segments", limits=(1, 1000)

@@ -13,7 +13,7 @@ from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
 from pictopics.core.documents import DocumentRule
 from pictopics.core.salience import REPEATS_POWER, REPEATS_POWER_FOR_PARTS
 from pictopics.core.vocabulary import Vocabulary
-from pictopics.encoders.devices import has_bfloat16
+from pictopics.encoders.devices import has_bfloat16, is_cpu
 from pictopics.encoders.hub import find_checkpoint
 from pictopics.encoders.spec import IMAGE_SIZE, FeatureSpec, focus_layer
 from pictopics.sources.names import PDF, VIDEO
@@ -129,15 +129,22 @@ class Recipe(Settings[Never]):
         consensus = self.start == "consensus"
         return replace(spec, alpha_by_size=consensus, prior_in_shares=not consensus)
 
-    def sized_for(self, n_images: int) -> "Recipe":
-        """Fill in the image size. Call this after the topic model has been chosen.
+    def sized_for(self, n_images: int, device: str) -> "Recipe":
+        """Choose how much detail is encoded. Call this after the topic model has been chosen.
 
-        A large collection reaches the same NPMI at the smaller size, in a quarter less time. Small
-        collections do not, and tagging needs the detail, so both keep the full size.
+        A large collection's topics are as good at the smaller size, and with merged tokens. Small
+        collections need the detail, as does tagging. Merging saves time only on a CPU.
         """
-        smaller = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
-        usual = SMALLER_IMAGE_SIZE if smaller else IMAGE_SIZE
-        return replace(self, image_size=self.image_size or usual)
+        is_large = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
+        if self.image_size or not is_large:
+            return replace(self, image_size=self.image_size or IMAGE_SIZE)
+        smaller = replace(self, image_size=SMALLER_IMAGE_SIZE)
+        # Finer segments than the usual ones would outnumber the merged tokens.
+        is_coarse = self.segmenter == "slic" and self.n_segments <= DEFAULTS["n_segments"]
+        if self.merge_tokens is None and self._has_usual_encoder and is_coarse:
+            on_cpu = self.precision == "int8" or is_cpu(device)
+            return replace(smaller, merge_tokens=on_cpu or None)
+        return smaller
 
     def having_read(self, kinds: frozenset[str]) -> "Recipe":
         """Record the kinds of file that were read unasked, so that new sources are read alike."""

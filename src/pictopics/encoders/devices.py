@@ -38,6 +38,11 @@ def choose_device(device: str) -> str:
     return device
 
 
+def is_cpu(device: str) -> bool:
+    """Whether `device` means the CPU here. A GPU that it names may be on another machine."""
+    return (choose_device(device) if device == "auto" else device) == "cpu"
+
+
 @cache
 def _is_cpu_build() -> bool:
     return platform.system() != "Darwin" and metadata.version("torch").endswith("+cpu")

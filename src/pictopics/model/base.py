@@ -85,6 +85,8 @@ class ModelBase(RuntimeOptions, Settings[None]):
             for name, value in filled_in.items()
             if getattr(self, name) == getattr(loaded, name) == value
         }
+        if loaded.merge_tokens and (self.encoder, self.features) != (loaded.encoder, "pooled"):
+            unset["merge_tokens"] = None  # The old fit may have chosen it, for its own encoder.
         # With None, a preset or a focus could choose another value than the one that was loaded.
         overridden = PRESETS.get(str(self.preset), {}) | FOCUS_DEFAULTS.get(str(self.focus), {})
         return replace(

@@ -87,8 +87,8 @@ def prepare(
     n_images = len(collection.items)
     # A sample is encoded as the whole would be, so that a later fit of that finds its features.
     n_in_all = len((collection.whole or collection).items)
-    recipe = choose_model(recipe, terms is not None, len(groups)).sized_for(n_in_all)
-    recipe = recipe.having_read(collection.kinds)
+    recipe = choose_model(recipe, terms is not None, len(groups))
+    recipe = recipe.sized_for(n_in_all, runtime.device).having_read(collection.kinds)
     spec = recipe.feature_spec(runtime.own_encoder)
     if terms:
         seed_ids(groups, terms.numbered(options.min_count), silent())
