@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -44,7 +45,7 @@ class Matches:
     @property
     def n_matched(self) -> int:
         """The number of rows with an image."""
-        return len(self.by_row())
+        return len({row for row, image in zip(self.rows, self.images, strict=True) if image >= 0})
 
     def by_row(self) -> dict[int, set[int]]:
         """The images of each row that has some."""
@@ -219,7 +220,7 @@ def _path_in(name: str) -> str:
 
 
 def _unpadded(name: str) -> str:
-    return PADDED_NUMBER.sub(r"\1", name)
+    return PADDED_NUMBER.sub(itemgetter(1), name)
 
 
 def _loose_forms(name: str) -> set[str]:

@@ -21,9 +21,9 @@ def add_folder(collection: Collection, root: Path, prefix: str) -> None:
     """Add the images below `root`, in order of id, or if it has none, those in its archives."""
     unsupported: Counter[str] = Counter()
     images, archives, media = [], [], []
-    for path in _walk(root, prefix, collection.skipped):
+    for id_, path in _walk(root, prefix, collection.skipped):
         suffix = path.suffix.lower()
-        item = FileItem(prefix + names.id_of(path.relative_to(root).as_posix()), path, listed=True)
+        item = FileItem(id_, path, listed=True)
         if suffix in names.UNSUPPORTED and suffix in names.MEDIA:
             media.append(item)
         elif suffix in names.UNSUPPORTED:
@@ -38,8 +38,8 @@ def add_folder(collection: Collection, root: Path, prefix: str) -> None:
     collection.notices += names.unread_notices(root, unsupported)
 
 
-def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
-    """Yield the files of each folder once. Links come last, so a folder keeps its real name.
+def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[tuple[str, Path]]:
+    """Yield each file's id and path, once. Links come last, so a folder keeps its real name.
 
     A link to a parent of `root` is not followed, since it would add everything beside the source.
     """
@@ -59,12 +59,13 @@ def _walk(root: Path, prefix: str, skipped: list[Skipped]) -> Iterator[Path]:
             name = prefix + names.id_of(folder.relative_to(root).as_posix()) + "/"
             skipped.append(Skipped(name, f"the folder cannot be read: {first_line(error)}"))
             continue
+        start = "".join(f"{part}/" for part in folder.relative_to(root).parts)
         for entry in entries:
             if names.is_hidden(entry.name):
                 continue
-            path = Path(entry.path)
+            path = folder / entry.name
             if not _is_folder(entry):
-                yield path
+                yield prefix + names.id_of(start + entry.name), path
             elif not is_our_output(path):
                 (waiting.append if entry.is_symlink() else waiting.appendleft)(path)
 
