@@ -3,7 +3,8 @@
     python benchmarks/first_look.py FOLDER
 
 The files are links to the images in FOLDER, in 100 folders, with a table that has a row for each.
-Each fit has an empty cache, and the two take turns, as in releases.py.
+Each fit has an empty cache, and the two take turns, as in releases.py. The sample is encoded as the
+whole would be, with merged tokens, so the other fit is told to merge them too.
 """
 
 import argparse
@@ -47,7 +48,7 @@ def main() -> None:
         ids = [item.id for item in sample_of(collect(work / "all"), LIMIT, rng).items]
         link(work / "some", {id_: files[id_] for id_ in ids})
         first = [work / "all", "--limit", LIMIT, "-o", work / "first", "--no-name", "-q"]
-        second = [work / "some", "-o", work / "second", "--no-name", "-q"]
+        second = [work / "some", "-o", work / "second", "--merge-tokens", "--no-name", "-q"]
         of_all, alone = (fit.seconds for fit in cold_fits([(ROOT, first), (ROOT, second)], []))
         if load(work / "first").view_.state.ids != load(work / "second").view_.state.ids:
             raise SystemExit("The two fits had different images.")

@@ -84,7 +84,7 @@ class Settings(Generic[NotGiven]):
     merge_tokens: bool | None = declare(
         None, "Merge like patches halfway through DINOv2, which saves about a quarter of its time.",
         "--merge-tokens/--no-merge-tokens",
-        rule="on a CPU, where the image size falls to 196 with the usual encoder and segments",
+        rule="on a CPU, for lda on 2,000 images or more with the usual encoder, size and segments",
     )
     n_segments: int | NotGiven = declare(
         60, "About how many segments SLIC cuts an image into.", "--segments", limits=(1, 1000)

@@ -21,6 +21,8 @@ from pictopics.topics.spec import TopicSpec
 
 SAM_MODEL = "facebook/sam-vit-base"
 SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 196, 600
+# Merging tokens may make topics a little less steady, and with fewer images it saves only seconds.
+MERGED_FROM = 2000
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
 FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
@@ -132,19 +134,23 @@ class Recipe(Settings[Never]):
     def sized_for(self, n_images: int, device: str) -> "Recipe":
         """Choose how much detail is encoded. Call this after the topic model has been chosen.
 
-        A large collection's topics are as good at the smaller size, and with merged tokens. Small
-        collections need the detail, as does tagging. Merging saves time only on a CPU.
+        A large collection reaches the same NPMI at the smaller size, in a quarter less time. Small
+        collections do not, and tagging needs the detail, so both keep the full size.
         """
         is_large = (self.model, self.features) == ("lda", "pooled") and n_images >= LARGE_COLLECTION
         if self.image_size or not is_large:
             return replace(self, image_size=self.image_size or IMAGE_SIZE)
-        smaller = replace(self, image_size=SMALLER_IMAGE_SIZE)
-        # Finer segments than the usual ones would outnumber the merged tokens.
+        merges = self.merge_tokens
+        if merges is None and n_images >= MERGED_FROM and self._suits_merging(device):
+            merges = True
+        return replace(self, image_size=SMALLER_IMAGE_SIZE, merge_tokens=merges)
+
+    def _suits_merging(self, device: str) -> bool:
+        """It saves time only on a CPU, and finer segments would outnumber the merged tokens."""
         is_coarse = self.segmenter == "slic" and self.n_segments <= DEFAULTS["n_segments"]
-        if self.merge_tokens is None and self._has_usual_encoder and is_coarse:
-            on_cpu = self.precision == "int8" or is_cpu(device)
-            return replace(smaller, merge_tokens=on_cpu or None)
-        return smaller
+        return (
+            self._has_usual_encoder and is_coarse and (self.precision == "int8" or is_cpu(device))
+        )
 
     def having_read(self, kinds: frozenset[str]) -> "Recipe":
         """Record the kinds of file that were read unasked, so that new sources are read alike."""
