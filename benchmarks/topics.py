@@ -21,7 +21,10 @@ CROPS = {
     "sampler": "exact",
 }
 RECIPES = {focus: {"focus": focus} for focus in ("objects", "parts", "textures")}
-RECIPES |= {"context": {"start": "context"}, "crops": CROPS}
+RECIPES |= {"unmerged": {}, "context": {"start": "context"}, "crops": CROPS}
+# The first is the default. The rest are compared without its shortcut.
+for name in list(RECIPES)[1:]:
+    RECIPES[name] |= {"merge_tokens": False}
 PAIRS = (
     ("coherence", "shuffled"),
     ("npmi", "shuffled"),
