@@ -7,6 +7,7 @@ import pytest
 from PIL import ImageOps
 
 from pictopics import PictopicsError, load
+from pictopics.server.originals import Originals
 from pictopics.sources.content import picture_again
 from pictopics.store.folder import save_state
 from tests.pictures import scene
@@ -113,6 +114,25 @@ def test_a_failing_server_is_tried_only_twice(run, served, tmp_path):
     assert expected in run("audit", tmp_path / "model", "--label-column", "box").err
     assert served.requests == ["/"] * 4  # Each try is a HEAD and then a GET.
     assert expected in add_the_mirror(run, tmp_path)
+
+
+def test_a_failing_server_does_not_hold_up_an_old_model_s_audit(run, served, tmp_path):
+    state = load(tmp_path / "model").view_.state
+    save_state(state.updated(inspected=None, copies=None), tmp_path / "model", lambda staging: None)
+    served.fault = lambda request: 503
+    notices = run("audit", tmp_path / "model").err
+    assert f"Going on without the images at {served.url}" in notices
+    assert "were not looked for" in notices
+    assert served.requests == ["/"] * 4
+
+
+def test_a_failing_server_does_not_hold_up_the_workbench(served, tmp_path):
+    model = load(tmp_path / "model", verbose=False)
+    assert Originals(model.view_.state, None, model.runtime).found.all()
+    served.requests.clear()
+    served.fault = lambda request: 503
+    assert "were not found" in Originals(model.view_.state, None, model.runtime).problem
+    assert served.requests == ["/"] * 4
 
 
 def test_a_silent_server_is_not_waited_for(run, served, tmp_path, monkeypatch):

@@ -18,7 +18,7 @@ from pictopics.base.plurals import count_of
 from pictopics.core.protocols import PictureOf
 from pictopics.core.state import ModelState
 from pictopics.features.feature_set import FeatureSet
-from pictopics.inference.locating import locate, locate_promptly
+from pictopics.inference.locating import locate_promptly
 from pictopics.inference.originals import find_items
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.content import picture_again
@@ -63,7 +63,7 @@ def inspect_the_rest(state: ModelState, runtime: Runtime) -> ModelState:
     """Inspect the images that never were, if they are still where they were last seen."""
     if not len(state.uninspected):
         return state
-    items = locate(state, None, runtime)
+    items = locate_promptly(state, None, runtime)
     rows = np.intersect1d(state.uninspected, list(items)).astype(np.int64)
     return _try_to_inspect(state, items, rows, runtime) if len(rows) else state
 

@@ -10,7 +10,7 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.plurals import count_of
 from pictopics.core.state import ModelState
 from pictopics.features.places import places_of
-from pictopics.inference.locating import item_in, locate, locate_by_id
+from pictopics.inference.locating import item_in, locate_by_id, locate_promptly
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.content import Content
 from pictopics.sources.items import Item
@@ -32,7 +32,7 @@ class Originals:
         for source in [None] if images is None else [images, None]:
             try:
                 if not self.found.all():
-                    self._items = locate(state, source, runtime) | self._items
+                    self._items = locate_promptly(state, source, runtime) | self._items
                     self.found[list(self._items)] = True
             except PictopicsError as error:
                 causes.append(str(error))
