@@ -69,25 +69,26 @@ class Atlas:
 
 def landmarks_of(sketch: Sketch) -> Landmarks:
     grey = sketch.grey.astype(np.float32)
-    image, found, patches = blurred(grey, FIRST_BLUR), [], []
+    image, found, stacks = blurred(grey, FIRST_BLUR), [], []
     for octave in range(N_OCTAVES):
         levels = [image]
         for level in range(LEVELS_PER_OCTAVE + 2):
             more = FIRST_BLUR * LEVEL_RATIO**level * (LEVEL_RATIO**2 - 1) ** 0.5
             levels.append(blurred(levels[-1], more))
-        stack = np.stack(levels)
-        blobs = _blobs(np.diff(stack, axis=0))
-        blobs = blobs[np.argsort(-blobs[:, 3], kind="stable")[:MOST_LANDMARKS]]
-        patches.append(_patches(stack, blobs))
-        found.append(blobs * 2**octave)  # Strengths too: a large blob outlasts more changes.
+        stacks.append(np.stack(levels))
+        # Strengths are scaled too: a large blob outlasts more changes.
+        found.append(_blobs(np.diff(stacks[-1], axis=0)) * 2**octave)
         image = np.ascontiguousarray(levels[LEVELS_PER_OCTAVE][::2, ::2])
     blobs = np.concatenate(found)
     best = np.argsort(-blobs[:, 3], kind="stable")[:MOST_LANDMARKS]
+    blobs, octaves = blobs[best, :3], np.repeat(range(N_OCTAVES), list(map(len, found)))[best]
+    patches = np.empty((len(blobs), PATCH_SIDE, PATCH_SIDE), np.float32)
+    for octave, stack in enumerate(stacks):
+        patches[octaves == octave] = _patches(stack, blobs[octaves == octave] / 2**octave)
     whole = np.empty((1, PATCH_SIDE, PATCH_SIDE), np.float32)
     down, across = np.divide(grey.shape, 2**N_OCTAVES * PATCH_SIDE)
     resample(blurred(image, 0.3), across / 2, down / 2, across, down, whole[0])
-    codes = _codes(np.concatenate(patches)[best])
-    return Landmarks(codes, blobs[best, :3], _codes(whole)[0], (len(grey), grey.shape[1]))
+    return Landmarks(_codes(patches), blobs, _codes(whole)[0], (len(grey), grey.shape[1]))
 
 
 def _codes(patches: Array) -> Array:
@@ -99,16 +100,15 @@ def _codes(patches: Array) -> Array:
 def _blobs(differences: Array) -> Array:
     """Rows of (x, y, size, strength) for the extremes over place and size."""
     n_levels, height, width = differences.shape
-    blobs, n = np.empty((height * width, 4)), 0
+    blobs, n, is_peak = np.empty((height * width, 4)), 0, np.empty(width - 2, np.bool_)
     for level in range(1, n_levels - 1):
         finer, here, coarser = differences[level - 1], differences[level], differences[level + 1]
         for y in range(2, height - 2):
+            _mark_peaks(here[y - 1], here[y], here[y + 1], is_peak)
             for x in range(2, width - 2):
+                if not is_peak[x - 1] or not _is_extreme(differences, level, y, x):
+                    continue
                 value = here[y, x]
-                if (value - here[y, x - 1]) * (value - here[y, x + 1]) <= 0:
-                    continue
-                if abs(value) < FAINTEST_BLOB or not _is_extreme(differences, level, y, x):
-                    continue
                 xx = here[y, x - 1] + here[y, x + 1] - 2 * value
                 yy = here[y - 1, x] + here[y + 1, x] - 2 * value
                 xy = here[y + 1, x + 1] + here[y - 1, x - 1]
@@ -124,6 +124,19 @@ def _blobs(differences: Array) -> Array:
                 blobs[n, 3] = curvature**0.5
                 n += 1
     return blobs[:n]
+
+
+@kernel
+def _mark_peaks(above: Array, line: Array, below: Array, is_peak: Array) -> None:
+    """For each inner pixel of `line`, whether it is a clear extreme among its four neighbours.
+
+    This has no branches, so vector instructions rule out most pixels.
+    """
+    for x in range(len(is_peak)):
+        value, left, right, up, down = line[x + 1], line[x], line[x + 2], above[x + 1], below[x + 1]
+        is_peak[x] = (value > max(left, right, up, down, FAINTEST_BLOB)) | (
+            value < min(left, right, up, down, -FAINTEST_BLOB)
+        )
 
 
 @kernel
