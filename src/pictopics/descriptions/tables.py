@@ -117,7 +117,8 @@ def sheets_of(data: bytes) -> Iterator[Iterable[Iterable[Any]]]:
         from python_calamine import CalamineWorkbook
 
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        yield from (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+        for name in book.sheet_names:
+            yield book.get_sheet_by_name(name, load_merged_cells=False).to_python()
 
 
 def _unescaped(value: Any) -> Any:
