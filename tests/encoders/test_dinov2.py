@@ -58,6 +58,15 @@ def test_int8_is_close_and_owes_nothing_to_the_batch(pictures, encoder):
     assert np.array_equal(rough[1], encode(pictures[1:2], precision="int8", **settings)[0])
 
 
+@pytest.mark.parametrize("merge_tokens", [False, True])
+def test_float32_owes_nothing_to_the_batch(pictures, merge_tokens):
+    settings = Settings(precision="float32", image_size=112, merge_tokens=merge_tokens)
+    with open_encoder(Recipe.of(settings).feature_spec(), LAYERS, "cpu") as encoder:
+        assert encoder.batch_size >= len(pictures)
+        for picture, together in zip(pictures, encoder(pictures), strict=True):
+            assert np.array_equal(stack_of(together), stack_of(encoder([picture])[0]))
+
+
 def test_merged_tokens_are_close_and_the_same_in_a_padded_batch(pictures):
     checkpoint = find_checkpoint("facebook/dinov2-small")
 

@@ -7,11 +7,11 @@ only close to those.
 """
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -20,6 +20,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pictopics.base.arrays import Array
+from pictopics.encoders.blocks import Block, Layer, SharedProducts
 from pictopics.encoders.devices import has_bfloat16, laid_out
 from pictopics.encoders.hub import Checkpoint
 from pictopics.encoders.int8 import Int8Linear
@@ -27,8 +28,8 @@ from pictopics.encoders.merging import merge
 from pictopics.encoders.patches import Segmented, colour_scale, most_patches
 from pictopics.encoders.spare_cores import on_spare_cores
 
-Layer = Callable[[Tensor], Tensor]
-
+# On a CPU, images with about this many patches in all share their products.
+PATCHES_PER_CPU_BATCH = 1024
 # Every CUDA batch is padded to one shape, so that the same kernels run whatever else it holds.
 PATCHES_PER_CUDA_BATCH = 16_384
 SEGMENTS_PADDED_TO = 128
@@ -38,29 +39,23 @@ TOKENS_PADDED_TO = 8
 USUAL_LENGTH = 197
 
 
-@dataclass(frozen=True)
-class Block:
-    n_heads: int
-    before_attention: Layer
-    queries_keys_values: Layer
-    after_attention: Layer
-    before_mlp: Layer
-    widen: Layer
-    narrow: Layer
+class _Input(NamedTuple):
+    """One image, or one padded batch. `pooling` has a row of weights for each vector to give."""
 
-    def __call__(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
-        return self.feed_forward(self.attend(tokens, mask))
+    patches: Tensor
+    pooling: Tensor
+    grids: list[tuple[int, int]]
 
-    def attend(self, tokens: Tensor, mask: Tensor | None) -> Tensor:
-        n, length, _ = tokens.shape
-        stacked = self.queries_keys_values(self.before_attention(tokens))
-        by_head = stacked.view(n, length, 3, self.n_heads, -1).permute(2, 0, 3, 1, 4)
-        queries, keys, values = map(laid_out, by_head)
-        attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
-        return self.after_attention(attended.transpose(1, 2).flatten(2)).add_(tokens)
 
-    def feed_forward(self, tokens: Tensor) -> Tensor:
-        return self.narrow(functional.gelu(self.widen(self.before_mlp(tokens)))).add_(tokens)
+@dataclass
+class _Pass:
+    """An input on its way through the blocks. `pooled` has the results so far, by layer."""
+
+    tokens: Tensor
+    mask: Tensor | None
+    pooling: Tensor
+    n_patches: list[int]
+    pooled: dict[int, Tensor] = field(default_factory=dict)
 
 
 class Dinov2:
@@ -98,6 +93,11 @@ class Dinov2:
             self._norm, self._embed = weights.norm("layernorm"), weights.patch_embedding()
             self._class_token = weights["embeddings.cls_token"][0, 0]
             self._trained_positions = weights["embeddings.position_embeddings"][0]
+        self._shared = None
+        # In int8, the images would share a scale. In 16 bits, a trial would miss most roundings.
+        if (device, precision) == ("cpu", "float32") and not self._padded:
+            self._shared = SharedProducts(self._blocks[0], len(self._class_token))
+            self.batch_size = batch_size or max(1, PATCHES_PER_CPU_BATCH // budget)
         self._positions = lru_cache(maxsize=128)(self._make_positions)
 
     @staticmethod
@@ -117,20 +117,23 @@ class Dinov2:
         """For each image and layer: the class token, and below it a row for each segment."""
         heights = [1 + len(each.weights) for each in images]
         if not self._padded:
-            return [self._run([each], 1, 1 + each.weights.shape[1], height)[0]
-                    for each, height in zip(images, heights, strict=True)]  # fmt: skip
+            inputs = [
+                self._input([each], 1, 1 + each.weights.shape[1], height)
+                for each, height in zip(images, heights, strict=True)
+            ]
+            return [{n: stack[0] for n, stack in each.items()} for each in self._forward(inputs)]
         padded = np.array([_round_up(height, SEGMENTS_PADDED_TO) for height in heights])
         results: dict[int, dict[int, Array]] = {}
         for height in np.unique(padded).tolist():
             members = np.flatnonzero(padded == height).tolist()
-            batch = self._run([images[i] for i in members], self.batch_size, self._length, height)
-            results |= zip(members, batch, strict=True)
+            batch = self._input([images[i] for i in members], self.batch_size, self._length, height)
+            (pooled,) = self._forward([batch])
+            for place, i in enumerate(members):
+                results[i] = {layer: stack[place, : heights[i]] for layer, stack in pooled.items()}
         return [results[index] for index in range(len(images))]
 
-    def _run(
-        self, images: Sequence[Segmented], n: int, length: int, height: int
-    ) -> list[dict[int, Array]]:
-        """One pass over `n` sequences of `length` tokens, each pooled into `height` rows."""
+    def _input(self, images: Sequence[Segmented], n: int, length: int, height: int) -> _Input:
+        """`n` sequences of `length` tokens, each to be pooled into `height` rows."""
         patches = np.zeros((n, length, 3 * self.patch**2), np.uint8)
         pooling = np.zeros((n, height, length), np.float32)
         pooling[:, 0, 0] = 1
@@ -140,35 +143,45 @@ class Dinov2:
             cut = np.asarray(image).reshape(rows, self.patch, columns, -1).swapaxes(1, 2)
             patches[index, 1 : 1 + rows * columns] = cut.reshape(rows * columns, -1)
             pooling[index, 1 : 1 + len(weights), 1 : 1 + rows * columns] = weights
-        with self._lock, torch.inference_mode():
-            pooled = self._forward(torch.from_numpy(patches), torch.from_numpy(pooling), grids)
-        return [
-            {layer: stack[index, : 1 + len(weights)] for layer, stack in pooled.items()}
-            for index, (_, weights) in enumerate(images)
-        ]
+        return _Input(torch.from_numpy(patches), torch.from_numpy(pooling), grids)
 
-    def _forward(
-        self, patches: Tensor, pooling: Tensor, grids: list[tuple[int, int]]
-    ) -> dict[int, Array]:
-        patches, pooling = patches.to(self._device), pooling.to(self._device)
-        length = patches.shape[1]
+    def _forward(self, inputs: Sequence[_Input]) -> list[dict[int, Array]]:
+        with self._lock, torch.inference_mode():
+            passes = list(map(self._start, inputs))
+            for layer, block in enumerate(self._blocks, 1):
+                if layer == self._merging_layer:
+                    for each in passes:
+                        self._merge_within(block, each)
+                else:
+                    self._apply(block, passes)
+                for each in passes if layer in self._layers else ():
+                    each.pooled[layer] = each.pooling @ self._norm(each.tokens).float()
+            return [{n: stack.cpu().numpy() for n, stack in each.pooled.items()} for each in passes]
+
+    def _start(self, given: _Input) -> _Pass:
+        patches, length = given.patches.to(self._device), given.patches.shape[1]
         tokens = self._embed(((patches - self._mean) / self._deviation).to(self._dtype))
         tokens[:, 0] = 0
-        tokens += torch.stack([self._positions(*grid)[:length] for grid in grids])
-        mask, n_patches = None, [rows * columns for rows, columns in grids]
+        tokens += torch.stack([self._positions(*grid)[:length] for grid in given.grids])
+        mask, n_patches = None, [rows * columns for rows, columns in given.grids]
         if self._padded:
             last = torch.tensor(n_patches, device=self._device)
             mask = (torch.arange(length, device=self._device) <= last[:, None])[:, None, None]
-        pooled = {}
-        for layer, block in enumerate(self._blocks, 1):
-            if layer == self._merging_layer:
-                tokens, members, mask = merge(block.attend(tokens, mask), n_patches, self._budget)
-                tokens, pooling = block.feed_forward(tokens), pooling @ members
-            else:
-                tokens = on_spare_cores(block, tokens, mask)
-            if layer in self._layers:
-                pooled[layer] = pooling @ self._norm(tokens).float()
-        return {layer: stack.cpu().numpy() for layer, stack in pooled.items()}
+        return _Pass(tokens, mask, given.pooling.to(self._device), n_patches)
+
+    def _apply(self, block: Block, passes: list[_Pass]) -> None:
+        tokens, masks = [each.tokens for each in passes], [each.mask for each in passes]
+        if self._shared and self._shared.are_exact(tokens):
+            results = self._shared.run(block, tokens, masks)
+        else:
+            results = [on_spare_cores(block, each.tokens, each.mask) for each in passes]
+        for each, result in zip(passes, results, strict=True):
+            each.tokens = result
+
+    def _merge_within(self, block: Block, each: _Pass) -> None:
+        attended = block.attend(each.tokens, each.mask)
+        tokens, members, each.mask = merge(attended, each.n_patches, self._budget)
+        each.tokens, each.pooling = block.feed_forward(tokens), each.pooling @ members
 
     def _make_positions(self, rows: int, columns: int) -> Tensor:
         """The position embeddings of a grid. The first row also includes the class token."""

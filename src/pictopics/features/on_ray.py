@@ -25,7 +25,8 @@ from pictopics.sources.items import Item
 
 # Skip an image after this many worker crashes. A single crash may be the node's fault.
 MAX_CRASHES = 3
-IMAGES_PER_THREAD = {"cpu": 32, "cuda": 256}
+# On a CPU, this fills a whole number of batches at the usual sizes of image.
+IMAGES_PER_THREAD = {"cpu": 40, "cuda": 256}
 TASKS_PER_WORKER = 4
 IMAGES_TRIED = 8
 
