@@ -12,6 +12,9 @@ from pictopics.encoders.devices import laid_out
 
 Layer = Callable[[Tensor], Tensor]
 
+# Each new number of rows costs a trial, and kernels that the library keeps in memory.
+ROWS_PADDED_TO = 16
+
 
 @dataclass(frozen=True)
 class Block:
@@ -42,7 +45,8 @@ class Block:
         return attended.transpose(1, 2).flatten(2)
 
     def feed_forward(self, tokens: Tensor) -> Tensor:
-        return self.narrow(functional.gelu(self.widen(self.before_mlp(tokens)))).add_(tokens)
+        wide = self.widen(self.before_mlp(tokens))
+        return self.narrow(torch.ops.aten.gelu_(wide)).add_(tokens)
 
 
 class SharedProducts:
@@ -63,19 +67,31 @@ class SharedProducts:
     ) -> Sequence[Tensor]:
         """`block(tokens, mask)` for each image."""
         lengths = [tokens.shape[1] for tokens in images]
-        joined = torch.cat(list(images), dim=1)
-        projected = torch.split(block.project(joined), lengths, dim=1)
-        attended = torch.cat(list(map(block.attention, projected, masks)), dim=1)
-        result = block.feed_forward(block.after_attention(attended).add_(joined))
-        return torch.split(result, lengths, dim=1)
+
+        def apart(joined: Tensor) -> Sequence[Tensor]:
+            return torch.split(joined[:, : sum(lengths)], lengths, dim=1)
+
+        tokens = _joined(images)
+        attended = _joined(list(map(block.attention, apart(block.project(tokens)), masks)))
+        return apart(block.feed_forward(block.after_attention(attended).add_(tokens)))
 
     def are_exact(self, images: Sequence[Tensor]) -> bool:
         """Whether there are several images, and `run` gives just what each would get alone."""
         lengths = [tokens.shape[1] for tokens in images]
         if len(lengths) < 2:
             return False
-        roundings = set(map(self._rounding, [*lengths, sum(lengths)]))
+        roundings = set(map(self._rounding, [*lengths, _padded(sum(lengths))]))
         return len(roundings) == 1 and None not in roundings
+
+
+def _padded(n_rows: int) -> int:
+    return n_rows + -n_rows % ROWS_PADDED_TO
+
+
+def _joined(images: Sequence[Tensor]) -> Tensor:
+    n_rows = sum(tokens.shape[1] for tokens in images)
+    padding = images[0].new_zeros(1, _padded(n_rows) - n_rows, images[0].shape[2])
+    return torch.cat([*images, padding], dim=1)
 
 
 def _rounding(block: Block, row: Tensor, length: int) -> bytes | None:
