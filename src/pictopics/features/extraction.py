@@ -28,6 +28,10 @@ from pictopics.features.worker import CachingJob, Failed, Job, Outcome, Stored
 from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
 
+# A CPU's batches save under a tenth of the time, and each new shape of batch is first tried and
+# then holds some memory. A shorter job would not win that back.
+FEWEST_BATCHED_ON_CPU = 100
+
 J = TypeVar("J", bound=CachingJob)
 PickDevice: TypeAlias = Callable[[str], str]
 
@@ -196,9 +200,11 @@ def _encode(
     if not job.cache.prepare_to_write():
         notice("The cache is not writable, so new features will not be kept; see `cache`.")
     with job.open_worker() as worker:
+        is_short = job.device == "cpu" and len(items) < FEWEST_BATCHED_ON_CPU
+        largest = 1 if is_short else worker.batch_size
 
         def run(title: str, part: Sequence[Item]) -> Iterator[Outcome]:
-            size = min(worker.batch_size, -(-len(part) // runtime.executor.count))
+            size = min(largest, -(-len(part) // runtime.executor.count))
             batches = (part[first : first + size] for first in range(0, len(part), size))
             with closing(runtime.executor.map(worker, batches)) as results:
                 outcomes = (outcome for result in results for outcome in result)
