@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 from threading import Event
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import ImageOps
@@ -133,6 +134,26 @@ def test_a_failing_server_does_not_hold_up_the_workbench(served, tmp_path):
     served.fault = lambda request: 503
     assert "were not found" in Originals(model.view_.state, None, model.runtime).problem
     assert served.requests == ["/"] * 4
+
+
+def test_one_audit_asks_a_failing_server_once_for_all_its_checks(run, served, tmp_path):
+    state = load(tmp_path / "model").view_.state
+    partly = state.updated(inspected=np.arange(8) > 0)
+    save_state(partly, tmp_path / "model", lambda staging: None)
+    served.fault = lambda request: 503
+    notices = run("audit", tmp_path / "model", "--label-column", "box").err
+    assert notices.count("Going on without") == 1
+    assert served.requests == ["/"] * 4
+
+
+@pytest.mark.usefixtures("own_cache")
+def test_a_remembered_archive_that_is_damaged_is_named(new_model, photos, tmp_path, caplog):
+    archive = Path(shutil.make_archive(tmp_path / "photos", "zip", photos))
+    model = new_model().fit(archive)
+    archive.write_bytes(archive.read_bytes()[:100])
+    with caplog.at_level("INFO", "pictopics"):
+        assert not Originals(model.view_.state, None, model.runtime).found.any()
+    assert "photos.zip: the archive cannot be read" in caplog.text
 
 
 def test_a_silent_server_is_not_waited_for(run, served, tmp_path, monkeypatch):

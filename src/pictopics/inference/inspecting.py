@@ -3,7 +3,7 @@
 The findings go into the state, so the audit and the report still answer when the images are gone.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
 from PIL import Image
@@ -27,6 +27,9 @@ from pictopics.sources.items import Item
 
 # Beyond this, a fit's images were encoded on a cluster, and one machine would take long over them.
 MOST_INSPECTED_BY_A_FIT = 500_000
+
+# Finds the item of each row. It is called only if needed, since it may have to ask a server.
+FindItems = Callable[[], Mapping[int, Item]]
 
 
 def inspect_fitted(state: ModelState, features: FeatureSet) -> ModelState:
@@ -59,25 +62,23 @@ def inspect_again(state: ModelState, source: ImageSource | None, runtime: Runtim
     return _inspect(state, items, np.array(sorted(items)), runtime)
 
 
-def inspect_the_rest(state: ModelState, runtime: Runtime) -> ModelState:
+def inspect_the_rest(state: ModelState, find: FindItems, runtime: Runtime) -> ModelState:
     """Inspect the images that never were, if they are still where they were last seen."""
     if not len(state.uninspected):
         return state
-    items = locate_promptly(state, None, runtime)
+    items = find()
     rows = np.intersect1d(state.uninspected, list(items)).astype(np.int64)
     return _try_to_inspect(state, items, rows, runtime) if len(rows) else state
 
 
-def seek_marks_by(
-    state: ModelState, column: str, source: ImageSource | None, runtime: Runtime
-) -> ModelState:
+def seek_marks_by(state: ModelState, column: str, find: FindItems, runtime: Runtime) -> ModelState:
     """Seek stamps in the classes of another column than the fit's, if the images are still there.
 
     A stamp on one class is rare in any other grouping, so the fit may have missed it.
     """
     if state.marks is None or not column or column in state.marks_sought_by:
         return state
-    items = locate_promptly(state, source, runtime)
+    items = find()
     problem = "the images were not found; give `images` to say where they are."
     try:
         if items:

@@ -68,10 +68,10 @@ def locate_promptly(
             answers[address.host] = not cause
         return answers[address.host]
 
-    items, quiet = list[Item](), replace(runtime, progress=silent())
+    items = list[Item]()
     for place in places_of(state.fingerprint, runtime):
         sources = [each for each in place if not is_url(each) or is_in_reach(each)]
-        items += _items_at(state, sources, runtime if any(map(is_url, sources)) else quiet)
+        items += _items_at(state, sources, runtime, quietly=not any(map(is_url, sources)))
     return _match(state, items)
 
 
@@ -101,13 +101,19 @@ def locate_by_id(
     return result
 
 
-def _items_at(state: ModelState, sources: list[str], runtime: Runtime) -> list[Item]:
-    """The items of a remembered place, if it still holds some of the model's images."""
+def _items_at(
+    state: ModelState, sources: list[str], runtime: Runtime, *, quietly: bool = False
+) -> list[Item]:
+    """The items of a remembered place, if it still holds some of the model's images.
+
+    Even when it is listed `quietly`, a place that cannot be read gets a notice.
+    """
     remaining = [each for each in sources if is_url(each) or os.path.lexists(each)]
     if not remaining:
         return []
     try:
-        items = _listed(state, remaining, runtime).items
+        listing = replace(runtime, progress=silent()) if quietly else runtime
+        items = _listed(state, remaining, listing).items
         return items if _are_originals(state, _match(state, items)) else []
     except PictopicsError as error:
         runtime.progress.notice(str(error))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Self, cast
 
 import pandas as pd
@@ -19,6 +19,7 @@ from pictopics.descriptions.given_groups import cells_of_series
 from pictopics.descriptions.metadata import Metadata
 from pictopics.exports.audit_folder import write_audit
 from pictopics.inference.inspecting import inspect_again, inspect_the_rest, seek_marks_by
+from pictopics.inference.locating import locate_promptly
 from pictopics.model.base import CHANGING, ModelBase, as_path
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.columns import require_column
@@ -83,13 +84,14 @@ class AuditMethods(ModelBase):
         if output is not None:
             check_output_folder(as_path(output))
         predicted = None if predictions is None else self._predicted(predictions)
+        find = cache(partial(locate_promptly, self.view_.state, images, self.runtime))
         if images is None:
-            self._adopt(partial(inspect_the_rest, runtime=self.runtime))
+            self._adopt(partial(inspect_the_rest, find=find, runtime=self.runtime))
         else:
             self.inspect(images)
         metadata = self.view_.state.metadata
         column = require_column(metadata.table, column) if column else metadata.label
-        self._adopt(partial(seek_marks_by, column=column, source=images, runtime=self.runtime))
+        self._adopt(partial(seek_marks_by, column=column, find=find, runtime=self.runtime))
         view = self.view_
         findings = audit(view, column, footprints(view), predicted)
         unknown = unknown_notice(labels_in(view.state, findings.column), findings.judged)
