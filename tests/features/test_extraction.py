@@ -1,4 +1,5 @@
 import gc
+import shutil
 import signal
 import subprocess
 import sys
@@ -46,6 +47,7 @@ def test_only_what_is_new_is_encoded(features_of, tmp_path):
 def test_a_long_job_s_batches_give_the_features_of_a_short_job(tmp_path, monkeypatch):
     write_halves(tmp_path / "photos", range(5))
     (tmp_path / "photos/damaged.png").write_bytes(b"no picture")
+    shutil.copy(min((tmp_path / "photos").rglob("*.png")), tmp_path / "photos/copy.png")
     spec = Recipe.of(Settings(precision="float32", image_size=112)).feature_spec()
     sizes, pool = [], Dinov2.pool
     monkeypatch.setattr(Dinov2, "pool", lambda *given: sizes.append(len(given[1])) or pool(*given))
@@ -53,6 +55,7 @@ def test_a_long_job_s_batches_give_the_features_of_a_short_job(tmp_path, monkeyp
     def vectors(cache):
         runtime = Runtime(cache=tmp_path / cache, n_jobs=1, device="cpu")
         features = extract(collect(tmp_path / "photos"), spec, {12}, runtime)
+        assert (len(features), features.n_encoded) == (6, 5)
         return np.vstack([features[index].vectors[12] for index in range(len(features))])
 
     alone = vectors("short")

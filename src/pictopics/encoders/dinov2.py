@@ -29,7 +29,7 @@ from pictopics.encoders.patches import Segmented, colour_scale, most_patches
 from pictopics.encoders.spare_cores import on_spare_cores
 
 # On a CPU, images with about this many patches in all share their products.
-PATCHES_PER_CPU_BATCH = 1024
+PATCHES_PER_CPU_BATCH, LARGEST_CPU_BATCH = 1024, 8
 # Every CUDA batch is padded to one shape, so that the same kernels run whatever else it holds.
 PATCHES_PER_CUDA_BATCH = 16_384
 SEGMENTS_PADDED_TO = 128
@@ -97,7 +97,8 @@ class Dinov2:
         # In int8, the images would share a scale. In 16 bits, a trial would miss most roundings.
         if (device, precision) == ("cpu", "float32") and not self._padded:
             self._shared = SharedProducts(self._blocks[0], len(self._class_token))
-            self.batch_size = batch_size or max(1, PATCHES_PER_CPU_BATCH // budget)
+            fitting = min(max(1, PATCHES_PER_CPU_BATCH // budget), LARGEST_CPU_BATCH)
+            self.batch_size = batch_size or fitting
         self._positions = lru_cache(maxsize=128)(self._make_positions)
 
     @staticmethod

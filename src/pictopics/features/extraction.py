@@ -29,7 +29,7 @@ from pictopics.sources.content import Content
 from pictopics.sources.items import Collection, Item, Skipped
 
 # A CPU's batches save under a tenth of the time, and each new shape of batch is first tried and
-# then holds some memory. A shorter job would not win that back.
+# then holds some memory. A shorter job on this machine would not win that back.
 FEWEST_BATCHED_ON_CPU = 100
 
 J = TypeVar("J", bound=CachingJob)
@@ -200,8 +200,8 @@ def _encode(
     if not job.cache.prepare_to_write():
         notice("The cache is not writable, so new features will not be kept; see `cache`.")
     with job.open_worker() as worker:
-        is_short = job.device == "cpu" and len(items) < FEWEST_BATCHED_ON_CPU
-        largest = 1 if is_short else worker.batch_size
+        gains_little = job.is_slow or len(items) < FEWEST_BATCHED_ON_CPU
+        largest = 1 if job.device == "cpu" and gains_little else worker.batch_size
 
         def run(title: str, part: Sequence[Item]) -> Iterator[Outcome]:
             size = min(largest, -(-len(part) // runtime.executor.count))

@@ -139,6 +139,9 @@ class Worker:
         job = self.job
         outcomes: dict[int, Outcome] = {}
         decoded = []
+        # The position of the first item with each key, and of each later copy's first.
+        firsts: dict[str, int] = {}
+        copies: dict[int, int] = {}
 
         def pictures() -> Iterator[Image.Image]:
             """Decode one at a time, so that a batch never holds all their files or pixels."""
@@ -146,6 +149,9 @@ class Worker:
                 found = job.look_up(item)
                 if not isinstance(found, Content):
                     outcomes[position] = found
+                    continue
+                if (first := firsts.setdefault(found.cache_key, position)) != position:
+                    copies[position] = first
                     continue
                 try:
                     picture = found.picture(job.spec.longest_side, job.max_pixels)
@@ -164,6 +170,10 @@ class Worker:
                 outcomes[position] = _stored(digest, key, features, newly_encoded=True)
             else:
                 outcomes[position] = Failed('the encoder returned NaN; try `precision="float32"`')
+        for position, first in copies.items():
+            outcome = outcomes[position] = outcomes[first]
+            if isinstance(outcome, Stored):
+                outcomes[position] = outcome._replace(newly_encoded=False)
         return [outcomes[position] for position in range(len(items))]
 
 
