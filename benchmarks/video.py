@@ -1,6 +1,6 @@
 """The time and peak memory of a fit of a video, and of one that is ten times as long.
 
-    python benchmarks/video.py FOLDER [--shots 20] [--keep FOLDER]
+    python benchmarks/video.py FOLDER [--shots 20] [--precision P] [--keep FOLDER]
 
 Each shot pans over another of the photographs in FOLDER, for one to three seconds. A fit has an
 empty cache. Since start-up is much of a short fit, the steps that read the video are also timed
@@ -60,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--shots", type=int, default=20, help="in the shorter video")
+    parser.add_argument("--precision", default="auto")
     parser.add_argument("--keep", type=Path, help="a new folder for the videos and models")
     given = parser.parse_args()
     photographs = sorted(given.folder.rglob("*.jpg"))
@@ -73,7 +74,7 @@ def main() -> None:
             reading, times = read_alone(video, work / "shots")
             per_shot = np.bincount(np.searchsorted(ends, times, "right"), minlength=n_shots)
             output = ["--cache", work / "cache", "-o", work / "model"]
-            run = run_pictopics(["fit", video, *SETTINGS, *output])
+            run = run_pictopics(["fit", video, *SETTINGS, "--precision", given.precision, *output])
             figures.append((run.seconds, run.gigabytes, reading))
             print(
                 f"{n_shots} shots in {ends[-1]:.0f} s of video: {(per_shot == 1).sum()} got one "
