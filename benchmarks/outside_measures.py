@@ -1,4 +1,4 @@
-"""Three measures of topics that do not depend on the model's own words."""
+"""Measures of topics that do not depend on the model's own words."""
 
 from itertools import combinations
 from pathlib import Path
@@ -11,12 +11,13 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold, cross_val_predict
 
+from pictopics.base.arrays import unit_rows
 from pictopics.display.outlines import enlarge
 from pictopics.evaluation.tagging import Masks
 from pictopics.features.feature_set import FeatureSet
 from pictopics.topics.matching import RECURS, match_topics
 
-PROBE_WORDS = 100
+CAPTION_WORDS, FEWEST_FILMS = 100, 30
 
 
 def recurrence(fits: list[np.ndarray]) -> float:
@@ -56,16 +57,27 @@ class PixelTruth:
         return 100 * right.sum() / confusion.sum(), 100 * (right / unions).mean()
 
 
-class CaptionProbe:
+def caption_words(ids: list[str], table: Path) -> np.ndarray:
     """Which of the commonest caption words each image has."""
+    texts = pd.read_csv(table).groupby("file_name")["caption"].agg(" ".join)[ids]
+    words = CountVectorizer(stop_words="english", binary=True, max_features=CAPTION_WORDS)
+    return words.fit_transform(texts).toarray()
 
-    def __init__(self, ids: list[str], captions: Path) -> None:
-        texts = pd.read_csv(captions).groupby("file_name")["caption"].agg(" ".join)[ids]
-        words = CountVectorizer(stop_words="english", binary=True, max_features=PROBE_WORDS)
-        self.present = words.fit_transform(texts).toarray()
 
-    def score(self, shares: np.ndarray) -> float:
-        """Mean average precision of a ridge regression from the square roots of the shares."""
-        folds = KFold(5, shuffle=True, random_state=0)
-        predicted = cross_val_predict(Ridge(1.0), np.sqrt(shares), self.present, cv=folds)
-        return 100 * average_precision_score(self.present, predicted)
+def genres(ids: list[str], table: Path) -> np.ndarray:
+    """Which of the common genres each film has."""
+    present = pd.read_csv(table).set_index("file_name")["genres"][ids].str.get_dummies("; ")
+    return present.loc[:, present.sum() >= FEWEST_FILMS].to_numpy()
+
+
+def best_single_topic(shares: np.ndarray, labels: np.ndarray) -> float:
+    """The mean over labels of the highest correlation that any one topic has with it."""
+    by_label, by_topic = (unit_rows((each - each.mean(axis=0)).T) for each in (labels, shares))
+    return 100 * (by_label @ by_topic.T).max(axis=1).mean()
+
+
+def probe(shares: np.ndarray, labels: np.ndarray) -> float:
+    """Mean average precision of a ridge regression from the square roots of the shares."""
+    folds = KFold(5, shuffle=True, random_state=0)
+    predicted = cross_val_predict(Ridge(1.0), np.sqrt(shares), labels, cv=folds)
+    return 100 * average_precision_score(labels, predicted)

@@ -1,10 +1,10 @@
-"""Recurrence, pixel truth and the caption probe, for this code, a release and k-means.
+"""Planted themes, outside labels, recurrence and pixel truth, for this code and its peers.
 
     python benchmarks/quality.py DATA [--sets msrc flickr] [--methods today] [--set alpha=1]
 
 Each method is fitted three times, each time on a random 80% of the images and with its own seed.
-Features are cached, so only the first run encodes. Choose settings on msrc, flickr and posters,
-and keep msrc-test and camvid to confirm them.
+Features are cached, so only the first run encodes. Choose settings on the first five sets, and keep
+the others to confirm them.
 """
 
 import argparse
@@ -14,14 +14,16 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from outside_measures import CaptionProbe, PixelTruth, recurrence
-from releases import RELEASE, unpack_release
+from collages import KINDS, N_THEMES, PlantedTruth, make_collages
+from outside_measures import PixelTruth, best_single_topic, caption_words, genres, probe, recurrence
+from releases import unpack_release
 from scipy.stats import spearmanr
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
@@ -34,28 +36,36 @@ from pictopics.core.vocabulary import Projection
 from pictopics.descriptions.describe import DescriptionOptions
 from pictopics.sources.collect import collect
 from pictopics.topics.matching import match_topics
+from pictopics.topics.metrics import topics_per_image
 from pictopics.training.images import Prepared, fit_prepared, prepare
 
+RELEASE = "26100d7"
 N_FITS, FRACTION, PEER_RUNS = 3, 0.8, 8
 FIT_AND_SAVE = """
 import json, sys
 from pictopics import VisualTopicModel
 paths, settings, folder = json.load(sys.stdin)
-VisualTopicModel(**settings, verbose=False).fit(paths, tags=False).save(folder)
+VisualTopicModel(**settings, naming=False, verbose=False).fit(paths, tags=False).save(folder, report=False)
 """
 
 
 class DataSet(NamedTuple):
+    """A set without `images` is made of collages. `labels` reads the `table`."""
+
     images: str
     n_topics: int
     masks: str = ""
-    captions: str = ""
+    table: str = ""
+    labels: Callable[[list[str], Path], np.ndarray] | None = None
 
 
 SETS = {
     "msrc": DataSet("msrc/train", 21, masks="msrc/masks"),
-    "flickr": DataSet("flickr/images", 27, captions="flickr/captions.csv"),
-    "posters": DataSet("posters", 27),
+    "flickr": DataSet("flickr/images", 27, table="flickr/captions.csv", labels=caption_words),
+    "posters": DataSet("posters", 27, table="posters/metadata.csv", labels=genres),
+    "objects": DataSet("", N_THEMES),
+    "scenes": DataSet("", N_THEMES),
+    "memes": DataSet("memes/images", 18),
     "archive": DataSet("archive", 14),
     "msrc-test": DataSet("msrc/test", 21, masks="msrc/masks"),
     "camvid": DataSet("camvid/images", 11, masks="camvid/masks"),
@@ -77,20 +87,17 @@ class Trial:
     prepared: Prepared
     release: Path
 
-    def today(self, rows: np.ndarray, seed: int, **changes: str) -> dict[str, Grouping]:
+    def today(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
         whole = self.prepared
         some = replace(
             whole,
             features=whole.features.select(rows),
             metadata=whole.metadata.select(rows),
-            recipe=replace(whole.recipe, random_state=seed, **changes),
+            recipe=replace(whole.recipe, random_state=seed),
         )
         view = TopicView(fit_prepared(some))
         topics = self._apply(view)._replace(estimate=view.recurrence)
-        return {"topics": topics} | ({} if changes else {"motifs": self._apply(view.motifs)})
-
-    def scenes(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
-        return self.today(rows, seed, focus="scenes")
+        return {"topics": topics, "motifs": self._apply(view.motifs)}
 
     def released(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
         """The release fits and saves in a process of its own, and this code opens its model."""
@@ -104,7 +111,8 @@ class Trial:
                 env=os.environ | {"PYTHONPATH": str(self.release / "src")},
                 check=True,
             )
-            return {"topics": self._apply(load(folder).view_)}
+            view = load(folder).view_
+        return {"topics": self._apply(view), "motifs": self._apply(view.motifs)}
 
     def kmeans(self, rows: np.ndarray, seed: int) -> dict[str, Grouping]:
         """k-means on the segments, started from the clusters of the centroids of several runs."""
@@ -133,11 +141,14 @@ def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]
     data_set = SETS[name]
     settings = {key: ast.literal_eval(text) for key, text in (s.split("=") for s in options.set)}
     model = VisualTopicModel(data_set.n_topics, verbose=False, **settings)
-    images, untagged = collect(options.data / data_set.images), DescriptionOptions(tags=False)
-    prepared = prepare(images, Recipe.of(model), untagged, model.runtime)
+    folder = options.data / data_set.images if data_set.images else release / name
+    themes = None if data_set.images else make_collages(KINDS[name](options.data), folder)
+    untagged = DescriptionOptions(tags=False)
+    prepared = prepare(collect(folder), Recipe.of(model), untagged, model.runtime)
     features, trial, rows = prepared.features, Trial(prepared, release), []
     truth = data_set.masks and PixelTruth(features, options.data / data_set.masks)
-    probe = data_set.captions and CaptionProbe(features.ids, options.data / data_set.captions)
+    planted = themes is not None and PlantedTruth(features, themes)
+    labels = data_set.labels and data_set.labels(features.ids, options.data / data_set.table)
     seeds, n = range(options.seed + 1, options.seed + 1 + N_FITS), len(features)
     samples = [np.random.default_rng(s).permutation(n)[: round(FRACTION * n)] for s in seeds]
     for method in options.methods:
@@ -150,8 +161,13 @@ def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]
             if truth:
                 scores = np.mean([truth.score(each.segments) for each in groupings], axis=0)
                 row["accuracy"], row["mIoU"] = scores
-            if probe:
-                row["probe"] = np.mean([probe.score(each) for each in shares])
+            if planted and level != "motifs":
+                scores = [planted.score(each.shares, each.segments) for each in groupings]
+                row["planted"], row["pixels"] = np.mean(scores, axis=0)
+            if labels is not None:
+                row["best single"] = np.mean([best_single_topic(each, labels) for each in shares])
+                row["probe"] = np.mean([probe(each, labels) for each in shares])
+            row["per image"] = np.mean([topics_per_image(each) for each in shares])
             if groupings[0].estimate is not None:
                 row |= check_estimate(fit(np.arange(n), options.seed)["topics"], shares)
             rows.append(row)
@@ -171,8 +187,8 @@ def check_estimate(own: Grouping, refits: list[np.ndarray]) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS)[:3])
-    methods = ["released", "kmeans", "today", "scenes"]
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS)[:5])
+    methods = ["released", "kmeans", "today"]
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--set", nargs="+", default=[], help="settings for today's code")
     parser.add_argument("--release", default=RELEASE, help="a git revision")
