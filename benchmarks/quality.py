@@ -45,7 +45,8 @@ FIT_AND_SAVE = """
 import json, sys
 from pictopics import VisualTopicModel
 paths, settings, folder = json.load(sys.stdin)
-VisualTopicModel(**settings, naming=False, verbose=False).fit(paths, tags=False).save(folder, report=False)
+model = VisualTopicModel(**settings, naming=False, verbose=False)
+model.fit(paths, tags=False).save(folder, report=False)
 """
 
 

@@ -2,7 +2,8 @@
 
     python benchmarks/sheets.py MODEL IMAGES OUT [--of motifs]
 
-This writes OUT-1.png, OUT-2.png and so on. IMAGES is the folder that MODEL was fitted on.
+This writes OUT-1.png, OUT-2.png and so on. IMAGES is the folder that MODEL was fitted on. Topics
+are shown as whole pictures, and motifs highlighted. `--blind` leaves out the names and shares.
 """
 
 import argparse
@@ -19,8 +20,8 @@ from pictopics.display.outlines import enlarge
 from pictopics.display.thumbnails import highlight
 from pictopics.inference.originals import find_originals
 
-MEMBERS, SIDE, MARGIN = 8, 110, 110
-ROWS, COLUMNS = 14, 2
+MEMBERS, SIDE, MARGIN = 8, 150, 110
+ROWS, COLUMNS = 9, 1
 
 
 def main() -> None:
@@ -29,6 +30,7 @@ def main() -> None:
     parser.add_argument("images", type=Path)
     parser.add_argument("out")
     parser.add_argument("--of", choices=LEVELS, default="topics")
+    parser.add_argument("--blind", action="store_true")
     options = parser.parse_args()
     model = load(options.model, verbose=False)
     level, rng = model.view_.level(options.of), np.random.default_rng(0)
@@ -40,6 +42,8 @@ def main() -> None:
     def tile(row: int, column: int) -> Image.Image:
         index = rows.index(row)
         picture = ImageOps.contain(images.require_picture(index, SIDE), (SIDE - 2, SIDE - 2))
+        if options.of == "topics":
+            return picture
         chosen = level.segment_probabilities(images[index]).argmax(axis=1) == column
         return highlight(
             picture, np.append(chosen, False)[enlarge(images[index].segments[0], picture)]
@@ -54,6 +58,7 @@ def main() -> None:
             left, top = place // n_rows * width, place % n_rows * SIDE
             name = level.names[column][0] + "?" * level.uncertain[column]
             text = f"{level.numbers[column]}: {shares[:, column].mean():.1%}\n{fill(name, 13)}"
+            text = str(level.numbers[column]) if options.blind else text
             ImageDraw.Draw(sheet).text((left + 4, top + 6), text, "black", font_size=15)
             for step, row in enumerate(members[column]):
                 sheet.paste(tile(row, column), (left + MARGIN + step * SIDE, top))

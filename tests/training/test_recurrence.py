@@ -1,12 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+from pictopics.training.start import ConsensusStart
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.recurrence import estimate_recurrence
 from pictopics.training.refits import Refitter
-from pictopics.training.start import ConsensusStart
 from tests.states import state_of
 
 

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from pictopics.training.start import choose_start
 
 from pictopics.base.corpus import Corpus
 from pictopics.base.settings import Settings
 from pictopics.core.recipe import Recipe
-from pictopics.training.start import choose_start
 from tests.states import vision_of
 
 # Word 0 looks most like word 2, but shares its image with word 1.

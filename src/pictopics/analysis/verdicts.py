@@ -1,4 +1,4 @@
-"""Whether a fit converged, and which of its topics are poor."""
+"""Whether a fit's chain settled, and which of its topics are poor."""
 
 from typing import Literal, NamedTuple
 
@@ -37,19 +37,16 @@ def convergence(trace: Array) -> Convergence:
     """Judge by the trend of the log-likelihood in the second half of the sweeps."""
     late = trace[trace[:, 0] >= trace[:, 0].max(initial=0) / 2]
     if len(set(late[:, 0])) < FEWEST_CHECKS:
-        return Convergence("unknown", "There were too few sweeps to tell if the sampler converged.")
+        return Convergence("unknown", "There were too few sweeps to tell if the chain had settled.")
     slope, p_value = _trend(*late.T)
     rise = slope * np.ptp(late[:, 0]) / max(abs(late[-1, 1]), 1)
     sweeps = f"the second half of its {late[-1, 0]:,.0f} sweeps"
     if rise > MOST_RISE and p_value < 0.05:
         return Convergence(
             "rising",
-            f"The sampler had not converged: the log-likelihood still rose by {rise:.1%} over "
-            f"{sweeps}.",
+            f"The chain's log-likelihood was still rising, by {rise:.1%} over {sweeps}.",
         )
-    return Convergence(
-        "converged", f"The sampler converged, in that the log-likelihood was level over {sweeps}."
-    )
+    return Convergence("converged", f"The chain's log-likelihood was level over {sweeps}.")
 
 
 def faults_of_topics(view: TopicView, quality: Quality) -> list[list[str]]:

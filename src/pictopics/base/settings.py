@@ -15,6 +15,8 @@ from pictopics.base.limits import MAX_DOCUMENTS, MAX_PIXELS, MAX_TOPICS, MAX_WOR
 from pictopics.base.own_encoders import PatchEncoder
 
 PathLike: TypeAlias = str | os.PathLike[str]
+# The prior on a document's topics, unless its words are blends.
+ALPHA = 0.05
 # None where a user gives the settings, and Never once the defaults have been filled in.
 NotGiven = TypeVar("NotGiven")
 
@@ -34,8 +36,8 @@ class Settings(Generic[NotGiven]):
         limits=(1, MAX_WORDS), rule="50 for each topic, if each then has 30 segments or more",
     )
     focus: Literal["objects", "parts", "textures", "scenes"] | NotGiven = declare(
-        "objects", "What a topic is about. Parts and textures use earlier layers of the encoder, "
-        "and scenes are themes of the whole picture.",
+        "objects", "What a topic is about. Parts and textures use earlier layers of the encoder "
+        "and ignore the picture as a whole; scenes give it most weight.",
     )
     preset: Literal["paper", "corr-lda-paper"] | None = declare(
         None, "The recipe of one of the two papers. Any other setting overrides it."
@@ -96,26 +98,29 @@ class Settings(Generic[NotGiven]):
         32, "The principal axes kept for k-means; 0 keeps the features as they are.",
         "--dimensions", limits=(0, 4096),
     )
-    start: Literal["consensus", "context", "words", "random"] | NotGiven = declare(
-        "consensus", "How words are grouped into the topics that the sampler starts from.",
-        rule="consensus, or context with seed words, SIFT, or the Gaussian and GM models",
+    start: Literal["spectral", "random"] | NotGiven = declare(
+        "spectral", "Where the sampler starts. Spectral starts from the words' co-occurrence, and "
+        "reads a segment as a blend of words. Random is as in the papers, with one word a segment.",
     )
     tie: float | NotGiven = declare(
-        0.3, "How firmly words are held to their starting topics.", limits=(0, 100),
-        rule="5 with the consensus start, else 0.3",
+        0.0, "How firmly words are held to their starting topics.", limits=(0, 100)
     )
-    alpha: float | NotGiven = declare(
-        0.05, "The Dirichlet prior on an image's topics.",
-        rule="5 with the consensus start, else 0.05",
+    alpha: float | None = declare(
+        None, "The Dirichlet prior on an image's topics.",
+        rule="50 / topics for blends of words, else 0.05",
     )
-    beta: float | NotGiven = declare(0.005, "The Dirichlet prior on a topic's words.")
+    beta: float | NotGiven = declare(
+        0.005, "The Dirichlet prior on a topic's words.",
+        rule="0.05 for blends of words, else 0.005",
+    )
     eta: float | NotGiven = declare(0.01, "The Dirichlet prior on a topic's tags.")
     smoothing: float | NotGiven = declare(
         0.0, "GC-LDA's smoothing, which lets a tag take a topic that no region has.",
         "--smoothing", "--gamma", limits=(0, 10**9),
     )
     n_sweeps: int | NotGiven = declare(
-        300, "The number of Gibbs sweeps.", "--sweeps", limits=(1, 2**32 - 1)
+        300, "The number of Gibbs sweeps.", "--sweeps", limits=(1, 2**32 - 1),
+        rule="150 for blends of words, else 300",
     )
     learn_priors: bool | NotGiven = declare(
         False, "Fit each prior that no tie or seed word has raised, by Minka's fixed point."
@@ -126,6 +131,7 @@ class Settings(Generic[NotGiven]):
     sample_size: int | NotGiven = declare(
         1_000_000, "The most images that the topics are fitted on; the rest are folded in.",
         "--sample", limits=(1, MAX_DOCUMENTS),
+        rule="30,000 for blends of words, else 1,000,000",
     )
     n_chains: int | None = declare(
         None, "The number of the tagger's chains; 0 tags with the main model.", "--chains",

@@ -152,7 +152,9 @@ def sweep(
         raise PictopicsError("Name either a folder of images or --counts FILE.")
     check_output_folder(output)
     template = new_model(context)
-    recipe, runtime = Recipe.of(template, usual_start="context"), template.runtime
+    if counts:
+        template.start = "random"  # As in a fit of counts.
+    recipe, runtime = Recipe.of(template), template.runtime
     grid = Grid(
         o.listed(topics, int, "--topics"),
         o.listed(alphas, float, "--alpha"),

@@ -14,7 +14,10 @@ from pictopics.cli.printing import print_table
 def name(
     context: Context,
     folder: o.ModelFolder,
-    words: Annotated[Path | None, Option(help="Your own candidate names, one per line.")] = None,
+    words: Annotated[
+        Path | None,
+        Option(help="Your own names, one per line, or a table with the columns label and prompt."),
+    ] = None,
     namer: Annotated[
         str | None, Option(help="An image-text model. Default: the model's own, or SigLIP.")
     ] = None,

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pictopics.base.arrays import Array
+from pictopics.core.theme_names import Phrases
 from pictopics.encoders.image_text import TextModel
 
 
@@ -24,7 +25,8 @@ class Meanings:
 
     `motif_vectors` is (M, d), and is zero for a motif that no thumbnail shows. `sample_vectors` are
     those of the thumbnails in `sample_rows`, which are spread over the collection. Both are
-    float16. `motif_names` is empty if the fit was described only in order to search it.
+    float16. `motif_names` is empty if the fit was described only in order to search it. With
+    `phrases`, which are scored on the sample, topics are named from whole pictures.
     """
 
     model: TextModel
@@ -32,3 +34,4 @@ class Meanings:
     sample_rows: Array
     sample_vectors: Array
     motif_names: list[MotifName] = field(default_factory=list)
+    phrases: Phrases | None = None

@@ -9,7 +9,7 @@ import numpy as np
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import check_table_size
 from pictopics.base.own_encoders import OWN, PatchEncoder, is_own, own_name
-from pictopics.base.settings import DEFAULTS, SETTINGS, Settings, check_settings
+from pictopics.base.settings import ALPHA, DEFAULTS, SETTINGS, Settings, check_settings
 from pictopics.core.documents import DocumentRule
 from pictopics.core.salience import REPEATS_POWER, REPEATS_POWER_FOR_PARTS
 from pictopics.core.vocabulary import Vocabulary
@@ -25,14 +25,16 @@ SMALLER_IMAGE_SIZE, LARGE_COLLECTION = 196, 600
 MERGED_FROM = 2000
 
 # Few dimensions keep colour and texture, and drop the detail that tells one class from another.
-FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {
-    "textures": {"n_dimensions": 5, "start": "words", "tie": 0.2}
-}
+FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {"textures": {"n_dimensions": 5}}
+# The part of an image's tokens that are words of the whole picture. With more, topics become
+# clusters of whole images, which seldom recur; with fewer, they become parts.
+PICTURE_WEIGHTS = {"objects": 0.45, "scenes": 0.7}
 
-# With small priors a subject absorbs its setting, and which setting it takes depends on the seed.
-START_DEFAULTS: dict[str, dict[str, Any]] = {"consensus": {"tie": 5.0, "alpha": 5.0}}
-SHARPNESS = 10.0
-SCENE_WEIGHT = 1.0
+# Blends give an image more tokens, and their start is good, so they need fewer sweeps and images.
+BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.05, "n_sweeps": 150, "sample_size": 30_000}
+# Alpha is this over the number of topics, as in Griffiths and Steyvers (2004).
+TOTAL_ALPHA = 50
+SAMPLES_SUMMED = 10
 
 PRESETS: dict[str, dict[str, Any]] = {
     # Its sizes follow from the number of classes: see `training.sizes`.
@@ -65,8 +67,8 @@ class Recipe(Settings[Never]):
     """Checked settings. Those that are still None are chosen during the fit."""
 
     @classmethod
-    def of(cls, settings: Settings[None], usual_start: str = DEFAULTS["start"]) -> "Recipe":
-        """Fill in the defaults. `usual_start` applies if no setting calls for another start."""
+    def of(cls, settings: Settings[None]) -> "Recipe":
+        """Fill in the defaults."""
         given = {
             name: value.item() if isinstance(value, np.generic) else value
             for name in SETTINGS
@@ -78,8 +80,8 @@ class Recipe(Settings[Never]):
         given.setdefault("random_state", secrets.randbits(32))
         focus_defaults = FOCUS_DEFAULTS.get(str(settings.focus), {})
         chosen = focus_defaults | PRESETS.get(str(settings.preset), {}) | given
-        chosen.setdefault("start", usual_start if _reads_blends(chosen) else "context")
-        return cls(**DEFAULTS | START_DEFAULTS.get(str(chosen["start"]), {}) | chosen)
+        recipe = cls(**DEFAULTS | chosen)
+        return replace(recipe, **BLEND_DEFAULTS | chosen) if recipe.blends else recipe
 
     def __post_init__(self) -> None:
         check_settings(vars(self))
@@ -106,30 +108,33 @@ class Recipe(Settings[Never]):
         return REPEATS_POWER_FOR_PARTS if self.focus in ("parts", "textures") else REPEATS_POWER
 
     @property
+    def blends(self) -> bool:
+        """Whether topics read an image as soft counts. Those need points of unit length."""
+        has_tokens = self.model in (None, "lda", "corr-lda") and self.features != "sift"
+        return self.start == "spectral" and has_tokens and self.n_dimensions > 0
+
+    @property
+    def picture_weight(self) -> float:
+        return PICTURE_WEIGHTS.get(self.focus, 0.0)
+
+    @property
     def context_weight(self) -> float:
         """The weight of the whole image's vector in each of its segments' points.
 
-        This is how scenes reach the topics of a fit that cannot give each image its own prior.
+        This is how scenes reach the topics of a fit that has no words of whole pictures.
         """
-        return SCENE_WEIGHT if self.focus == "scenes" and not self.scene_priors else 0.0
-
-    @property
-    def scene_priors(self) -> bool:
-        return self.focus == "scenes" and self.sharpness > 0
-
-    @property
-    def sharpness(self) -> float:
-        """See `Vocabulary`. Blending needs points of unit length, so it needs a projection."""
-        blends = self.start == "consensus" and self.n_dimensions and _reads_blends(vars(self))
-        return SHARPNESS if blends else 0.0
+        return float(self.focus == "scenes" and not self.blends)
 
     def document_rule(self, vocabulary: Vocabulary | None) -> DocumentRule:
         return DocumentRule(vocabulary, self.model == "gaussian-corr-lda", self.presence)
 
     def topic_spec(self, n_topics: int) -> TopicSpec:
-        spec = TopicSpec.of(vars(self) | {"kind": self.model or "lda", "n_topics": n_topics})
-        consensus = self.start == "consensus"
-        return replace(spec, alpha_by_size=consensus, prior_in_shares=not consensus)
+        alpha = self.alpha or (TOTAL_ALPHA / n_topics if self.blends else ALPHA)
+        own = {"kind": self.model or "lda", "n_topics": n_topics, "alpha": alpha}
+        spec = TopicSpec.of(vars(self) | own | {"spectral": self.start == "spectral"})
+        return (
+            replace(spec, n_samples=SAMPLES_SUMMED, prior_in_shares=False) if self.blends else spec
+        )
 
     def sized_for(self, n_images: int, device: str) -> "Recipe":
         """Choose how much detail is encoded. Call this after the topic model has been chosen.
@@ -193,8 +198,3 @@ class Recipe(Settings[Never]):
     def rng(self, *stream: int) -> np.random.Generator:
         """A generator for one use, so that one stage's draws never change those of another."""
         return np.random.default_rng([self.random_state, *stream])
-
-
-def _reads_blends(settings: dict[str, Any]) -> bool:
-    """Whether each segment is a token with a topic of its own, and so can be a blend of words."""
-    return settings.get("model") in (None, "lda", "corr-lda") and settings.get("features") != "sift"

@@ -1,4 +1,4 @@
-"""How much each segment counts when words are grouped into topics and motifs.
+"""How much each segment counts in the vocabulary, the topics and the motifs.
 
 Backgrounds have most of a collection's area, so by area they would take most of its topics.
 """

@@ -1,7 +1,6 @@
-"""Themes of the whole picture: an image's prior on its topics comes from its overall look."""
+"""How a model of format 2 with the focus "scenes" reads an image: its look gives it a prior."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -46,6 +45,3 @@ class Scenes:
 
     def weights_of(self, image: ImageFeatures, layer: int) -> Array:
         return scene_weights(self.point_of(image, layer)[None], self.centroids)[0]
-
-    def reordered(self, order: Array) -> Self:
-        return replace(self, centroids=self.centroids[order])

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pictopics.base.arrays import Array
+from pictopics.core.blending import Blender
 from pictopics.core.documents import DocumentRule, Observation
 from pictopics.core.scenes import Scenes
 from pictopics.core.vocabulary import Vocabulary
@@ -19,6 +20,7 @@ class SegmentModel:
     topics: FittedTopics
     presence: bool = False
     scenes: Scenes | None = None
+    blender: Blender | None = None
 
     @cached_property
     def rule(self) -> DocumentRule:
@@ -50,6 +52,9 @@ class SegmentModel:
     def _regions(self, image: Observation) -> tuple[Regions, Array]:
         """What the topics read of an image, and the index of each segment's region in it."""
         vocabulary = self.vocabulary
+        if self.blender and isinstance(image, ImageFeatures):
+            counts = self.blender(image)
+            return counts, np.arange(len(counts))
         if vocabulary and vocabulary.sharpness and isinstance(image, ImageFeatures):
             blend = vocabulary.blend(vocabulary.points_of(image))
             if self.scenes:

@@ -13,6 +13,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus
 from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import content_digest
+from pictopics.core.blending import Blender
 from pictopics.core.copies import Copies
 from pictopics.core.marks import Mark
 from pictopics.core.meanings import Meanings, MotifName
@@ -32,6 +33,7 @@ from pictopics.encoders.spec import FeatureSpec
 from pictopics.sources.count_columns import ColumnNames
 from pictopics.sources.items import Skipped
 from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.spec import TopicSpec
 
 T = TypeVar("T")
 
@@ -48,7 +50,8 @@ class Vision:
     `word_vectors` is (V, d). The other arrays have a row for each training image: `digests`
     identifies its file, `whole` is the vector of the whole image, and `misfit` is the mean squared
     distance of its segments from their words. `salience`, (V,), is the mean salience of each word's
-    segments, if the fit measured it. Only a fit with the focus "scenes" has `scenes`.
+    segments, if the fit measured it. With a `blender`, topics read an image as soft counts.
+    Models of formats 1 and 2 have no `motif_sharpness`, and only those can have `scenes`.
     """
 
     features: FeatureSpec
@@ -59,11 +62,13 @@ class Vision:
     misfit: Array
     salience: Array | None = None
     scenes: Scenes | None = None
+    blender: Blender | None = None
+    motif_sharpness: float = 0.0
 
     def reader(self, topics: FittedTopics, presence: bool = False) -> SegmentModel:
         # A reader is sent to other machines, and has no use for the fitted images' points.
         scenes = self.scenes and replace(self.scenes, points=self.scenes.points[:0])
-        return SegmentModel(self.vocabulary, topics, presence, scenes)
+        return SegmentModel(self.vocabulary, topics, presence, scenes, self.blender)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,9 @@ class ModelState:
     `copies` were found among those images.
     `marks` is None if the pictures have not been searched for them, and `marks_sought_by` are the
     columns in whose classes they were sought.
+
+    `background`, (M,), marks the motifs of lettering, margins and blank paper.
+    `word_start` is how a model of format 1 or 2 grouped words to start its sampler, if it did.
 
     The last `n_added` rows joined after the fit. `revisions` are the splits that the topics have
     had, oldest first; `core.revisions` makes and undoes them. `stored_as` identifies the saved
@@ -115,6 +123,8 @@ class ModelState:
     inspected: Array | None = None
     copies: Copies | None = None
     provenance: Provenance = field(default_factory=Provenance)
+    background: Array | None = None
+    word_start: str = ""
     n_added: int = 0
     revisions: tuple[Revision, ...] = ()
     stored_as: str = field(default="", init=False)
@@ -225,9 +235,21 @@ class ModelState:
         return state.mark_stored(self.stored_as)
 
     @property
+    def has_themes(self) -> bool:
+        """Whether the look of whole pictures helped to decide the topics."""
+        blender = self.vision and self.vision.blender
+        return bool(blender and blender.pictures) or self.of_whole_pictures
+
+    @property
     def of_whole_pictures(self) -> bool:
         """Whether the topics are scenes, which lie in no one part of an image."""
         return self.recipe.focus == "scenes"
+
+    def refit_spec(self, n_topics: int) -> TopicSpec:
+        """The settings of the chain that made this model, with the priors as they were given."""
+        given = self.recipe.topic_spec(n_topics)
+        own = self.fitted_topics.spec
+        return replace(own, n_topics=n_topics, alpha=given.alpha, beta=given.beta, eta=given.eta)
 
     def require_vision(self) -> Vision:
         if self.vision is None:

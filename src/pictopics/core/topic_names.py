@@ -1,4 +1,4 @@
-"""Naming a topic after the motifs that it is made of."""
+"""Naming a topic after the motifs that it is made of, where topics are parts or textures."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence

@@ -20,6 +20,7 @@ from pictopics.core.topic_names import distinct_names, is_uncertain
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.topics.metrics import HELD_SHARE
 
+BACKGROUND_PART = 0.6
 NO_MOTIFS = (
     "This model was fitted on counts, whose words have no looks to group into motifs; "
     "fit one on images."
@@ -166,6 +167,18 @@ class TopicView(Level):
         """The makers, places and dates that are typical of each topic's images."""
         return context_of(self.state, self.coverage_of)
 
+    @cached_property
+    def background(self) -> list[bool]:
+        """Whether each topic is mostly lettering, margins or blank paper."""
+        if self.state.background is None:
+            return [False] * len(self)
+        return list(map(bool, self._motif_parts @ self.state.background >= BACKGROUND_PART))
+
+    @property
+    def shown_order(self) -> list[int]:
+        """The columns, with those of backgrounds last."""
+        return sorted(range(len(self)), key=self.background.__getitem__)
+
     def segments_in(self, column: int, fitted_topics: Array) -> Array:
         """Which of an image's segments show a topic, given the fitted topic of each."""
         return (self.column_of[fitted_topics] == column) | self.state.of_whole_pictures
@@ -180,6 +193,7 @@ class TopicView(Level):
             recurrence=self.recurrence.round(3),
             name_uncertain=self.uncertain,
             context=context or ["; ".join(phrases) for phrases in self.context],
+            background=self.background,
         )
 
     def motif_table(self) -> pd.DataFrame:
@@ -228,7 +242,10 @@ class TopicView(Level):
         }
 
     def _is_weak(self, column: int) -> bool:
-        names = self.state.motif_names
+        names, meanings = self.state.motif_names, self.state.meanings
+        if meanings and meanings.phrases:
+            shares = self.coverage_of(meanings.sample_rows)[:, column]
+            return bool(meanings.phrases.is_uncertain(self._generated_names[column], shares))
         return bool(names) and is_uncertain(
             self._generated_names[column], self._motif_parts[column], names
         )
@@ -251,11 +268,17 @@ class TopicView(Level):
         for number in sorted(made, key=lambda n: made_at.get(n, -1)):
             # The names of topics that were merged away stay reserved, so that none changes hands.
             taken = [name for other, name in enumerate(stored) if other not in parts[number]] + new
-            counts = self.state.topics.word_counts[parts[number]].sum(axis=0)[None]
-            motif_parts = self.require_motifs().parts_of(counts)
-            new += distinct_names(motif_parts, self.state.motif_names, taken)
+            new += self._new_name(parts[number], taken)
             names[number] = new[-1]
         return [names[number] for number in self.numbers]
+
+    def _new_name(self, parts: list[int], taken: list[list[str]]) -> list[list[str]]:
+        state, meanings = self.state, self.state.meanings
+        if meanings and meanings.phrases:
+            shares = state.image_topics[meanings.sample_rows][:, parts].sum(axis=1, keepdims=True)
+            return meanings.phrases.names(shares, taken)
+        counts = state.topics.word_counts[parts].sum(axis=0)[None]
+        return distinct_names(self.require_motifs().parts_of(counts), state.motif_names, taken)
 
 
 def _largest_first(parts: Array) -> list[list[tuple[int, float]]]:

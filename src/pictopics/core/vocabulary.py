@@ -15,6 +15,8 @@ from pictopics.topics.fitted import BlendedWords
 ROWS_AT_ONCE = 4096
 WAVES = 5
 RIDGE = 1.0
+# An axis with less than this part of the widest spread is mostly noise.
+LEAST_SPREAD = 0.05
 WORDS_BLENDED = 8
 
 
@@ -45,6 +47,14 @@ class Projection:
             scatter += centred.T @ centred
         axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, :n_dimensions]
         return cls(mean, np.ascontiguousarray(axes, np.float32))
+
+    def whitened(self, features: Array, power: float) -> Self:
+        """Divide each axis by this `power` of its spread, so that the first few do not rule."""
+        if not (power and self.axes.size):
+            return self
+        spreads = ((features[:: len(features) // 20_000 + 1] - self.mean) @ self.axes).std(axis=0)
+        scales = np.maximum(spreads / (spreads.max() or 1), LEAST_SPREAD) ** power
+        return replace(self, axes=(self.axes / scales).astype(np.float32))
 
     @property
     def width(self) -> int:
@@ -96,8 +106,8 @@ class Vocabulary:
 
     Each segment first becomes a point: any `trend` is subtracted from its vector, and the result is
     projected. With a `context`, the projected vector of the whole image is appended. The segment's
-    word is the nearest of the `centroids`. With a `sharpness`, topics read a segment as a blend of
-    its nearest words, so that its topic depends less on where k-means happened to draw a line.
+    word is the nearest of the `centroids`. Only a model of format 2 has a `sharpness`, with which
+    its topics read a segment as a blend of eight words.
     """
 
     layer: int

@@ -1,10 +1,11 @@
-"""What a motif's pixels say for themselves: its colour, and whether it is a border."""
+"""What a motif's pixels say for themselves: its colour, and whether it is a border or blank."""
 
 from collections import Counter
 from colorsys import rgb_to_hsv
 from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from pictopics.base.arrays import Array
 from pictopics.core.motifs import MotifView
@@ -23,6 +24,8 @@ HUES = {
 COLOURS = frozenset([*HUES, "black", "grey", "white", "brown", "beige"])
 # A border has most of its pixels within this part of the short side from the image's edge.
 EDGE, ON_EDGE = 0.08, 0.6
+# A region is blank if this part of its pixels are within so many levels of their neighbours.
+FLAT_PART, FLAT_STEP = 0.8, 6
 
 
 class Appearance(NamedTuple):
@@ -30,6 +33,7 @@ class Appearance(NamedTuple):
 
     colour: str
     is_border: bool
+    is_blank: bool = False
 
 
 def appearances(motifs: MotifView) -> list[Appearance]:
@@ -53,7 +57,17 @@ def appearance_of(regions: list[Region]) -> Appearance:
     medians = (np.median(np.asarray(each.image)[each.mask], axis=0) for each in regions)
     counts = Counter(map(colour_name, medians))
     colour = next((name for name, n in counts.items() if 2 * n > len(regions)), "")
-    return Appearance(colour, 2 * sum(map(_is_on_edge, regions)) > len(regions))
+    is_border, is_blank = (
+        2 * sum(map(test, regions)) > len(regions) for test in (_is_on_edge, _is_flat)
+    )
+    # Sky and water are flat too, but they are subjects.
+    return Appearance(colour, is_border, is_blank and colour not in ("blue", "green"))
+
+
+def _is_flat(region: Region) -> bool:
+    grey = np.asarray(region.image.convert("L"))
+    steps = ndimage.morphological_gradient(grey, size=3)[region.mask]
+    return bool(np.mean(steps <= FLAT_STEP) >= FLAT_PART)
 
 
 def _is_on_edge(region: Region) -> bool:

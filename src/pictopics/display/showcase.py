@@ -8,7 +8,6 @@ from typing import cast
 
 import numpy as np
 import pandas as pd
-from PIL import Image
 from scipy import sparse
 
 from pictopics.base.arrays import Array, top_indices
@@ -17,7 +16,6 @@ from pictopics.core.members import exemplars, random_members
 from pictopics.core.motifs import MotifView
 from pictopics.core.state import ModelState
 from pictopics.core.view import TopicView
-from pictopics.display.thumbnails import highlight, mask_of
 
 MAX_IMAGES = 800
 MIN_PER_TOPIC, MAX_PER_TOPIC = 4, 12
@@ -158,10 +156,3 @@ def visible_showcases(view: TopicView) -> list[Showcase]:
         fair = all(case.fair for case in cases)
         result.append(Showcase(best, np.array(members, int), cases[0].words, fair))
     return result
-
-
-def highlighted_thumbnail(view: TopicView, row: int, column: int) -> Image.Image:
-    """The thumbnail of the image in `row`, dimmed outside the topic in `column`."""
-    thumbnail = view.state.gallery[row]
-    chosen = view.segments_in(column, thumbnail.topics)
-    return highlight(thumbnail.image, mask_of(thumbnail.segments, chosen))

@@ -16,7 +16,7 @@ from pictopics.base.execution.runtime import Runtime
 from pictopics.base.files.csv_files import write_csv
 from pictopics.base.files.ownership import claim_folder
 from pictopics.base.plurals import count_of
-from pictopics.base.progress import silent
+from pictopics.base.progress import Advance, silent
 from pictopics.core.state import NO_TAGS, ModelState
 from pictopics.core.view import TopicView
 from pictopics.descriptions.describe import DescriptionOptions, describe
@@ -26,10 +26,11 @@ from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import DocumentSet, Observations
 from pictopics.inference.applying import observe, observe_images
 from pictopics.sources.collect import collect
-from pictopics.topics.training_data import TrainingData
+from pictopics.topics.fitted import FittedTopics
+from pictopics.topics.training_data import sample_rows
 from pictopics.training.counts import read_tags
+from pictopics.training.earlier_starts import EarlierStart
 from pictopics.training.refits import Refitter, agreement, completion_perplexity
-from pictopics.training.start import choose_start
 
 BASELINES = ("_shuffled", "_random", "_frequency")
 
@@ -133,20 +134,22 @@ def _add_refits(result: Evaluation, view: TopicView, n_seeds: int, runtime: Runt
     Without test images, one more refit leaves some images out, to give the held-out perplexity.
     """
     state, recipe = view.state, view.state.recipe
-    data = TrainingData(state.corpus, state.tags.corpus if state.tags else None)
-    data = data.sample(recipe.sample_size, recipe.rng(10))  # The images that the fit sampled.
-    refitter = Refitter(data, choose_start(recipe, state.vision, state.corpus))
+    refitter = Refitter.of(state, sample_rows(len(state.ids), recipe.sample_size, recipe.rng(10)))
+    if state.word_start:
+        refitter = replace(refitter, start=EarlierStart(state, is_loose=False))
     jobs = [(refitter, run + 1) for run in range(n_seeds)]
     most, held_out = refitter.split()
     if "held_out_perplexity" not in result.overall and len(most.data.words.words):
         jobs.append((most, 0))
-    spec = recipe.topic_spec(state.n_topics)
+    spec = state.refit_spec(state.n_topics)
+
+    def refit(job: tuple[Refitter, int], advance: Advance) -> FittedTopics:
+        # A spectral start does not depend on the seed, so only other images can test it.
+        fit = job[0].fit_again if spec.spectral and job[1] else job[0].fit
+        return fit(spec, (recipe.random_state + job[1]) % 2**32, advance)
+
     with runtime.progress.stage("Refitting", len(jobs) * spec.n_sweeps) as advance:
-        fits = runtime.executor.map_steps(
-            lambda job, step: job[0].fit(spec, (recipe.random_state + job[1]) % 2**32, step),
-            jobs,
-            advance,
-        )
+        fits = runtime.executor.map_steps(refit, jobs, advance)
     if len(fits) > n_seeds:
         result.overall |= completion_perplexity(fits.pop(), held_out)
     counts = state.topics.word_counts.toarray()

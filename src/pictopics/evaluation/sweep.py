@@ -50,7 +50,7 @@ class Grid:
             pairs = [*product(self.gammas, etas), *product(smoothings, filter(None, self.gammas))]
         points = product(self.topics, self.alphas or [recipe.alpha], pairs)
         return [
-            replace(recipe.topic_spec(n_topics), alpha=alpha, smoothing=smoothing, eta=eta)
+            replace(recipe, alpha=alpha, smoothing=smoothing, eta=eta).topic_spec(n_topics)
             for n_topics, alpha, (smoothing, eta) in dict.fromkeys(points)
         ]
 
@@ -90,16 +90,15 @@ def run_sweep(split: Split, grid: Grid, folder: Path, runtime: Runtime) -> pd.Da
 
 
 def _score_point(split: Split, spec: TopicSpec, advance: Advance) -> dict[str, Any]:
-    data, recipe, start = split.training, split.recipe, split.start
-    groups = start.groups(data.words, spec.n_topics, recipe.random_state) if start else None
-    topics = fit_topics(spec, data, recipe.rng(1), groups, advance).topics
+    topics = fit_topics(spec, split.training, split.recipe.rng(1), None, advance).topics
     rows = np.flatnonzero(split.truth.lengths)
     predictions = np.stack([topics.tag_probabilities(split.documents[row]) for row in rows])
     return tagging_scores(split.truth.to_counts()[rows].toarray(), predictions)
 
 
 def _data_digest(split: Split) -> str:
-    corpora = [each for each in (split.training.words, split.training.tags, split.truth) if each]
-    arrays = [*split.documents, *(a for each in corpora for a in (each.words, each.offsets))]
+    corpora = [each for each in (split.training.tokens, split.training.tags, split.truth) if each]
+    documents = (getattr(each, "counts", each) for each in split.documents)
+    arrays: list[Any] = [*documents, *(a for each in corpora for a in (each.words, each.offsets))]
     digests = [content_digest(array.tobytes()) for array in arrays]
     return content_digest(repr((digests, split.recipe.random_state, split.recipe.start)).encode())

@@ -12,16 +12,17 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, describe
+from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.extraction import extract
 from pictopics.features.observations import read_documents
 from pictopics.sources.collect import collect
+from pictopics.topics.fitted import Regions
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import choose_model
 from pictopics.training.counts import read_tags, read_training_tags
 from pictopics.training.images import make_documents, prepare
 from pictopics.training.refits import HELD_OUT
 from pictopics.training.sizes import choose_sizes
-from pictopics.training.start import Start, choose_start
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,7 @@ class Split:
 
     recipe: Recipe
     training: TrainingData
-    start: Start | None
-    documents: list[Array]
+    documents: list[Regions]
     truth: Corpus
 
     def __post_init__(self) -> None:
@@ -66,10 +66,13 @@ def split_images(
     features = prepared.features
     _, n_words = choose_sizes(recipe, len(features), int(features.n_segments.sum()), 0, 0)
     with threadpool_limits(1):
-        vision, data = make_documents(prepared, n_words)
+        vision, _, data = make_documents(prepared, n_words)
     rule = recipe.document_rule(vision.vocabulary)
-    documents = list(test.map("Reading test images", lambda image: rule(image).regions))
-    return Split(recipe, data, choose_start(recipe, vision, data.words), documents, truth)
+
+    def read(image: ImageFeatures) -> Regions:
+        return vision.blender(image) if vision.blender else rule(image).regions
+
+    return Split(recipe, data, list(test.map("Reading test images", read)), truth)
 
 
 def split_counts(
@@ -84,12 +87,12 @@ def split_counts(
     if test_counts is None:
         kept, held = _hold_out(tags.corpus, recipe)
         data = TrainingData(words.select(kept), tags.corpus.select(kept))
-        return Split(recipe, data, None, list(words.select(held)), tags.corpus.select(held))
+        return Split(recipe, data, list(words.select(held)), tags.corpus.select(held))
     test = read_documents(
         test_counts, runtime, n_words=words.n_words, columns=columns, presence=recipe.presence
     )
     truth = read_tags(test_tags, tags.names, test).corpus
-    return Split(recipe, TrainingData(words, tags.corpus), None, list(test.corpus), truth)
+    return Split(recipe, TrainingData(words, tags.corpus), list(test.corpus), truth)
 
 
 def _tagged(recipe: Recipe) -> Recipe:

@@ -39,6 +39,13 @@ def describe(state: ModelState, model: TextModel, runtime: Runtime) -> Meanings:
     return Meanings(model, vectors[: len(motifs)], rows, vectors[len(motifs) :])
 
 
+def picture_vectors(
+    state: ModelState, rows: list[int], model: TextModel, runtime: Runtime
+) -> Array:
+    groups = [[state.gallery[row].image] for row in rows]
+    return _mean_vectors(groups, model, runtime).astype(np.float16)
+
+
 def sample_rows(state: ModelState, runtime: Runtime) -> Array:
     """Images with thumbnails that are spread over the collection: one from each of its clusters."""
     rows = np.array(sorted(state.gallery), np.int64)

@@ -1,6 +1,6 @@
-"""Naming motifs with the words that an image-text model matches to them, and topics after those."""
+"""Naming motifs with the words that an image-text model matches to them, and then topics."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, count
 
@@ -20,7 +20,14 @@ from pictopics.display.mosaics import SUBJECT
 from pictopics.encoders.image_text import TextModel, chosen_text_model
 from pictopics.inference.describing import describe
 from pictopics.inference.estimates import Estimator
-from pictopics.inference.word_list import WordList, built_in_words, word_list
+from pictopics.inference.theme_naming import with_phrases
+from pictopics.inference.word_list import (
+    THEME_COSTS,
+    WordList,
+    built_in_words,
+    listed_words,
+    word_list,
+)
 
 # Some words match everything a little, so this fraction of a word's mean score is subtracted.
 COMMONNESS = 0.3
@@ -46,7 +53,7 @@ def with_names(state: ModelState, runtime: Runtime) -> ModelState:
     state = state.updated(unseen_tags=tags_unfit_for_names(state))
     namer = chosen_text_model(state.recipe.text_model)
     if not (state.recipe.naming and namer):
-        return state
+        return _with_plain_motifs(state)
     try:
         return named(state, TextModel.find(namer), runtime)
     except PictopicsError as error:
@@ -54,18 +61,27 @@ def with_names(state: ModelState, runtime: Runtime) -> ModelState:
             f"The fit is complete, but has no generated names. {error} "
             "Use `name_topics` to name it later."
         )
-        return state
+        return _with_plain_motifs(state)
+
+
+def _with_plain_motifs(state: ModelState) -> ModelState:
+    """Without names, only the pixels can tell a background, and they cannot tell lettering."""
+    seen = appearances(TopicView(state).require_motifs())
+    return state.updated(background=np.array([each.is_border or each.is_blank for each in seen]))
 
 
 def named(
-    state: ModelState, model: TextModel, runtime: Runtime, words: list[str] | None = None
+    state: ModelState, model: TextModel, runtime: Runtime, words: Mapping[str, str] | None = None
 ) -> ModelState:
-    """The state with its motifs and topics named from `words`, or else the built-in ones."""
+    """The state with its motifs and topics named from `words`, or else the built-in ones.
+
+    `words` has the English prompt of each label.
+    """
     meanings, motifs = describe(state, model, runtime), TopicView(state).require_motifs()
     costs = built_in_words() if words is None else dict.fromkeys(words, 0.0)
     tags = _tags_borne_out(motifs) if words is None else [[] for _ in motifs.numbers]
     others = {tag: np.inf for each in tags for tag in each if tag not in costs}
-    candidates = word_list(costs | others, model, runtime)
+    candidates = word_list(costs | others, model, runtime, words)
     some = list(built_in_words().items())[:: 1 if words is None else YARDSTICK_STEP]
     assorted = word_list(dict(some), model, runtime)
     seen = appearances(motifs)
@@ -78,10 +94,20 @@ def named(
     vectors, are_subjects = _in_their_settings(motifs, meanings), motifs.prominence > SUBJECT
     matches = _best_words(vectors, candidates, assorted, own_costs, are_subjects)
     names = _distinct(matches, [each.colour for each in seen])
-    parts = motifs.parts_of(state.topics.word_counts.toarray())
-    return state.updated(
-        meanings=replace(meanings, motif_names=names), generated_names=distinct_names(parts, names)
-    )
+    meanings = replace(meanings, motif_names=names, phrases=None)
+    if words is None:
+        plain = set(listed_words("backgrounds.txt"))
+        state = state.updated(background=np.array([name.word in plain for name in names]))
+    if not state.has_themes:
+        parts = motifs.parts_of(state.topics.word_counts.toarray())
+        return state.updated(meanings=meanings, generated_names=distinct_names(parts, names))
+    if words is None:
+        typical = {tag: -TAG_BONUS / 2 for each in tags for tag in each}
+        candidates = word_list(built_in_words(THEME_COSTS) | typical, model, runtime)
+    meanings = with_phrases(state, meanings, candidates, runtime)
+    assert meanings.phrases is not None
+    themes = meanings.phrases.names(state.image_topics[meanings.sample_rows])
+    return state.updated(meanings=meanings, generated_names=themes)
 
 
 def _in_their_settings(motifs: MotifView, meanings: Meanings) -> Array:

@@ -1,24 +1,29 @@
 """The words that names are chosen from, with their image-text vectors."""
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from pictopics.base.arrays import Array, unit_rows
-from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.runtime import Runtime
-from pictopics.base.limits import MAX_TAGS
+from pictopics.descriptions.name_lists import words_in
 from pictopics.encoders.image_text import TextModel
 from pictopics.features.text_vectors import text_vectors
-from pictopics.sources.text_files import lines_of, read_text
 
 PROMPT = "a photo of {}."
 FOLDER = Path(__file__).with_name("word_lists")
 # A word must have a cosine this much higher than an everyday one to be chosen.
 COSTS = {"everyday.txt": 0.0, "particular.txt": 0.018, "wordnet.txt": 0.025}
+# A whole picture is better named by a phrase than by one of the things in it.
+THEME_COSTS = {
+    "themes.txt": 0.0,
+    "everyday.txt": 0.004,
+    "backgrounds.txt": 0.004,
+    "particular.txt": 0.008,
+    "wordnet.txt": 0.02,
+}
 # The default model's vectors of the built-in words, which scripts/embed-words writes.
 SHIPPED_VECTORS = FOLDER / "vectors.npz"
 
@@ -32,32 +37,29 @@ class WordList:
     costs: Array
 
 
-def read_word_list(words: str | os.PathLike[str] | Sequence[str]) -> list[str]:
-    """The distinct words of a list or a file.
-
-    In a file, words are separated by commas or line breaks, and `#` starts a comment line.
-    """
-    if isinstance(words, str | os.PathLike):
-        text = read_text(Path(words).expanduser(), 2**22)
-        lines = [line for line in lines_of(text) if not line.startswith("#")]
-        words = [word.strip('" \t') for line in lines for word in line.split(",")]
-    distinct = list(dict.fromkeys(filter(None, (str(word).strip() for word in words))))
-    if not 0 < len(distinct) <= 4 * MAX_TAGS:
-        raise PictopicsError(f"Give from 1 to {4 * MAX_TAGS:,} words to name the topics with.")
-    return distinct
+def listed_words(name: str) -> list[str]:
+    return words_in((FOLDER / name).read_text("utf-8"))
 
 
-def built_in_words() -> dict[str, float]:
-    """Each built-in word with its cost."""
+def built_in_words(lists: Mapping[str, float] = COSTS) -> dict[str, float]:
+    """Each word of the `lists` with its cost."""
     costs: dict[str, float] = {}
-    for name, cost in COSTS.items():
-        costs |= {word: cost for word in read_word_list(FOLDER / name) if word not in costs}
+    for name, cost in lists.items():
+        costs |= {word: cost for word in listed_words(name) if word not in costs}
     return costs
 
 
-def word_list(costs: dict[str, float], model: TextModel, runtime: Runtime) -> WordList:
-    """The words of `costs`. The model reads only those that are neither shipped nor cached."""
-    prompts = [PROMPT.format(word) for word in costs]
+def word_list(
+    costs: dict[str, float],
+    model: TextModel,
+    runtime: Runtime,
+    read_as: Mapping[str, str] | None = None,
+) -> WordList:
+    """The words of `costs`. The model reads only those that are neither shipped nor cached.
+
+    `read_as` has the English words that stand for any label in another language.
+    """
+    prompts = [PROMPT.format((read_as or {}).get(word, word)) for word in costs]
     vectors = shipped_vectors(model)
     if missing := [prompt for prompt in prompts if prompt not in vectors]:
         vectors |= zip(missing, text_vectors(missing, model, runtime), strict=True)
@@ -76,7 +78,7 @@ def shipped_vectors(model: TextModel) -> dict[str, Array]:
 
 def write_shipped_vectors(model: TextModel, runtime: Runtime) -> None:
     """Store each number in one byte, as its distance from the mean of its dimension."""
-    prompts = [PROMPT.format(word) for word in built_in_words()]
+    prompts = [PROMPT.format(word) for word in built_in_words(THEME_COSTS)]
     vectors = text_vectors(prompts, model, runtime)
     mean = vectors.mean(axis=0)
     steps = np.abs(vectors - mean).max(axis=0) / 127

@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.checks import check_whole
 from pictopics.base.own_encoders import PatchEncoder
-from pictopics.base.settings import DEFAULTS, MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, PathLike
+from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, PathLike
 from pictopics.core.recipe import Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
@@ -196,9 +196,7 @@ class VisualTopicModel(
         )
         given = vars(options) | {"source": source}
         source = options.listing(source)
-        # The firm tie of the consensus start would stop seed words from shaping their topics.
-        usual_start = DEFAULTS["start"] if seed_words is None else "context"
-        recipe = Recipe.of(self._as_given(with_tags=options.gives_tags), usual_start)
+        recipe = Recipe.of(self._as_given(with_tags=options.gives_tags))
         collection = collect_sample(source, runtime, limit, recipe.rng(SAMPLE_STREAM))
         if collection.whole:
             runtime.progress.notice(
@@ -247,7 +245,7 @@ class VisualTopicModel(
         self
         """
         given = self._as_given(with_tags=tag_counts is not None)
-        recipe = Recipe.of(replace(given, start="random"))  # Counts have no looks to group by.
+        recipe = Recipe.of(replace(given, start="random"))  # Counts have no looks to blend by.
         state = fit_counts(counts, tag_counts, tag_names, seed_words, recipe, self.runtime)
         inputs: dict[str, Any] = {"counts": counts, "tag_counts": tag_counts}
         inputs |= {"tag_names": tag_names, "seed_words": seed_words}
@@ -287,9 +285,10 @@ class VisualTopicModel(
         """A row for each visible topic.
 
         The columns are topic, name, name_source, share, n_images, exemplar, top_words, tags, motifs
-        (their numbers, largest first), recurrence, name_uncertain and context. Recurrence is the
-        mean correlation of the topic's shares with those of its match in quick refits; a topic
-        below 0.8 is weak. The context is the makers, places and dates typical of its images.
+        (their numbers, largest first), recurrence, name_uncertain, context and background.
+        Recurrence is the mean correlation of the topic's shares with those of its match in quick
+        refits; a topic below 0.8 is weak. The context is the makers, places and dates typical of
+        its images. A background is mostly lettering, margins or blank paper.
         """
         return self.view_.topic_table()
 

@@ -30,6 +30,7 @@ def describe_topics(view: TopicView) -> list[dict[str, Any]]:
         each
         | {
             "parts": view.parts[k],
+            "background": view.background[k],
             "motifs": [(m, round(p, 3), both.rows(k, m)) for m, p in view.motifs_of_topics[k]],
             "recurrence": recurrence[k],
             "seenTags": [

@@ -1,7 +1,7 @@
 """A model's topics as pictures, for a notebook."""
 
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import highlighted_thumbnail, visible_showcases
+from pictopics.display.showcase import visible_showcases
 from pictopics.display.thumbnails import as_webp
 from pictopics.report.page import as_base64, render
 from pictopics.report.recurrence import shown_recurrence
@@ -11,14 +11,16 @@ TOPICS_SHOWN, MOTIFS_SHOWN, IMAGES_SHOWN, SIDE = 24, 4, 4, 160
 
 
 def topics_as_html(view: TopicView) -> str:
-    topics = view.topic_table().to_dict("records")[:TOPICS_SHOWN]
+    records, cases = view.topic_table().to_dict("records"), visible_showcases(view)
     recurrence, names = shown_recurrence(view), view.motifs.names if view.motifs else []
-    for column, (topic, case) in enumerate(zip(topics, visible_showcases(view), strict=False)):
+    topics, gallery = [], view.state.gallery
+    for column in view.shown_order[:TOPICS_SHOWN]:
+        topics.append(topic := records[column])
         topic["recurrence"] = recurrence[column]
         topic["motifs"] = [(names[m][0], part) for m, part in view.motifs_of_topics[column]]
         topic["pictures"] = []
-        for row in [row for row in case.exemplars if row in view.state.gallery][:IMAGES_SHOWN]:
-            image = highlighted_thumbnail(view, row, column)
+        for row in [row for row in cases[column].exemplars if row in gallery][:IMAGES_SHOWN]:
+            image = gallery[row].image.copy()
             image.thumbnail((SIDE, SIDE))
             topic["pictures"].append((view.state.ids[row], as_base64(as_webp(image))))
     return render(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pictopics.base.arrays import Array
-from pictopics.base.checks import check_whole
+from pictopics.base.checks import check_positive, check_whole
 from pictopics.base.files.ownership import FORMAT_NAME
 from pictopics.base.limits import MAX_DOCUMENTS
 from pictopics.base.settings import DEFAULTS
@@ -26,9 +26,11 @@ from pictopics.store import copies, marks, meanings, parts, tagging
 from pictopics.store.packing import Packer, Unpacker
 from pictopics.store.provenance import pack_provenance, unpack_provenance
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # A manifest that lacks a setting was fitted with the value here, or else with its default.
 EARLIER_SETTINGS = {"sampler": "exact", "sample_size": MAX_DOCUMENTS}
+# Formats 1 and 2 had these starts, which grouped words by their looks.
+WORD_STARTS = ("consensus", "context", "words")
 
 
 def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -40,7 +42,7 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
         "written_by": f"pictopics {__version__}",
         "n_images": len(state.ids),
         "report_pictures": state.report_pictures,
-        "settings": asdict(state.recipe),
+        "settings": asdict(state.recipe) | {"start": state.word_start or state.recipe.start},
         "features": asdict(vision.features) if vision else None,
     }
     out = Packer()
@@ -72,8 +74,13 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
             out.array("salience", vision.salience)
         if vision.scenes:
             parts.pack_scenes(out.part("scenes"), vision.scenes)
+        if vision.blender:
+            parts.pack_blender(out.part("blender"), vision.blender)
+        out.json("motif_sharpness", vision.motif_sharpness)
     if state.motifs is not None:
         parts.pack_motifs(out.part("motifs"), state.motifs)
+    if state.background is not None:
+        out.array("background", state.background)
     if state.recurrence is not None:
         out.array("recurrence", state.recurrence)
     if state.columns.words:
@@ -103,13 +110,18 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     vision = None
     if manifest["features"] is not None:
         vision = _unpack_vision(source, FeatureSpec(**manifest["features"]), len(ids))
-    topics = parts.unpack_topics(source.part("topics"), vision.vocabulary if vision else None)
+    n_pictures = len(vision.blender.pictures or ()) if vision and vision.blender else 0
+    topics = parts.unpack_topics(source.part("topics"), vision and vision.vocabulary, n_pictures)
     n_topics, n_words = topics.word_counts.shape
     source.require("topics", not vision or n_words == len(vision.vocabulary), "has wrong words")
     if vision and vision.scenes:
         source.require("scenes", len(vision.scenes.centroids) == n_topics, "has wrong topics")
+    settings, word_start = DEFAULTS | EARLIER_SETTINGS | manifest["settings"], ""
+    if settings["start"] in WORD_STARTS:
+        word_start, settings["start"] = settings["start"] * bool(vision), DEFAULTS["start"]
     state = ModelState(
-        recipe=Recipe(**DEFAULTS | EARLIER_SETTINGS | manifest["settings"]),
+        recipe=Recipe(**settings),
+        word_start=word_start,
         topics=topics,
         report_pictures=bool(manifest.get("report_pictures", True)),
         trace=source.array("trace", np.float64, None, 2),
@@ -134,6 +146,9 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
         state = replace(state, n_added=n_added)
     if source.has("motifs"):
         state = replace(state, motifs=parts.unpack_motifs(source.part("motifs"), n_words))
+    if state.motifs is not None and source.has("background"):
+        background = source.array("background", np.bool_, state.motifs.shape[1])
+        state = replace(state, background=background)
     if source.has("recurrence"):
         state = replace(state, recurrence=source.array("recurrence", np.float64, n_topics))
     if source.has("meanings"):
@@ -170,6 +185,12 @@ def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vi
     salience = None
     if source.has("salience"):
         salience = source.array("salience", np.float64, len(vocabulary), positive=True)
+    blender = None
+    if source.has("blender"):
+        source.require("salience", salience is not None, "is missing")
+        blender = parts.unpack_blender(source.part("blender"), vocabulary, features.n_layers)
+    motif_sharpness = source.json("motif_sharpness") if source.has("motif_sharpness") else 0.0
+    check_positive("motif_sharpness", motif_sharpness, or_zero=True)
     return Vision(
         features,
         vocabulary,
@@ -181,4 +202,6 @@ def _unpack_vision(source: Unpacker, features: FeatureSpec, n_images: int) -> Vi
         parts.unpack_scenes(source.part("scenes"), n_images, width)
         if source.has("scenes")
         else None,
+        blender,
+        motif_sharpness,
     )

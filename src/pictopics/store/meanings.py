@@ -7,6 +7,7 @@ import numpy as np
 from pictopics.core.meanings import Meanings, MotifName
 from pictopics.core.picture_index import PictureIndex
 from pictopics.core.state import ModelState
+from pictopics.core.theme_names import Phrases
 from pictopics.encoders.image_text import TextModel
 from pictopics.store.packing import Packer, Unpacker
 
@@ -37,6 +38,10 @@ def pack_meanings(out: Packer, meanings: Meanings) -> None:
     out.array("sample_rows", meanings.sample_rows)
     out.array("sample_vectors", meanings.sample_vectors)
     out.json("motif_names", meanings.motif_names)
+    if meanings.phrases:
+        out.json("phrases.texts", meanings.phrases.texts)
+        for name in ("cosines", "usual", "spread", "costs"):
+            out.array(f"phrases.{name}", getattr(meanings.phrases, name))
 
 
 def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
@@ -48,4 +53,12 @@ def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
     sample = source.array("sample_vectors", np.float16, len(rows), motif_vectors.shape[1])
     names = [MotifName(str(a), str(b), bool(weak)) for a, b, weak in source.json("motif_names")]
     source.require("motif_names", len(names) in (0, n_motifs), "is too short")
-    return Meanings(unpack_text_model(source), motif_vectors, rows, sample, names)
+    phrases = _unpack_phrases(source.part("phrases"), len(rows)) if source.has("phrases") else None
+    return Meanings(unpack_text_model(source), motif_vectors, rows, sample, names, phrases)
+
+
+def _unpack_phrases(source: Unpacker, n_pictures: int) -> Phrases:
+    texts = source.texts("texts")
+    source.require("texts", len(texts) > 0, "is empty")
+    by_text = (source.array(name, np.float32, len(texts)) for name in ("usual", "spread", "costs"))
+    return Phrases(texts, source.array("cosines", np.float32, n_pictures, len(texts)), *by_text)

@@ -11,6 +11,7 @@ from scipy import sparse
 from pictopics.base.checks import check_positive, check_whole
 from pictopics.base.corpus import Corpus
 from pictopics.base.limits import MAX_WORDS, check_table_size
+from pictopics.core.blending import Blender
 from pictopics.core.scenes import Scenes
 from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.vocabulary import WAVES, PlaceTrend, Projection, Vocabulary
@@ -24,11 +25,15 @@ from pictopics.topics.spec import TopicSpec
 
 LARGEST_THUMBNAIL_SIDE = 2048
 ROLES = ("label", "weights", "cluster")
+# Each with its highest value.
+BLENDER_FACTS = {"sharpness": 1000, "salience_power": 10, "picture_weight": 1}
 
 
 def pack_topics(out: Packer, topics: FittedTopics) -> None:
     n_words, n_tags = topics.word_counts.shape[1], topics.tag_counts.shape[1]
     out.json("facts", {"spec": asdict(topics.spec), "n_words": n_words, "n_tags": n_tags})
+    if topics.picture_counts is not None:
+        out.counts("picture_counts", topics.picture_counts)
     out.array("alpha", topics.alpha)
     out.array("sizes", topics.sizes.astype(np.int64))
     out.counts("word_counts", topics.word_counts)
@@ -38,7 +43,9 @@ def pack_topics(out: Packer, topics: FittedTopics) -> None:
         out.array("variances", topics.gaussians.variances)
 
 
-def unpack_topics(source: Unpacker, vocabulary: Vocabulary | None) -> FittedTopics:
+def unpack_topics(
+    source: Unpacker, vocabulary: Vocabulary | None, n_picture_words: int = 0
+) -> FittedTopics:
     facts = source.json("facts")
     spec = TopicSpec(**facts["spec"])
     for name in ("n_words", "n_tags"):
@@ -60,6 +67,9 @@ def unpack_topics(source: Unpacker, vocabulary: Vocabulary | None) -> FittedTopi
         source.counts("word_counts", spec.n_topics, facts["n_words"]),
         source.counts("tag_counts", spec.n_topics, facts["n_tags"]),
         gaussians,
+        source.counts("picture_counts", spec.n_topics, n_picture_words)
+        if n_picture_words
+        else None,
     )
 
 
@@ -102,6 +112,23 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
     if source.has("trend"):
         trend = PlaceTrend(source.array("trend", np.float32, WAVES**2, len(projection.mean)))
     return Vocabulary(layer, projection, centroids, context, context_weight, trend, sharpness)
+
+
+def pack_blender(out: Packer, blender: Blender) -> None:
+    out.json("facts", {name: getattr(blender, name) for name in BLENDER_FACTS})
+    if blender.pictures:
+        pack_vocabulary(out.part("pictures"), blender.pictures)
+
+
+def unpack_blender(source: Unpacker, vocabulary: Vocabulary, n_layers: int) -> Blender:
+    facts, pictures = source.json("facts"), None
+    for name, high in BLENDER_FACTS.items():
+        check_positive(name, facts[name], or_zero=True, high=high)
+    if source.has("pictures"):
+        pictures = unpack_vocabulary(source.part("pictures"), n_layers)
+        fits = len(pictures.projection.mean) == len(vocabulary.projection.mean)
+        source.require("pictures", fits and not pictures.context, "does not fit the vocabulary")
+    return Blender(vocabulary, pictures=pictures, **{name: facts[name] for name in BLENDER_FACTS})
 
 
 def pack_scenes(out: Packer, scenes: Scenes) -> None:

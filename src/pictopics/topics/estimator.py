@@ -21,7 +21,7 @@ from pictopics.base.errors import PictopicsError
 from pictopics.base.execution.local import Threads
 from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Progress
-from pictopics.base.settings import DEFAULTS
+from pictopics.base.settings import ALPHA, DEFAULTS
 from pictopics.topics.fold_in import predict_all
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.sampling import fit_topics
@@ -88,7 +88,7 @@ class TopicEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     n_topics: int = 10
     _: KW_ONLY
-    alpha: float = DEFAULTS["alpha"]
+    alpha: float = ALPHA
     beta: float = DEFAULTS["beta"]
     n_sweeps: int = DEFAULTS["n_sweeps"]
     learn_priors: bool = DEFAULTS["learn_priors"]

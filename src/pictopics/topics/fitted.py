@@ -10,6 +10,7 @@ from scipy.special import softmax
 
 from pictopics.base.arrays import Array
 from pictopics.topics.gaussian import Gaussians
+from pictopics.topics.soft_counts import SoftCounts, expected_counts
 from pictopics.topics.spec import TopicSpec
 
 
@@ -17,7 +18,8 @@ from pictopics.topics.spec import TopicSpec
 class BlendedWords:
     """A document whose region i is the word `words[i, j]` with probability `weights[i, j]`.
 
-    With `topic_weights`, (T,), the document has its own alpha, in proportion to them.
+    Only models of format 2 read images so. With `topic_weights`, (T,), the document has its own
+    alpha, in proportion to them.
     """
 
     words: Array
@@ -28,7 +30,7 @@ class BlendedWords:
         return len(self.words)
 
 
-Regions: TypeAlias = Array | BlendedWords
+Regions: TypeAlias = Array | SoftCounts | BlendedWords
 
 
 @dataclass(frozen=True)
@@ -37,8 +39,9 @@ class FittedTopics:
 
     `sizes` counts each topic's regions, or under GM-Mixture its documents. `word_counts` is
     (T, V) and `tag_counts` is (T, W). With `gaussians`, a document is a regions x features
-    array; otherwise it is an array of word ids, or `BlendedWords`. Predictions never use a
-    document's own tags.
+    array; otherwise it is an array of word ids, `SoftCounts` or `BlendedWords`. Predictions never
+    use a document's own tags. `picture_counts` are for the words of whole pictures, which follow
+    the V words of regions in soft counts.
     """
 
     spec: TopicSpec
@@ -47,6 +50,7 @@ class FittedTopics:
     word_counts: sparse.csr_array
     tag_counts: sparse.csr_array
     gaussians: Gaussians | None = None
+    picture_counts: sparse.csr_array | None = None
 
     @cached_property
     def topic_word(self) -> Array:
@@ -58,10 +62,27 @@ class FittedTopics:
         """Psi, (T, W)."""
         return _smoothed(self.tag_counts, self.spec.eta, order="C")
 
+    @cached_property
+    def _soft_phi(self) -> Array:
+        """Phi over the words of regions and of pictures, (W, T)."""
+        parts = [each for each in (self.word_counts, self.picture_counts) if each is not None]
+        table = _smoothed(sparse.hstack(parts, format="csr"), self.spec.beta, order="F")
+        return table.T.astype(np.float32).clip(min=1e-20)
+
+    def soft_shares(self, counts: Array) -> Array:
+        """Theta for many rows of soft counts. The rounding of each depends on the others."""
+        expected = expected_counts(counts, self._soft_phi, self.alpha)
+        return expected / expected.sum(axis=1, keepdims=True)
+
     def region_topics(self, document: Regions) -> Array:
         """Each region's distribution over topics, (regions, T)."""
         from pictopics.topics.kernels.fold_in import fold_in  # To open a model needs no Numba.
 
+        if isinstance(document, SoftCounts):
+            joint = self._soft_phi[: document.blends.shape[1]]
+            joint = joint * (self._expected_counts(document) + self.alpha).astype(np.float32)
+            chances = (document.blends @ (joint / joint.sum(axis=1, keepdims=True))).astype(float)
+            return chances / chances.sum(axis=1, keepdims=True)
         if isinstance(document, BlendedWords):
             likelihood = self.topic_word.T[document.words]
             # Dividing by each word's overall probability stops common words from ruling a blend.
@@ -100,7 +121,7 @@ class FittedTopics:
         return self.reordered(order), np.argsort(order)
 
     def _theta(self, document: Regions) -> Array:
-        if self.spec.kind == "gm-mixture" and not isinstance(document, BlendedWords):
+        if self.spec.kind == "gm-mixture" and isinstance(document, np.ndarray):
             return self._component(document)
         weights = self._expected_counts(document)
         if self.spec.prior_in_shares or not len(document):
@@ -120,7 +141,7 @@ class FittedTopics:
 
     def reordered(self, order: Array) -> Self:
         """The same model with topic `order[k]` renumbered to k."""
-        old = self.gaussians
+        old, pictures = self.gaussians, self.picture_counts
         return replace(
             self,
             alpha=self.alpha[order],
@@ -128,10 +149,14 @@ class FittedTopics:
             word_counts=self.word_counts[order],
             tag_counts=self.tag_counts[order],
             gaussians=old and Gaussians(old.means[order], old.variances[order]),
+            picture_counts=None if pictures is None else pictures[order],
         )
 
     def _expected_counts(self, document: Regions) -> Array:
-        if not isinstance(document, BlendedWords) and document.ndim == 1:
+        if isinstance(document, SoftCounts):
+            held = np.flatnonzero(document.counts)
+            return expected_counts(document.counts[held], self._soft_phi[held], self.alpha)
+        if isinstance(document, np.ndarray) and document.ndim == 1:
             document = np.sort(document)
         return self.region_topics(document).sum(axis=0)
 

@@ -1,6 +1,9 @@
 """Starting a chain and running it."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import count
+from operator import add
 from typing import TypeAlias
 
 import numpy as np
@@ -18,11 +21,13 @@ from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.gaussian_regions import GaussianRegions
 from pictopics.topics.seeding import Seeds, match_start
 from pictopics.topics.spec import TopicSpec
+from pictopics.topics.spectral import MAX_CELLS, spectral_start
 from pictopics.topics.tokens import Assigned, Tokens
-from pictopics.topics.training_data import TrainingData
+from pictopics.topics.training_data import TrainingData, sample_rows
 
 SWEEPS_BETWEEN_CHECKS = 10
 TRACE_POINTS = 50
+MAX_PRIOR = 10**9
 
 
 # Each word's topic, (V,), or each word's probability of each topic, (V, T).
@@ -50,18 +55,56 @@ def fit_topics(
 ) -> TopicFit:
     """Start a chain and run it. Every fit and refit goes through here.
 
-    Each token starts as `word_topics` says for its word, or else at random. `advance` is called
-    after each sweep. The result does not depend on the number of `threads`.
+    Each token starts as `word_topics` says for its word, or else as `spec.spectral` says. `advance`
+    is called after each sweep. The result does not depend on the number of `threads`.
     """
-    start = None if word_topics is None else starting_topics(word_topics, data.words.words, rng)
-    chain = start_chain(spec, data.regions, data.tags, rng, start, data.seeds)
-    likelihoods = run_chain(chain, advance, trace=trace, threads=threads)
-    topics = chain.freeze()
-    if data.points is not None and data.words.n_words:
+    if word_topics is None and spec.spectral:
+        word_topics = spectral_start(_dense_sample(data, rng), spec.n_topics, rng)
+    start = None if word_topics is None else starting_topics(word_topics, data.tokens.words, rng)
+    tags, seeds, weight = data.tags, data.seeds, data.tag_weight
+    if tags and weight > 1:
+        tags, spec = Corpus.from_counts(weight * tags.to_counts()), _scaled(spec, 1, weight)
+        seeds = seeds and replace(seeds, strength=weight * seeds.strength)
+    chain = start_chain(spec, data.regions, tags, rng, start, seeds)
+    sampled = np.linspace(spec.n_sweeps, (spec.n_sweeps + 1) // 2, spec.n_samples).astype(int)
+    sweeps, samples = count(1), []
+
+    def after_sweep() -> None:
+        if next(sweeps) in sampled:
+            samples.append(chain.freeze())
+        advance()
+
+    likelihoods = run_chain(chain, after_sweep, trace=trace, threads=threads)
+    topics, n_words = _summed(samples), data.words.n_words
+    if data.points is not None and n_words:
         # Gaussian topics are shown and measured through the words of their segments.
         words = Tokens(data.words, chain.regions.topics, spec.n_topics, spec.beta)
         topics = replace(topics, word_counts=words.by_topic())
+    if data.tokens.n_words > n_words:
+        both = topics.word_counts
+        topics = replace(topics, word_counts=both[:, :n_words], picture_counts=both[:, n_words:])
     return TopicFit(topics, likelihoods, chain.by_document())
+
+
+def _dense_sample(data: TrainingData, rng: np.random.Generator) -> Array:
+    if data.soft and len(data.soft.counts):
+        return data.soft.counts
+    tokens = data.tokens
+    rows = sample_rows(len(tokens), max(MAX_CELLS // tokens.n_words, 1), rng)
+    return tokens.select(rows).to_counts().toarray()
+
+
+def _summed(samples: list[FittedTopics]) -> FittedTopics:
+    """The priors grow with the counts, so that phi and psi are those of the mean counts."""
+    last, n = samples[-1], len(samples)
+    names = ("sizes", "word_counts", "tag_counts")
+    sums = {name: reduce(add, (getattr(each, name) for each in samples)) for name in names}
+    return replace(last, spec=_scaled(last.spec, n, n), **sums)
+
+
+def _scaled(spec: TopicSpec, for_words: int, for_tags: int) -> TopicSpec:
+    beta, eta = (min(each, MAX_PRIOR) for each in (for_words * spec.beta, for_tags * spec.eta))
+    return replace(spec, beta=beta, eta=eta)
 
 
 def starting_topics(word_topics: WordTopics, words: Array, rng: np.random.Generator) -> Array:

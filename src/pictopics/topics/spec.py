@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pictopics.base.checks import check_whole
 from pictopics.base.limits import MAX_TOPICS
-from pictopics.base.settings import DEFAULTS, check_settings
+from pictopics.base.settings import ALPHA, DEFAULTS, check_settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,6 +18,9 @@ class TopicSpec:
     has a given start, a topic's prior on a word rises by `tie` times the word's starting count in
     that topic. The `sampler` "blocks" is near-exact, and can use threads.
 
+    A `spectral` chain that is given no start finds one from the documents. The fitted counts are
+    sums over `n_samples` sweeps from the second half of the chain, which averages out its noise.
+
     With `alpha_by_size`, `alpha` is the mean prior, and each topic's is in proportion to its
     starting size. Without `prior_in_shares`, a document's shares are the mean of its regions'
     distributions, so that a large alpha does not give every document a part of every topic.
@@ -25,7 +28,7 @@ class TopicSpec:
 
     kind: str = "lda"
     n_topics: int
-    alpha: float = DEFAULTS["alpha"]
+    alpha: float = ALPHA
     beta: float = DEFAULTS["beta"]
     eta: float = DEFAULTS["eta"]
     smoothing: float = DEFAULTS["smoothing"]
@@ -33,6 +36,8 @@ class TopicSpec:
     n_sweeps: int = DEFAULTS["n_sweeps"]
     learn_priors: bool = DEFAULTS["learn_priors"]
     sampler: str = "exact"
+    spectral: bool = False
+    n_samples: int = 1
     alpha_by_size: bool = False
     prior_in_shares: bool = True
 

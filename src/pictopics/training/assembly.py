@@ -12,7 +12,6 @@ from pictopics.core.term_matcher import TermMatcher
 from pictopics.descriptions.metadata import Metadata
 from pictopics.descriptions.tags import Tags
 from pictopics.features.observations import Observations
-from pictopics.topics.sampling import WordTopics
 from pictopics.topics.seeding import Seeds
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.main_model import fit_main_model
@@ -47,8 +46,8 @@ def seeds_of(groups: Mapping[str, list[int]]) -> Seeds | None:
 
 def assemble(
     images: Observations,
+    all_data: TrainingData,
     data: TrainingData,
-    start: WordTopics | None,
     recipe: Recipe,
     metadata: Metadata,
     tags: Tags | None,
@@ -56,17 +55,15 @@ def assemble(
     vision: Vision | None = None,
     matcher: TermMatcher | None = None,
 ) -> ModelState:
-    """Fit the main model and, where there are tags, the tagger."""
-    fit = fit_main_model(recipe, data, start, images, vision)
-    if vision and vision.scenes:
-        vision = replace(vision, scenes=vision.scenes.reordered(fit.order))
+    """Fit the main model to `data`, a sample of `all_data`, and the tagger if there are tags."""
+    fit = fit_main_model(recipe, all_data, data, images, vision)
     numbers = np.argsort(fit.order)
     state = ModelState(
         recipe,
         fit.topics,
         fit.trace,
         images.ids,
-        data.words,
+        all_data.words,
         fit.image_topics,
         metadata,
         vision,

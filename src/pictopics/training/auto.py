@@ -5,23 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.base.corpus import Corpus
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.recipe import Recipe
 from pictopics.topics import metrics
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.refits import Refitter, agreement, completion_perplexity
-from pictopics.training.start import Start
 
 FACTORS = (0.25, 0.35, 0.5, 0.7, 1.0, 1.4, 2.0, 2.8)
-SWEEPS = 100
+SWEEPS, SWEEPS_FROM_SPECTRAL = 100, 40
 MAX_DOCUMENTS_USED = 20_000
 # Scores this close are a tie, which goes to the count with the better held-out perplexity.
 TIE_MARGIN = 0.02
 
 
 def pick_topics(
-    words: Corpus, start: Start | None, usual: int, fewest: int, recipe: Recipe, runtime: Runtime
+    data: TrainingData, usual: int, recipe: Recipe, runtime: Runtime
 ) -> tuple[int, list[dict[str, Any]]]:
     """The best number of topics near `usual`, and the measures of every number tried.
 
@@ -29,17 +27,18 @@ def pick_topics(
     diversity and stability. Too few topics mix themes and have a low NPMI; too many have a low
     diversity and stability.
     """
-    n_words = words.n_words
+    n_words, fewest = data.words.n_words, len(data.seeds.groups) if data.seeds else 0
     counts = sorted({max(min(max(round(usual * f), 2), n_words), fewest) for f in FACTORS})
-    rows = np.sort(
-        recipe.rng(6).permutation(len(words))[: min(MAX_DOCUMENTS_USED, recipe.sample_size)]
-    )
-    training, held_out = Refitter(TrainingData(words.select(rows)), start).split()
+    untagged = replace(data, tags=None, seeds=None).sample(MAX_DOCUMENTS_USED, recipe.rng(6))
+    training, held_out = Refitter(untagged).split()
     documents = training.data.words.to_counts()
 
     def measure(n_topics: int) -> dict[str, Any]:
         spec = replace(recipe.topic_spec(n_topics), kind="lda", n_sweeps=SWEEPS)
-        fits = [training.fit(spec, (recipe.random_state + run) % 2**32) for run in range(2)]
+        if spec.spectral:
+            spec = replace(spec, n_sweeps=SWEEPS_FROM_SPECTRAL)
+        seeds = ((recipe.random_state + run) % 2**32 for run in range(2))
+        fits = [training.fit_again(spec, seed) for seed in seeds]
         weights = [fit.word_counts.toarray() for fit in fits]
         tops = [metrics.top_indices(each, metrics.TOP_WORDS) for each in weights]
         npmi = np.mean([metrics.Cooccurrence(documents, top).npmi(top) for top in tops])

@@ -51,19 +51,17 @@ def fit_counts(
     n_topics = recipe.n_topics
     if not isinstance(n_topics, int):
         n_topics = max(min(choose_topics(len(documents)), n_words), len(seeds))
-    findings = {}
+    all_data = TrainingData(documents.corpus, tags and tags.corpus, seeds=seeds_of(seeds))
+    data, findings = all_data.sample(recipe.sample_size, recipe.rng(10)), {}
     if recipe.n_topics == "auto":
-        n_topics, findings["topic_counts"] = pick_topics(
-            documents.corpus, None, n_topics, len(seeds), recipe, runtime
-        )
+        n_topics, findings["topic_counts"] = pick_topics(data, n_topics, recipe, runtime)
     recipe = replace(recipe, n_topics=n_topics, n_words=None, n_chains=0)
     sizes = f"{count_of(len(documents), 'document')} of {count_of(n_words, 'word')}"
     topics = count_of(n_topics, "topic")
     runtime.progress.notice(f"Fitting {recipe.model} with {topics} on {sizes}.")
-    data = TrainingData(documents.corpus, tags.corpus if tags else None, seeds=seeds_of(seeds))
     metadata = Metadata(pd.DataFrame(index=range(len(documents))))
     with threadpool_limits(1):
-        state = assemble(documents, data, None, recipe, metadata, tags, list(seeds))
+        state = assemble(documents, all_data, data, recipe, metadata, tags, list(seeds))
     findings |= state.findings
     return with_rows(replace(state, findings=findings, columns=columns), np.argsort(order))
 

@@ -13,7 +13,6 @@ from pictopics.core.picture_index import PictureIndex
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.term_matcher import TermMatcher
-from pictopics.core.vocabulary import PlaceTrend
 from pictopics.descriptions.dates import date_notices
 from pictopics.descriptions.describe import DescriptionOptions, describe, with_exif_dates
 from pictopics.descriptions.file_facts import FileFacts
@@ -24,18 +23,16 @@ from pictopics.encoders.devices import choose_device
 from pictopics.features.extraction import extract
 from pictopics.features.feature_set import FeatureSet
 from pictopics.sources.items import Collection
-from pictopics.topics.sampling import WordTopics
-from pictopics.topics.training_data import TrainingData
+from pictopics.topics.training_data import TrainingData, sample_rows
 from pictopics.training.assembly import assemble, choose_model, seeds_of
 from pictopics.training.auto import pick_topics
+from pictopics.training.motifs import SHARPNESS as MOTIF_SHARPNESS
 from pictopics.training.motifs import with_motifs
 from pictopics.training.recurrence import estimate_recurrence
-from pictopics.training.refits import Refitter
 from pictopics.training.row_order import fitting_order, with_rows
-from pictopics.training.scenes import SceneStart, place_images
 from pictopics.training.segment_sample import sample_segments
 from pictopics.training.sizes import choose_sizes
-from pictopics.training.start import choose_start
+from pictopics.training.soft_documents import WHITENING, learn_blender, with_soft_counts
 from pictopics.training.words import Grouping, VocabularySpec, assign_words, learn_vocabulary
 
 FIRST_LOOK = 1000
@@ -138,31 +135,21 @@ def _fit(prepared: Prepared) -> ModelState:
     n_classes = 0 if labels is None else labels[labels != ""].nunique()
     n_segments, n_seeded = int(features.n_segments.sum()), len(prepared.seeds)
     n_topics, n_words = choose_sizes(recipe, len(features), n_segments, n_classes, n_seeded)
-    vision, data = make_documents(prepared, n_words)
+    vision, all_data, data = make_documents(prepared, n_words)
     if data.words.n_words < n_words:
         notice(f"The segments are varied enough for only {count_of(data.words.n_words, 'word')}.")
-    start = choose_start(recipe, vision, data.words)
     findings = {}
     if recipe.n_topics == "auto":
-        n_topics, findings["topic_counts"] = pick_topics(
-            data.words, start, n_topics, n_seeded, recipe, features.runtime
-        )
+        n_topics, findings["topic_counts"] = pick_topics(data, n_topics, recipe, features.runtime)
     n_topics = max(min(n_topics, data.words.n_words), n_seeded)
     sizes = f"{count_of(n_topics, 'topic')} and {count_of(data.words.n_words, 'visual word')}"
     and_tags = f", and {count_of(len(tags.names), 'tag')}" if tags else ""
     notice(f"Fitting {recipe.model} with {sizes}{and_tags}.")
     recipe = replace(recipe, n_topics=n_topics, n_words=max(data.words.n_words, n_topics))
-    groups: WordTopics | None = None
-    if vision.scenes and isinstance(start, SceneStart):
-        centroids = start.centroids(n_topics, recipe.random_state)
-        vision = replace(vision, scenes=replace(vision.scenes, centroids=centroids))
-        groups = start.word_topics(centroids)
-    elif start:
-        groups = start.groups(data.words, n_topics, recipe.random_state)
     state = assemble(
         features,
+        all_data,
         data,
-        groups,
         recipe,
         prepared.metadata,
         tags,
@@ -170,31 +157,39 @@ def _fit(prepared: Prepared) -> ModelState:
         vision,
         prepared.matcher,
     )
-    if recipe.start == "consensus" and data.points is None:
-        recurrence = estimate_recurrence(state, Refitter(data, start), features.runtime)
-        state = replace(state, recurrence=recurrence)
+    if recipe.start == "spectral":
+        state = replace(state, recurrence=estimate_recurrence(state, data, features.runtime))
     return with_motifs(replace(state, findings=findings | state.findings))
 
 
-def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData]:
-    """Learn the vocabulary, and turn every image into a document."""
+def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingData, TrainingData]:
+    """Learn the vocabulary. Return it with every image's words, and with the sample to fit."""
     features, recipe = prepared.features, prepared.recipe
     runtime, rng = features.runtime, recipe.rng(0)
-    layer, consensus = recipe.layer(features.spec), recipe.start == "consensus"
-    power = recipe.salience_power if recipe.detrend or consensus else None
+    layer = recipe.layer(features.spec)
+    by_salience = recipe.start == "spectral" and recipe.features != "sift"
+    power = recipe.salience_power if recipe.detrend or by_salience else None
     sample, grouping = sample_segments(features, layer, n_words, rng, power), None
     if recipe.detrend:
         sample = sample.detrended()
-    if consensus:
-        trend = sample.trend or PlaceTrend.fit(sample.vectors, sample.places).sideways()
-        sample, grouping = sample.by_salience(rng), Grouping(trend, recipe.salience_power)
+    elif by_salience:
+        sample = sample.detrended(only_sideways=True)
+    if by_salience and sample.trend:
+        sample, grouping = sample.by_salience(rng), Grouping(sample.trend, recipe.salience_power)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
         spec = VocabularySpec(n_words, recipe.n_dimensions, recipe.context_weight)
+        spec = replace(spec, whitening=WHITENING) if recipe.blends else spec
         vocabulary = learn_vocabulary(sample, spec, rng, runtime.executor, advance)
-    vocabulary = replace(vocabulary, sharpness=recipe.sharpness)
-    rule = recipe.document_rule(vocabulary)
-    vision, data = assign_words(features, vocabulary, rule, grouping)
-    if recipe.scene_priors:
-        vision = replace(vision, scenes=place_images(features, vocabulary.layer, recipe.rng(17)))
+    del sample
+    vision, data = assign_words(features, vocabulary, recipe.document_rule(vocabulary), grouping)
+    vision = replace(vision, motif_sharpness=MOTIF_SHARPNESS)
     tags = prepared.tags.corpus if prepared.tags else None
-    return vision, replace(data, tags=tags, seeds=seeds_of(prepared.seeds))
+    data = replace(data, tags=tags, seeds=seeds_of(prepared.seeds))
+    rows = sample_rows(len(features), recipe.sample_size, recipe.rng(10))
+    fitted = data if len(rows) == len(features) else data.select(rows)
+    if not recipe.blends:
+        return vision, data, fitted
+    blender = learn_blender(vision, recipe)
+    counts = features.select(rows).map("Blending words", lambda image: blender(image).counts)
+    fitted = with_soft_counts(fitted, counts, vision.whole[rows], blender.width, recipe.rng(19))
+    return replace(vision, blender=blender), data, fitted

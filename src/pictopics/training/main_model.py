@@ -15,7 +15,7 @@ from pictopics.features.observations import Observations
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
 from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.sampling import WordTopics, fit_topics
+from pictopics.topics.sampling import fit_topics
 from pictopics.topics.training_data import TrainingData
 
 
@@ -32,24 +32,22 @@ class MainFit:
 def fit_main_model(
     recipe: Recipe,
     all_data: TrainingData,
-    word_topics: WordTopics | None,
+    data: TrainingData,
     images: Observations,
     vision: Vision | None,
 ) -> MainFit:
-    """Sample, from `word_topics` or from a random start, and number the topics largest first."""
+    """Fit to `data`, a sample of `all_data`, and number the topics largest first."""
     runtime = images.runtime
     spec, rng = recipe.topic_spec(int(recipe.n_topics or 1)), recipe.rng(1)
-    data = all_data.sample(recipe.sample_size, recipe.rng(10))
-    if data is not all_data:
+    if len(data.words) < len(all_data.words):
         runtime.progress.notice(
             f"The topics are fitted on a random {len(data.words):,} of the "
             f"{len(all_data.words):,} images, and the rest are folded in; see `sample_size`."
         )
     threads = runtime.executor.count
     with threadpool_limits(1), runtime.progress.stage("Sampling topics", spec.n_sweeps) as advance:
-        fit = fit_topics(spec, data, rng, word_topics, advance, trace=True, threads=threads)
-    if vision and vision.vocabulary.sharpness:
-        # The documents hold only each segment's nearest word, so read the features again.
+        fit = fit_topics(spec, data, rng, None, advance, trace=True, threads=threads)
+    if vision and vision.blender:
         rows = images.map("Finding topics", vision.reader(fit.topics).image_topics)
         shares = np.fromiter(rows, (np.float64, (spec.n_topics,)))
     else:

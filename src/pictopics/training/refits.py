@@ -1,37 +1,61 @@
-"""Measures that fit the documents again: held-out perplexity, and stability across seeds."""
+"""Fitting the same documents again, for recurrence, intervals, stability and perplexity."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
+from threadpoolctl import threadpool_limits
 
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.corpus import Corpus
+from pictopics.base.execution.local import Inline
+from pictopics.base.execution.runtime import Runtime
 from pictopics.base.progress import Advance, no_advance
+from pictopics.core.state import ModelState
 from pictopics.topics.fitted import FittedTopics
-from pictopics.topics.sampling import fit_topics
+from pictopics.topics.fold_in import predict_all
+from pictopics.topics.gaussian import VectorCorpus
+from pictopics.topics.matching import IMAGE_FRACTION
+from pictopics.topics.sampling import WordTopics, fit_topics
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.training_data import TrainingData
-from pictopics.training.start import Start
+from pictopics.training.soft_documents import stored_counts, with_soft_counts
 
 HELD_OUT = 0.2
-# Merging all the words would give every seed the same start, and overstate the stability.
-START_FRACTION = 0.7
 
 
 @dataclass(frozen=True)
 class Refitter:
-    """Fits topics again on the same documents. Without `start`, chains start at random."""
+    """Fits topics again. Only a model of format 1 or 2 has a `start` of its own."""
 
     data: TrainingData
-    start: Start | None = None
+    start: Callable[[Corpus, int, int], WordTopics] | None = None
+
+    @classmethod
+    def of(cls, state: ModelState, rows: Array) -> "Refitter":
+        """For some `rows` of a saved model."""
+        data = TrainingData(state.corpus, state.tags.corpus if state.tags else None).select(rows)
+        if state.vision is None or state.vision.blender is None:
+            return cls(data)
+        counts, whole = chain.from_iterable(stored_counts(state, rows)), state.vision.whole[rows]
+        with threadpool_limits(1):
+            width, rng = state.vision.blender.width, state.recipe.rng(19)
+            return cls(with_soft_counts(data, counts, whole, width, rng))
 
     def fit(self, spec: TopicSpec, seed: int, advance: Advance = no_advance) -> FittedTopics:
-        words, rng = self.data.words, np.random.default_rng([seed, 7])
-        start = self.start
-        groups = start.groups(words, spec.n_topics, seed, START_FRACTION) if start else None
-        return fit_topics(spec, self.data, rng, groups, advance).topics
+        groups = self.start(self.data.words, spec.n_topics, seed) if self.start else None
+        return fit_topics(spec, self.data, np.random.default_rng([seed, 7]), groups, advance).topics
+
+    def fit_again(
+        self, spec: TopicSpec, seed: int, advance: Advance = no_advance, most: int | None = None
+    ) -> FittedTopics:
+        """A fit on its own sample of the documents, or of `most` of them."""
+        n = len(self.data.words)
+        size = max(1, round(IMAGE_FRACTION * min(n, most or n)))
+        data = self.data.sample(size, np.random.default_rng([seed, 18]))
+        return replace(self, data=data).fit(spec, seed, advance)
 
     def split(self) -> tuple["Refitter", Corpus]:
         """A refitter for most of the documents, and the documents that it leaves out."""
@@ -39,6 +63,25 @@ class Refitter:
         cut = int(np.ceil(HELD_OUT * len(order))) if len(order) > 1 else 0
         most = replace(self, data=self.data.select(np.sort(order[cut:])))
         return most, self.data.words.select(order[:cut])
+
+
+def refit_topics(
+    spec: TopicSpec,
+    refitter: Refitter,
+    seeds: Sequence[int],
+    runtime: Runtime,
+    most: int | None = None,
+    title: str = "Refitting",
+) -> list[FittedTopics]:
+    """A fit for each seed, on its own sample of the documents."""
+    with runtime.progress.stage(title, len(seeds) * spec.n_sweeps) as advance:
+        return runtime.executor.map_steps(
+            lambda seed, step: refitter.fit_again(spec, seed, step, most), seeds, advance
+        )
+
+
+def shares_of_words(topics: FittedTopics, documents: Corpus | VectorCorpus) -> Array:
+    return predict_all(topics.document_topics, documents, len(topics.alpha), Inline())
 
 
 def completion_perplexity(topics: FittedTopics, documents: Iterable[Array]) -> dict[str, float]:

@@ -48,7 +48,6 @@ def with_rows(state: ModelState, rows: Array) -> ModelState:
             digests=[vision.digests[row] for row in rows],
             whole=vision.whole[rows],
             misfit=vision.misfit[rows],
-            scenes=vision.scenes and replace(vision.scenes, points=vision.scenes.points[rows]),
         ),
         tags=tags and replace(tags, corpus=tags.corpus.select(rows)),
         tag_index=index and index.select(rows),

@@ -34,8 +34,9 @@ class SegmentSample:
     def subsample(self, size: int, rng: np.random.Generator) -> "SegmentSample":
         return self._select(rng.permutation(len(self.owners))[:size])
 
-    def detrended(self) -> "SegmentSample":
+    def detrended(self, *, only_sideways: bool = False) -> "SegmentSample":
         trend = PlaceTrend.fit(self.vectors, self.places)
+        trend = trend.sideways() if only_sideways else trend
         return replace(self, vectors=trend.remove(self.vectors, self.places), trend=trend)
 
     def by_salience(self, rng: np.random.Generator) -> "SegmentSample":

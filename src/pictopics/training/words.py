@@ -27,11 +27,12 @@ class VocabularySpec:
     n_dimensions: int
     context_weight: float = 0.0
     rounds: int = ROUNDS
+    whitening: float = 0.0
 
 
 @dataclass(frozen=True)
 class Grouping:
-    """A consensus start needs each word's salience, and its mean vector without the `trend`."""
+    """Motifs need each word's salience, and its mean vector without the `trend`."""
 
     trend: PlaceTrend
     salience_power: float
@@ -45,6 +46,7 @@ def learn_vocabulary(
     advance: Advance,
 ) -> Vocabulary:
     projection, weight = Projection.fit(sample.vectors, spec.n_dimensions), spec.context_weight
+    projection = projection.whitened(sample.vectors, spec.whitening)
     context = Projection.fit(sample.whole, spec.n_dimensions) if weight else None
     vocabulary = Vocabulary(sample.layer, projection, np.empty(0), context, weight, sample.trend)
     points = vocabulary.points(sample.vectors, sample.whole, sample.owners)

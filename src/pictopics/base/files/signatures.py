@@ -27,7 +27,7 @@ HEADER = re.compile(
       ,n_in_both,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?
     | topic,name,image,share | topic,other,other_topic,correlation
     | topic,name,name_source,share,n_images,exemplar,top_words,tags
-      (,motifs,recurrence,name_uncertain,context)?
+      (,motifs,recurrence,name_uncertain,context(,background)?)?
     | motif,name,name_source,share,n_images,topics""",
     re.VERBOSE,
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pictopics.base.own_encoders import OWN
-from pictopics.base.settings import DEFAULTS, SETTINGS, Settings
+from pictopics.base.settings import SETTINGS, Settings
 from pictopics.core.provenance import PLACEHOLDERS
 from pictopics.core.recipe import Recipe
 from pictopics.core.state import ModelState
@@ -74,6 +74,8 @@ def notes_on_command(view: TopicView, paths: Mapping[str, list[str]]) -> Iterato
             "--metadata and other options about tables and tags that you gave. If the result "
             "differs, run it with the release that made the model."
         )
+    elif state.word_start:
+        yield "Run it with the release that made the model, since later ones lack that start."
     else:
         yield "With the same files, versions and kind of device, it gives the same model."
     if state.n_added:
@@ -114,7 +116,6 @@ def _known_arguments(state: ModelState) -> dict[str, list[str]]:
 
 def _chosen_settings(state: ModelState) -> dict[str, Any]:
     """The fewest settings from which the defaults lead to the fit's recipe, and always its seed."""
-    usual_start = "context" if state.seed_names else DEFAULTS["start"]
     chosen: dict[str, Any] = {"random_state": state.recipe.random_state}
     for name in dict.fromkeys([*DECIDING, *SETTINGS]):
         if name in RECORDED or (name in ("n_chains", "naming") and not state.vision):
@@ -123,6 +124,6 @@ def _chosen_settings(state: ModelState) -> dict[str, Any]:
         if not state.vision:
             settings = replace(settings, start="random")
         value = getattr(state.recipe, name)
-        if value not in (None, getattr(Recipe.of(settings, usual_start), name)):
+        if value not in (None, getattr(Recipe.of(settings), name)):
             chosen[name] = value
-    return chosen
+    return chosen | ({"start": state.word_start} if state.word_start else {})

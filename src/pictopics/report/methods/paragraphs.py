@@ -9,6 +9,7 @@ from pictopics.analysis.intervals import LEVEL
 from pictopics.analysis.verdicts import convergence
 from pictopics.base.own_encoders import OWN
 from pictopics.base.plurals import count_of
+from pictopics.core.blending import TOKENS
 from pictopics.core.revisions import as_fitted
 from pictopics.core.small_groups import FEWEST_CLUSTERS, FEWEST_IMAGES
 from pictopics.core.state import ModelState, Vision
@@ -28,6 +29,7 @@ STARTS = {
     "consensus": "a consensus clustering (Strehl & Ghosh, 2002) of the words by look and context",
     "context": "a hierarchical clustering of the words by look and context",
     "words": "a k-means clustering of the words",
+    "spectral": "a varimax rotation of the principal axes of the counts (Rohe & Zeng, 2023)",
     "random": "a random assignment",
 }
 SEGMENTERS = {
@@ -36,6 +38,7 @@ SEGMENTERS = {
     "sam": "segments by Segment Anything (Kirillov et al., 2023)",
 }
 FAMILIES = {"dinov2": "Oquab et al., 2023", "siglip-": "Zhai et al., 2023"}
+FIRM_TIE = 5
 DEVICES = {"cpu": "a CPU", "cuda": "a CUDA GPU", "mps": "an Apple GPU"}
 
 
@@ -73,7 +76,7 @@ def of_shares(view: TopicView) -> str:
 def of_refits() -> str:
     return (
         "To allow for the error of the fit itself, the topics were refitted [N] times with the "
-        "same visual words, each time with a new seed, a new start and a random "
+        "same visual words, each time with a new seed and from a new start on a random "
         f"{IMAGE_FRACTION:.0%} of the images, and were matched one to one with the reported "
         "topics. The mean squared change of each estimate over the refits was added to its "
         "sampling variance. A finding is said to hold in a refit if the topic recurs there "
@@ -148,18 +151,30 @@ def _words(state: ModelState, vision: Vision) -> Iterator[str]:
     axes = state.recipe.n_dimensions and vocabulary.centroids.shape[1]
     reduced = f"reduced to {axes} principal components and " * bool(axes)
     tokens = count_of(state.corpus.lengths[: state.n_fitted].sum(), "token")
+    words = count_of(len(vocabulary), "visual word")
+    clustered = f"The features were {reduced}clustered by k-means into {words}"
+    if vision.blender is None:
+        yield f"{clustered}, giving {tokens} in all."
+        return
+    yield f"{clustered}, and each segment counted as a blend of its nearest words."
+    if pictures := vision.blender.pictures:
+        yield (
+            f"The features of whole images were likewise clustered into {len(pictures):,} more "
+            f"words, which made up {vision.blender.picture_weight:.0%} of an image's counts."
+        )
     yield (
-        f"The features were {reduced}clustered by k-means into "
-        f"{count_of(len(vocabulary), 'visual word')}, giving {tokens} in all."
+        f"The sampler saw {TOKENS} tokens drawn from each image's counts, or fewer for an image "
+        "with many look-alikes."
     )
 
 
 def _topics(state: ModelState) -> Iterator[str]:
     recipe, spec = state.recipe, state.topics.spec
-    priors = [f"{'mean ' * spec.alpha_by_size}alpha = {recipe.alpha:g}", f"beta = {recipe.beta:g}"]
+    alpha = recipe.topic_spec(state.n_topics).alpha
+    priors = [f"{'mean ' * spec.alpha_by_size}alpha = {alpha:.3g}", f"beta = {recipe.beta:g}"]
     priors += [f"eta = {recipe.eta:g}"] * bool(state.tags)
     priors += ["all as starting values, then learned"] * recipe.learn_priors
-    start = STARTS[recipe.start if state.vision else "random"]
+    start = STARTS[state.word_start or recipe.start if state.vision else "random"]
     if state.vision and state.vision.scenes:
         start = "a consensus clustering (Strehl & Ghosh, 2002) of the whole images into scenes"
     if recipe.tie and start != STARTS["random"]:
@@ -170,6 +185,13 @@ def _topics(state: ModelState) -> Iterator[str]:
         f"sampling (Griffiths & Steyvers, 2004) with seed {recipe.random_state}, starting from "
         f"{start}."
     )
+    if spec.alpha_by_size and recipe.tie >= FIRM_TIE:
+        yield "With so firm a prior, the topics are very nearly that clustering."
+    if spec.n_samples > 1:
+        yield (
+            "The topics are means over the second half of the chain, and each image's shares were "
+            "estimated from its counts with the topics held fixed."
+        )
     arguments = state.provenance.arguments
     if tried := state.findings.get("topic_counts"):
         yield (
@@ -183,8 +205,9 @@ def _topics(state: ModelState) -> Iterator[str]:
     if tags := state.tags:
         kind = "words from the captions" if tags.sentences else "tags"
         n_tagged = int(np.count_nonzero(tags.corpus.lengths[: state.n_fitted]))
+        weighted = ", weighted to about a quarter of an image's tokens" * (spec.n_samples > 1)
         tagged = count_of(n_tagged, "image" if state.vision else "document")
-        yield f"The model also used {len(tags.names):,} distinct {kind} of {tagged}."
+        yield f"The model also used {len(tags.names):,} distinct {kind} of {tagged}{weighted}."
     if state.seed_names:
         names = _listed([f"“{shown(name)}”" for name in state.seed_names.values()])
         yield f"Seed words anchored {count_of(len(state.seed_names), 'topic')}: {names}."

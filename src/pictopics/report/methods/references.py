@@ -21,6 +21,9 @@ WORKS = {
     "Proceedings of the Seventh IEEE International Conference on Computer Vision, 2, 1150-1157.",
     "Oquab et al., 2023": "Oquab, M., Darcet, T., Moutakanni, T., et al. (2023). DINOv2: Learning "
     "robust visual features without supervision. arXiv:2304.07193.",
+    "Rohe & Zeng, 2023": "Rohe, K., & Zeng, M. (2023). Vintage factor analysis with Varimax "
+    "performs statistical inference. Journal of the Royal Statistical Society, Series B, 85(4), "
+    "1037-1060.",
     "Strehl & Ghosh, 2002": "Strehl, A., & Ghosh, J. (2002). Cluster ensembles: A knowledge reuse "
     "framework for combining multiple partitions. Journal of Machine Learning Research, 3, "
     "583-617.",

@@ -7,9 +7,9 @@ const KEYS = [
 ];
 
 const VERDICTS = {
-  converged: ["The fit converged.", ""],
-  rising: ["The fit has not converged.", " Fit it again with more --sweeps."],
-  unknown: ["Convergence is unknown.", " Fit it again with the default --sweeps."],
+  converged: ["The sampler settled.", " That does not show that another fit would find the same topics; their recurrence does."],
+  rising: ["The sampler has not settled.", " Fit it again with more --sweeps."],
+  unknown: ["It is not known if the sampler settled.", " Fit it again with the default --sweeps."],
 };
 
 // The same verdicts open the Quality view and the About view.

@@ -22,6 +22,12 @@ function link(path, query = {}) {
   return `#/${path}${search && "?" + search}`;
 }
 
+// A theme is judged from whole pictures, so the views of topics start without the highlight, and all others with it.
+// The user's choice is carried as `plain`: 1 for off, and 0 for on.
+const showsThemes = () => /^(map|topic\/.*)?$/.test(address.path);
+const isPlain = () => address.query.plain === "1";
+const isHighlighting = () => !isPlain() && (address.query.plain === "0" || !showsThemes());
+
 const here = (changes) => link(address.path, { ...address.query, ...changes });
 const filter = () => picked(address.query, (key, value) => key.startsWith(WHERE) && value);
 const isFiltered = () => Object.keys(filter()).length > 0;

@@ -5,7 +5,7 @@ const MOTIFS_ON_CARD = 4;
 function cardHeading(subject, figure) {
   const isGenerated = subject.source === "generated";
   return [
-    el(".heading", {}, el("h3", {}, styledTitle(subject), " ", weakBadge(subject)), el("b", {}, figure)),
+    el(".heading", {}, el("h3", {}, styledTitle(subject), " ", backgroundBadge(subject), " ", weakBadge(subject)), el("b", {}, figure)),
     contextOf(subject),
     el(".context", {}, countOf(cardOf(subject).nImages, "image"), filtered && ` · ${percent(subject.share)} without the filter`,
       (isGenerated || subject.renamedHere) && [" · ", sourceBadge(subject).textContent]),
@@ -58,7 +58,7 @@ function partCards(level, parts) {
 
 // An image opens with the highlight that its tile had. `list` says where it stands in a search, for Previous and Next.
 function imageHref(image, subject, list) {
-  const of = address.query.plain || !subject ? "nothing" : subject.level?.key ?? "match";
+  const of = isPlain() || !subject ? "nothing" : subject.level?.key ?? "match";
   return link(`image/${image.row}`, { of, lit: subject && !subject.level ? String(subject.litWords) : null, ...list });
 }
 

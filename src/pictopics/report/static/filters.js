@@ -29,8 +29,8 @@ async function filterBar() {
   };
 
   const valueMenus = await Promise.all(columns.map(valueMenu));
-  const highlight = el("input", { type: "checkbox", checked: !address.query.plain, "data-key": "h",
-    onchange: () => stay(here({ plain: highlight.checked ? null : 1 }), true) });
+  const highlight = el("input", { type: "checkbox", checked: isHighlighting(), "data-key": "h",
+    onchange: () => stay(here({ plain: highlight.checked === showsThemes() ? Number(!highlight.checked) : null }), true) });
   return el(filtered ? ".controls.filters.active" : ".controls.filters", {},
     columns.map((_, i) => el(".pair", {}, columnMenu(i), valueMenus[i])),
     unused.length > 0 && Object.keys(filter()).length === columns.length && columnMenu(columns.length),

@@ -7,7 +7,7 @@ async function imageView(row, query) {
   if (loaded.lacksSegments && image.hasOriginal) busyWith(whileShown(loadPicture(image.row, true)).then(() => hasDraft() || show(), tellProblem));
   const lit = /^\d+(,\d+)*$/.test(query.lit ?? "") && matchOf(query.lit.split(",").map(Number));
   const choices = ["nothing", "topics", ...(motifs.length ? ["motifs"] : []), ...(lit ? ["match"] : [])];
-  const of = choices.includes(query.of) ? query.of : query.plain ? "nothing" : "topics";
+  const of = choices.includes(query.of) ? query.of : isPlain() ? "nothing" : "topics";
   const { stage, passages } = picture ? documentOf(image, loaded, of, lit) : {};
   const passes = !filtered || (await source.images([image.row], filter())).length > 0;
   return [

@@ -52,6 +52,9 @@ const contextOf = (subject) => subject.context?.length > 0
 const hrefOf = (subject) => link(`${subject.level.noun}/${subject.number}`);
 const linkTo = (subject) => el("a", { href: hrefOf(subject) }, styledTitle(subject));
 
+const backgroundBadge = (subject) => subject.background
+  && el("span.badge.background", { title: "Mostly lettering, margins or blank paper" }, "background");
+
 function sourceBadge(subject) {
   const text = { generated: "generated name", tags: "from tags", labels: "from labels", seed: "seeded" };
   const label = subject.renamedHere ? "renamed here" : subject.uncertain ? "uncertain name" : text[subject.source];

@@ -9,9 +9,9 @@ const ORDERS = new Map([
   ["weak", ["recurrence, lowest first", (a, b) => (a.recurrence ?? 2) - (b.recurrence ?? 2), () => hasRecurrence()]],
 ]);
 
-// A level's subjects, largest first. Under a filter, only those that some passing image holds.
+// A level's subjects, largest first and with backgrounds last. Under a filter, only those that some passing image holds.
 const largestFirst = (level) => level.all.filter((each) => !filtered || cardOf(each).nImages > 0)
-  .sort((a, b) => cardOf(b).share - cardOf(a).share);
+  .sort((a, b) => Boolean(a.background) - Boolean(b.background) || cardOf(b).share - cardOf(a).share);
 
 const levelHeading = (level, some) => el("h1", {}, `${countOf(some.length, level.noun)} in ${countOf(nPassing(), "image")}`);
 
@@ -36,7 +36,7 @@ function topicSelection() {
 }
 
 async function overview(_, query) {
-  const ranked = largestFirst(TOPICS), largest = ranked[0] && cardOf(ranked[0]).share;
+  const ranked = largestFirst(TOPICS), largest = Math.max(...ranked.map((topic) => cardOf(topic).share));
   const orders = new Map([...ORDERS].filter(([, [, , applies]]) => !applies || applies()));
   const example = ranked[0] && cardOf(ranked[0]).members[0], chosen = source.live && topicSelection();
   ranked.sort(orders.get(query.sort)?.[1] ?? (() => 0));
@@ -45,6 +45,7 @@ async function overview(_, query) {
     el(".top", {}, levelHeading(TOPICS, ranked), el(".controls", {},
       menu("Sort by", [...orders].map(([key, [text]]) => [key, text]), query.sort, (sort) => here({ sort })))),
     soft("A topic is a theme that images share, and an image holds several. ",
+      data.nPictures > 0 && !data.wholePictures && ["Press ", el("kbd", {}, "H"), " to see where each lies. "],
       source.live && "Open one to rename or split it, or tick some to merge or hide them. ",
       data.nPictures > 0 && example != null && [el("a", { href: link(`image/${example}`) }, "See one image read segment by segment."), " "],
       hasRecurrence() && [recurrenceSummary(), whatIsRecurrence()]),

@@ -76,13 +76,14 @@ function drawBox(canvas, [left, top, right, bottom]) {
 function framedImage(row, subject, side = 320) {
   const well = el(".well");
   if (row == null) return well;
-  const isLit = subject && !address.query.plain && !(data.wholePictures && subject.level === TOPICS); // A scene lies in no one part.
+  // A scene lies in no one part. A motif would be lost in its picture, so it is lit even among themes.
+  const isLit = subject?.level === TOPICS ? isHighlighting() && !data.wholePictures : subject && !isPlain();
   return paintSoon(well, row, (loaded) => {
     const { id, picture, bitmap, maps } = loaded;
     if (!picture) return refill(well, el("span", {}, id));
     const canvas = canvasFor(loaded, side), segments = isLit ? segmentsOf(subject, picture) : [];
     paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments, subject));
-    if (subject?.box && !address.query.plain) drawBox(canvas, subject.box);
+    if (subject?.box && !isPlain()) drawBox(canvas, subject.box);
     well.title = id;
     return refill(well, canvas);
   }, () => well.replaceChildren());

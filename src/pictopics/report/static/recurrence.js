@@ -33,7 +33,7 @@ function recurrenceSection() {
   }
   return section("Recurrence", null,
     el("p", {}, el("b", {}, recurrenceSummary())),
-    soft("The topics were fitted several more times, with other seeds and samples of the images, and the same visual words. ",
+    soft("The topics were fitted several more times, on other samples of the images and with the same visual words. ",
       "A topic's recurrence is the mean correlation between its shares of the images and those of its match in each refit. ",
       `At 1 it comes back exactly; below ${constants.recurs} it is weak. A topic that comes back can still be dull or mixed, so look at its random members too.`),
     weakTopics.length > 0 && el(".cards.small", {}, weakTopics.sort((a, b) => a.recurrence - b.recurrence).map(

@@ -4,7 +4,7 @@ function pageHeading(subject, ...facts) {
   const { share, nImages } = cardOf(subject), { all, noun } = subject.level;
   const step = (by) => hrefOf(all.at((subject.column + by) % all.length));
   return [
-    el(".top", {}, el("h1", {}, styledTitle(subject), " ", sourceBadge(subject), " ", weakBadge(subject)), stepLinks(step(-1), step(1))),
+    el(".top", {}, el("h1", {}, styledTitle(subject), " ", sourceBadge(subject), " ", backgroundBadge(subject), " ", weakBadge(subject)), stepLinks(step(-1), step(1))),
     contextOf(subject),
     soft(`This ${noun} is ${percent(share)} of ${collectionName()}. `,
       `Its share is ${percent(constants.heldShare, 0)} or more in ${countOf(nImages, "image")}. `, facts),

@@ -1,0 +1,80 @@
+"""Making the soft documents that the main model is fitted to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.execution.local import Inline
+from pictopics.core.blending import TOKENS, Blender
+from pictopics.core.kmeans import kmeans
+from pictopics.core.recipe import Recipe
+from pictopics.core.salience import LIKENESS_DECAY
+from pictopics.core.state import ModelState, Vision
+from pictopics.core.vocabulary import Projection, Vocabulary
+from pictopics.topics.soft_counts import SoftCorpus
+from pictopics.topics.spectral import MAX_CELLS
+from pictopics.topics.training_data import TrainingData
+
+SHARPNESS, USUAL_DIMENSIONS = 3.6, 32
+PICTURE_DIMENSIONS, SEGMENT_WORDS_PER_PICTURE_WORD = 24, 8
+WHITENING = 0.3
+MAX_PICTURES, MAX_COMPARED, IMAGES_AT_ONCE = 20_000, 2_000, 512
+# An image with more look-alikes than this quantile of images has fewer tokens, by this power of
+# their ratio, down to this part.
+USUAL_QUANTILE, NOVELTY_POWER, LEAST_NOVELTY = 0.4, 1.5, 0.05
+# An image's tags are repeated to about this many, or its many tokens would drown them.
+TAG_TOKENS = TOKENS // 4
+
+
+def learn_blender(vision: Vision, recipe: Recipe) -> Blender:
+    """Add the words of whole pictures, which are clusters of their class tokens."""
+    vocabulary = vision.vocabulary
+    # With fewer dimensions, the same number of words lie closer together.
+    sharpness = SHARPNESS * max(1, USUAL_DIMENSIONS / vocabulary.centroids.shape[1])
+    blender = Blender(vocabulary, sharpness, recipe.salience_power)
+    if not recipe.picture_weight:
+        return blender
+    rng = recipe.rng(17)
+    whole = vision.whole[np.sort(rng.permutation(len(vision.whole))[:MAX_PICTURES])]
+    most = max(1, len(whole) // 2)
+    projection = Projection.fit(whole, min(PICTURE_DIMENSIONS, most)).whitened(whole, WHITENING)
+    n_words = min(max(len(vocabulary) // SEGMENT_WORDS_PER_PICTURE_WORD, 12), most)
+    centroids, _ = kmeans(projection(whole), n_words, rng, Inline())
+    pictures = Vocabulary(vocabulary.layer, projection, centroids)
+    return replace(blender, pictures=pictures, picture_weight=recipe.picture_weight)
+
+
+def with_soft_counts(
+    data: TrainingData, counts: Iterable[Array], whole: Array, width: int, rng: np.random.Generator
+) -> TrainingData:
+    """`data` with tokens from each image's `counts`. `whole` has the images' class tokens."""
+    weights, kept = novelty(whole, rng), rng.permutation(len(whole)) < max(MAX_CELLS // width, 1)
+    documents = (weight * each for weight, each in zip(weights, counts, strict=True))
+    lengths = data.tags.lengths[data.tags.lengths > 0] if data.tags else np.empty(0)
+    tag_weight = max(1, round(TAG_TOKENS / lengths.mean())) if len(lengths) else 1
+    return replace(data, soft=SoftCorpus.draw(documents, kept, rng), tag_weight=tag_weight)
+
+
+def novelty(whole: Array, rng: np.random.Generator) -> Array:
+    """A weight of at most 1 for each image, which is lower the more images look like it.
+
+    Otherwise one common kind of picture, such as the back of a postcard, takes many topics.
+    """
+    others = unit_rows(whole[rng.permutation(len(whole))[:MAX_COMPARED]].astype(np.float32))
+    parts = np.array_split(whole, len(whole) // IMAGES_AT_ONCE + 1)
+    cosines = (unit_rows(part.astype(np.float32)) @ others.T for part in parts)
+    alike = np.concatenate([np.exp(LIKENESS_DECAY * (each - 1)).sum(axis=1) for each in cosines])
+    weights = (np.quantile(alike, USUAL_QUANTILE) / alike) ** NOVELTY_POWER
+    return weights.clip(LEAST_NOVELTY, 1).astype(np.float32)
+
+
+def stored_counts(state: ModelState, rows: Array) -> Iterator[Array]:
+    """The soft counts of a saved model's images, a block at a time."""
+    vision = state.require_vision()
+    assert vision.blender is not None
+    assert vision.salience is not None
+    for part in np.array_split(rows, len(rows) // IMAGES_AT_ONCE + 1):
+        words = state.corpus.select(part)
+        yield vision.blender.from_words(words, vision.salience, vision.whole[part])
