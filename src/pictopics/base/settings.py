@@ -119,8 +119,7 @@ class Settings(Generic[NotGiven]):
         "--smoothing", "--gamma", limits=(0, 10**9),
     )
     n_sweeps: int | NotGiven = declare(
-        300, "The number of Gibbs sweeps.", "--sweeps", limits=(1, 2**32 - 1),
-        rule="150 for blends of words, else 300",
+        300, "The number of Gibbs sweeps.", "--sweeps", limits=(1, 2**32 - 1)
     )
     learn_priors: bool | NotGiven = declare(
         False, "Fit each prior that no tie or seed word has raised, by Minka's fixed point."

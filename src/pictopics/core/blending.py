@@ -22,7 +22,7 @@ TOKENS = 128
 # A word drops out of a blend as its weight falls to this fraction of the nearest word's.
 LEAST_WEIGHT = 0.015
 # A segment counts by this power of its salience.
-SALIENCE_WEIGHT = 0.3
+SALIENCE_WEIGHT = 0.45
 PICTURE_SHARPNESS = 2.3
 
 WORDS_AT_ONCE = 512
@@ -32,12 +32,13 @@ WORDS_AT_ONCE = 512
 class Blender:
     """Gives an image `TOKENS` tokens, of which the `pictures`' words get the `picture_weight`.
 
-    `salience_power` is that of `segment_salience`.
+    `salience_power` is that of `segment_salience`. A segment's word counts by its `word_weights`.
     """
 
     vocabulary: Vocabulary
     sharpness: float
     salience_power: float
+    word_weights: Array
     pictures: Vocabulary | None = None
     picture_weight: float = 0.0
 
@@ -68,7 +69,8 @@ class Blender:
         return sparse.vstack(list(map(sparse.csr_array, blends)), format="csr")
 
     def _with_pictures(self, counts: Array, whole: Array) -> Array:
-        counts = counts * (TOKENS * (1 - self.picture_weight) / counts.sum(axis=1, keepdims=True))
+        counts = counts * self.word_weights
+        counts *= TOKENS * (1 - self.picture_weight) / counts.sum(axis=1, keepdims=True)
         if self.pictures is None:
             return counts
         points = self.pictures.projection(whole)

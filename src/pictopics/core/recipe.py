@@ -30,8 +30,8 @@ FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {"textures": {"n_dimensions": 5}}
 # clusters of whole images, which seldom recur; with fewer, they become parts.
 PICTURE_WEIGHTS = {"objects": 0.45, "scenes": 0.7}
 
-# Blends give an image more tokens, and their start is good, so they need fewer sweeps and images.
-BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.05, "n_sweeps": 150, "sample_size": 30_000}
+# Blends give an image more tokens, so the same time and memory go to fewer images.
+BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.05, "sample_size": 30_000}
 # Alpha is this over the number of topics, as in Griffiths and Steyvers (2004).
 TOTAL_ALPHA = 50
 SAMPLES_SUMMED = 10

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count
 
 import numpy as np
@@ -9,12 +10,14 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.core.members import member_share
 
-# This much of a phrase's mean cosine over the collection is taken from its score.
-COMMONNESS = 0.6
+# This much of a phrase's mean cosine over the sample is taken from its score.
+COMMONNESS = 0.75
+# So is this much of their standard deviation over the topic, or a few pictures could name it.
+DOUBT = 0.3
 # A phrase tells of a topic if it fits its pictures this many standard deviations better than usual.
 TELLING = 0.35
 # A name is uncertain unless it does so by this many.
-SURE = 0.6
+SURE = 0.75
 # A phrase whose score is within this of the best would do as well.
 CLOSE = 0.004
 # Two phrases say different things if their cosines over the sample correlate by less than this.
@@ -28,29 +31,30 @@ LEAST_SPREAD = 0.01
 class Phrases:
     """How well each of `texts` fits each picture of a sample: `cosines`, (pictures, texts).
 
-    `usual` and `spread` are their means and standard deviations over the collection. Each of
-    `costs` is subtracted from a phrase's score.
+    Each of `costs` is subtracted from a phrase's score.
     """
 
     texts: list[str]
     cosines: Array
-    usual: Array
-    spread: Array
     costs: Array
 
     def select(self, columns: Array) -> "Phrases":
-        arrays = (
-            each[..., columns] for each in (self.cosines, self.usual, self.spread, self.costs)
-        )
-        return Phrases([self.texts[column] for column in columns], *arrays)
+        texts = [self.texts[column] for column in columns]
+        return Phrases(texts, self.cosines.take(columns, axis=1), self.costs[columns])
 
     def scores(self, shares: Array) -> tuple[Array, Array]:
         """Each phrase's score and contrast, for a topic with these `shares` of the pictures."""
+        usual, spread = self._usual
         weights = np.where(shares >= member_share(shares), shares, 0) ** 2 + 1e-12
-        means = weights @ self.cosines / weights.sum()
-        contrasts = (means - self.usual) / np.maximum(self.spread, LEAST_SPREAD)
-        scores = means - COMMONNESS * self.usual - self.costs
-        return scores - (contrasts < TELLING), contrasts
+        weights /= weights.sum()
+        means = weights @ self.cosines
+        doubts = DOUBT * np.sqrt(weights @ np.square(self.cosines - means))
+        contrasts = (means - usual) / spread
+        return means - doubts - COMMONNESS * usual - self.costs - (contrasts < TELLING), contrasts
+
+    @cached_property
+    def _usual(self) -> tuple[Array, Array]:
+        return self.cosines.mean(axis=0), self.cosines.std(axis=0).clip(min=LEAST_SPREAD)
 
     def names(self, shares: Array, taken: Iterable[Sequence[str]] = ()) -> list[list[str]]:
         """The phrases of each topic's name, from its column of `shares`, (pictures, topics).

@@ -20,7 +20,8 @@ from pictopics.core.topic_names import distinct_names, is_uncertain
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.topics.metrics import HELD_SHARE
 
-BACKGROUND_PART = 0.6
+# A topic is a background if this much of it is motifs of lettering, margins and blank paper.
+BACKGROUND_PART = 2 / 3
 NO_MOTIFS = (
     "This model was fitted on counts, whose words have no looks to group into motifs; "
     "fit one on images."
@@ -245,7 +246,8 @@ class TopicView(Level):
         names, meanings = self.state.motif_names, self.state.meanings
         if meanings and meanings.phrases:
             shares = self.coverage_of(meanings.sample_rows)[:, column]
-            return bool(meanings.phrases.is_uncertain(self._generated_names[column], shares))
+            is_weak = meanings.phrases.is_uncertain(self._generated_names[column], shares)
+            return bool(is_weak) and not self.background[column]
         return bool(names) and is_uncertain(
             self._generated_names[column], self._motif_parts[column], names
         )

@@ -18,14 +18,14 @@ from pictopics.core.view import TopicView
 from pictopics.display.appearance import COLOURS, Appearance, appearances
 from pictopics.display.mosaics import SUBJECT
 from pictopics.encoders.image_text import TextModel, chosen_text_model
+from pictopics.inference.backgrounds import with_backgrounds
 from pictopics.inference.describing import describe
 from pictopics.inference.estimates import Estimator
-from pictopics.inference.theme_naming import with_phrases
+from pictopics.inference.theme_naming import score_phrases, with_members
 from pictopics.inference.word_list import (
     THEME_COSTS,
     WordList,
     built_in_words,
-    listed_words,
     word_list,
 )
 
@@ -53,7 +53,7 @@ def with_names(state: ModelState, runtime: Runtime) -> ModelState:
     state = state.updated(unseen_tags=tags_unfit_for_names(state))
     namer = chosen_text_model(state.recipe.text_model)
     if not (state.recipe.naming and namer):
-        return _with_plain_motifs(state)
+        return with_backgrounds(state)
     try:
         return named(state, TextModel.find(namer), runtime)
     except PictopicsError as error:
@@ -61,13 +61,7 @@ def with_names(state: ModelState, runtime: Runtime) -> ModelState:
             f"The fit is complete, but has no generated names. {error} "
             "Use `name_topics` to name it later."
         )
-        return _with_plain_motifs(state)
-
-
-def _with_plain_motifs(state: ModelState) -> ModelState:
-    """Without names, only the pixels can tell a background, and they cannot tell lettering."""
-    seen = appearances(TopicView(state).require_motifs())
-    return state.updated(background=np.array([each.is_border or each.is_blank for each in seen]))
+        return with_backgrounds(state)
 
 
 def named(
@@ -94,20 +88,25 @@ def named(
     vectors, are_subjects = _in_their_settings(motifs, meanings), motifs.prominence > SUBJECT
     matches = _best_words(vectors, candidates, assorted, own_costs, are_subjects)
     names = _distinct(matches, [each.colour for each in seen])
-    meanings = replace(meanings, motif_names=names, phrases=None)
-    if words is None:
-        plain = set(listed_words("backgrounds.txt"))
-        state = state.updated(background=np.array([name.word in plain for name in names]))
-    if not state.has_themes:
-        parts = motifs.parts_of(state.topics.word_counts.toarray())
-        return state.updated(meanings=meanings, generated_names=distinct_names(parts, names))
-    if words is None:
+    state = state.updated(meanings=replace(meanings, motif_names=names, phrases=None))
+    parts = motifs.parts_of(state.topics.word_counts.toarray())
+    state = state.updated(generated_names=distinct_names(parts, names))
+    if state.has_themes and words is None:
         typical = {tag: -TAG_BONUS / 2 for each in tags for tag in each}
         candidates = word_list(built_in_words(THEME_COSTS) | typical, model, runtime)
-    meanings = with_phrases(state, meanings, candidates, runtime)
-    assert meanings.phrases is not None
-    themes = meanings.phrases.names(state.image_topics[meanings.sample_rows])
-    return state.updated(meanings=meanings, generated_names=themes)
+    themed = _named_as_themes(state, candidates, runtime) if state.has_themes else state
+    if words is not None:
+        return themed
+    return with_backgrounds(themed, seen)
+
+
+def _named_as_themes(state: ModelState, candidates: WordList, runtime: Runtime) -> ModelState:
+    assert state.meanings is not None
+    meanings = with_members(state, state.meanings, runtime)
+    shares = state.image_topics[meanings.sample_rows]
+    phrases = score_phrases(meanings.sample_vectors, shares, candidates)
+    meanings = replace(meanings, phrases=phrases)
+    return state.updated(meanings=meanings, generated_names=phrases.names(shares))
 
 
 def _in_their_settings(motifs: MotifView, meanings: Meanings) -> Array:

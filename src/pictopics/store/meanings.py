@@ -40,8 +40,8 @@ def pack_meanings(out: Packer, meanings: Meanings) -> None:
     out.json("motif_names", meanings.motif_names)
     if meanings.phrases:
         out.json("phrases.texts", meanings.phrases.texts)
-        for name in ("cosines", "usual", "spread", "costs"):
-            out.array(f"phrases.{name}", getattr(meanings.phrases, name))
+        out.array("phrases.cosines", meanings.phrases.cosines)
+        out.array("phrases.costs", meanings.phrases.costs)
 
 
 def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
@@ -60,5 +60,5 @@ def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
 def _unpack_phrases(source: Unpacker, n_pictures: int) -> Phrases:
     texts = source.texts("texts")
     source.require("texts", len(texts) > 0, "is empty")
-    by_text = (source.array(name, np.float32, len(texts)) for name in ("usual", "spread", "costs"))
-    return Phrases(texts, source.array("cosines", np.float32, n_pictures, len(texts)), *by_text)
+    cosines = source.array("cosines", np.float32, n_pictures, len(texts))
+    return Phrases(texts, cosines, source.array("costs", np.float32, len(texts)))

@@ -116,6 +116,7 @@ def unpack_vocabulary(source: Unpacker, n_layers: int) -> Vocabulary:
 
 def pack_blender(out: Packer, blender: Blender) -> None:
     out.json("facts", {name: getattr(blender, name) for name in BLENDER_FACTS})
+    out.array("word_weights", blender.word_weights)
     if blender.pictures:
         pack_vocabulary(out.part("pictures"), blender.pictures)
 
@@ -128,7 +129,9 @@ def unpack_blender(source: Unpacker, vocabulary: Vocabulary, n_layers: int) -> B
         pictures = unpack_vocabulary(source.part("pictures"), n_layers)
         fits = len(pictures.projection.mean) == len(vocabulary.projection.mean)
         source.require("pictures", fits and not pictures.context, "does not fit the vocabulary")
-    return Blender(vocabulary, pictures=pictures, **{name: facts[name] for name in BLENDER_FACTS})
+    weights = source.array("word_weights", np.float32, len(vocabulary), positive=True)
+    numbers = {name: facts[name] for name in BLENDER_FACTS}
+    return Blender(vocabulary, word_weights=weights, pictures=pictures, **numbers)
 
 
 def pack_scenes(out: Packer, scenes: Scenes) -> None:

@@ -189,7 +189,7 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     fitted = data if len(rows) == len(features) else data.select(rows)
     if not recipe.blends:
         return vision, data, fitted
-    blender = learn_blender(vision, recipe)
+    blender = learn_blender(vision, data.words, recipe)
     counts = features.select(rows).map("Blending words", lambda image: blender(image).counts)
     fitted = with_soft_counts(fitted, counts, vision.whole[rows], blender.width, recipe.rng(19))
     return replace(vision, blender=blender), data, fitted

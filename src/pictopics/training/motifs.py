@@ -12,7 +12,7 @@ from pictopics.core.blending import blend
 from pictopics.core.state import ModelState, Vision
 from pictopics.core.vocabulary import Projection
 
-MOTIFS_PER_TOPIC, MOTIFS_PER_TOPIC_IN_FORMAT_1 = 2.5, 3
+MOTIFS_PER_TOPIC, MOTIFS_PER_TOPIC_IN_FORMAT_1 = 2.3, 3
 MAX_MOTIFS = 2000
 DIMENSIONS, RUNS = 32, 12
 # A word between two motifs belongs to both, by exp(-SHARPNESS x distance²), down to this weight.

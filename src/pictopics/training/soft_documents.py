@@ -4,8 +4,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import entr
 
 from pictopics.base.arrays import Array, unit_rows
+from pictopics.base.corpus import Corpus
 from pictopics.base.execution.local import Inline
 from pictopics.core.blending import TOKENS, Blender
 from pictopics.core.kmeans import kmeans
@@ -15,12 +17,13 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.core.vocabulary import Projection, Vocabulary
 from pictopics.topics.soft_counts import SoftCorpus
 from pictopics.topics.spectral import MAX_CELLS
-from pictopics.topics.training_data import TrainingData
+from pictopics.topics.training_data import TrainingData, sample_rows
 
 SHARPNESS, USUAL_DIMENSIONS = 3.6, 32
 PICTURE_DIMENSIONS, SEGMENT_WORDS_PER_PICTURE_WORD = 24, 8
 WHITENING = 0.3
 MAX_PICTURES, MAX_COMPARED, IMAGES_AT_ONCE = 20_000, 2_000, 512
+SPECIFICITY_POWER, LEAST_INFORMATION = 0.35, 0.05
 # An image with more look-alikes than this quantile of images has fewer tokens, by this power of
 # their ratio, down to this part.
 USUAL_QUANTILE, NOVELTY_POWER, LEAST_NOVELTY = 0.4, 1.5, 0.05
@@ -28,15 +31,19 @@ USUAL_QUANTILE, NOVELTY_POWER, LEAST_NOVELTY = 0.4, 1.5, 0.05
 TAG_TOKENS = TOKENS // 4
 
 
-def learn_blender(vision: Vision, recipe: Recipe) -> Blender:
-    """Add the words of whole pictures, which are clusters of their class tokens."""
+def learn_blender(vision: Vision, corpus: Corpus, recipe: Recipe) -> Blender:
+    """Weigh the words, and add those of whole pictures, which are clusters of class tokens."""
     vocabulary = vision.vocabulary
     # With fewer dimensions, the same number of words lie closer together.
     sharpness = SHARPNESS * max(1, USUAL_DIMENSIONS / vocabulary.centroids.shape[1])
-    blender = Blender(vocabulary, sharpness, recipe.salience_power)
+    blender = Blender(vocabulary, sharpness, recipe.salience_power, np.ones(len(vocabulary), "f4"))
+    rng = recipe.rng(17)
+    rows = sample_rows(len(corpus), MAX_COMPARED, rng)
+    assert vision.salience is not None
+    counts = blender.from_words(corpus.select(rows), vision.salience, vision.whole[rows])
+    blender = replace(blender, word_weights=specificity(counts))
     if not recipe.picture_weight:
         return blender
-    rng = recipe.rng(17)
     whole = vision.whole[np.sort(rng.permutation(len(vision.whole))[:MAX_PICTURES])]
     most = max(1, len(whole) // 2)
     projection = Projection.fit(whole, min(PICTURE_DIMENSIONS, most)).whitened(whole, WHITENING)
@@ -44,6 +51,17 @@ def learn_blender(vision: Vision, recipe: Recipe) -> Blender:
     centroids, _ = kmeans(projection(whole), n_words, rng, Inline())
     pictures = Vocabulary(vocabulary.layer, projection, centroids)
     return replace(blender, pictures=pictures, picture_weight=recipe.picture_weight)
+
+
+def specificity(counts: Array) -> Array:
+    """A weight for each word, which is low if it is spread evenly over the images.
+
+    This is entropy weighting, as for the stop words of text. Lettering and margins are in most
+    images, and would otherwise take many topics.
+    """
+    spread = entr(counts / np.maximum(counts.sum(axis=0), 1e-12)).sum(axis=0)
+    information = np.where(counts.any(axis=0), np.log(len(counts)) - spread, 1)
+    return (information.clip(min=LEAST_INFORMATION) ** SPECIFICITY_POWER).astype(np.float32)
 
 
 def with_soft_counts(
