@@ -1,35 +1,37 @@
-"""How often 95% intervals cover the truth: given the topics, and with the fit simulated too.
+"""How often 95% intervals cover the truth: given the topics, and with the fit's own error too.
 
-python benchmarks/coverage.py [RUNS]
+    python benchmarks/coverage.py [--corel FOLDER] [--runs 20]
 
-RUNS is the number of simulations with a fit, for each design. Each makes eleven fits.
+The shares and the counts are simulated. `--corel` adds the default fit, on samples of Corel-5K's
+training images: there the truth is what a fit of all the images gives.
 """
 
-import sys
-from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+import argparse
+from dataclasses import dataclass, replace
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from pictopics import LDA, VisualTopicModel
+from pictopics import VisualTopicModel
 from pictopics.analysis.group_means import group_means
 from pictopics.analysis.regression import term_estimates
-from pictopics.base.corpus import Corpus
-from pictopics.base.execution.runtime import Runtime
-from pictopics.base.progress import silent
-from pictopics.core.refit import Refit
-from pictopics.topics.matching import match_topics
-from pictopics.topics.training_data import TrainingData
-from pictopics.training.aligned_refits import refit_topics, shares_under
-from pictopics.training.refits import Refitter
+from pictopics.core.recipe import Recipe
+from pictopics.core.view import TopicView
+from pictopics.descriptions.describe import DescriptionOptions
+from pictopics.sources.collect import collect
+from pictopics.topics.matching import RECURS, match_topics
+from pictopics.training.aligned_refits import aligned_refits
+from pictopics.training.images import fit_prepared, prepare
 
 # The mean shares of eight topics in two groups. An image holds about two topics.
 MEANS = np.array([[25, 20, 15, 12, 10, 8, 6, 4], [10, 20, 25, 6, 10, 12, 9, 8]]) / 100
 CONCENTRATION = 0.6
 WORDS_PER_TOPIC, SEGMENTS, OVERLAP = 40, 57, 0.1
 REFITS = 10
+COREL_TOPICS, COREL_SAMPLES = 20, (300, 1000)
 
 
 @dataclass(frozen=True)
@@ -63,30 +65,24 @@ def draw(design: Design, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
     return shares, groups, weights, clusters
 
 
-def covered(shares, groups, weights, clusters, refits=()) -> dict[str, float]:
+def covered(
+    shares, groups, weights, clusters, refits=(), truth=MEANS, topics=slice(None)
+) -> dict[str, float]:
     """The fraction of intervals that hold the truth, and the mean width of the groups' shares'."""
-    members = [np.flatnonzero(groups == group) for group in range(len(MEANS))]
+    members = [np.flatnonzero(groups == group) for group in range(len(truth))]
     means = group_means(shares, members, weights, clusters, refits)
     values = np.column_stack([groups, np.cos(np.arange(len(groups)))])
     terms = term_estimates(shares, values, np.ones(len(groups), bool), weights, clusters, refits)
-    gap = MEANS[1] - MEANS[0]
+    gap = truth[1] - truth[0]
     intervals = {
-        "share": (means["low"], MEANS, means["high"]),
+        "share": (means["low"], truth, means["high"]),
         "difference": (means["difference_low"][1], gap, means["difference_high"][1]),
         "regression": (terms["low"][0], gap, terms["high"][0]),
     }
-    hits = {name: np.mean((a <= b) & (b <= c)) for name, (a, b, c) in intervals.items()}
+    hits = {
+        name: ((a <= b) & (b <= c))[..., topics].mean() for name, (a, b, c) in intervals.items()
+    }
     return hits | {"width": np.mean(means["high"] - means["low"])}
-
-
-@dataclass(frozen=True)
-class GivenStart:
-    """The words' starting topics. In a fit of images, their looks decide these."""
-
-    word_topics: np.ndarray
-
-    def groups(self, corpus, n_topics, seed, fraction=1.0) -> np.ndarray:
-        return self.word_topics
 
 
 def true_topics(n_topics: int) -> np.ndarray:
@@ -94,36 +90,37 @@ def true_topics(n_topics: int) -> np.ndarray:
     return (1 - OVERLAP) * phi + OVERLAP * np.roll(phi, 1, axis=0)
 
 
-def fitted(shares, rng, seeds) -> tuple[np.ndarray, list[Refit]]:
-    """The shares that LDA finds in documents drawn from `shares`, and a refit for each seed."""
-    phi = true_topics(shares.shape[1])
-    counts, start = rng.multinomial(SEGMENTS, shares @ phi), GivenStart(phi.argmax(axis=0))
-    lda = LDA(len(phi), n_sweeps=60, random_state=rng).fit(counts, word_topics=start.word_topics)
-    own, documents = lda.transform(counts), Corpus.from_counts(counts)
-    refitter = Refitter(TrainingData(documents), start)
-    fits = refit_topics(lda.fitted_.spec, refitter, seeds, Runtime(n_jobs=1, progress=silent()))
-    return own, [Refit.aligned(own, shares_under(each, documents)) for each in fits]
-
-
 def coverage_given_topics(design: Design, n_runs: int) -> pd.Series:
     rng = np.random.default_rng(0)
     return pd.DataFrame([covered(*draw(design, rng)) for _ in range(n_runs)]).mean()
 
 
-def coverage_with_fit(design: Design, n_runs: int, n_refits: int = REFITS) -> pd.DataFrame:
-    """From the same fits, a row without refits, a row with them, and its standard error."""
-    rng, without, with_refits = np.random.default_rng(0), [], []
-    for run in range(n_runs):
-        shares, *rest = draw(design, rng)
-        own, refits = fitted(shares, rng, range(run * n_refits, (run + 1) * n_refits))
-        without.append(covered(own, *rest))
-        with_refits.append(covered(own, *rest, refits))
-    given, refitted = pd.DataFrame(without), pd.DataFrame(with_refits)
-    return pd.DataFrame([given.mean(), refitted.mean(), refitted.sem()])
+def coverage_of_default_fit(folder: Path, n_runs: int) -> pd.DataFrame:
+    """The groups are the photographs with the tag "sky", and the others."""
+    model = VisualTopicModel(COREL_TOPICS, image_size=224, verbose=False)
+    untagged = DescriptionOptions(tags=False)
+    everything = prepare(collect(folder), Recipe.of(model), untagged, model.runtime)
+    groups = everything.metadata.table["tags"].str.contains("sky").to_numpy(int)
+    whole = fit_prepared(everything).image_topics
+    truth = np.array([whole[groups == group].mean(axis=0) for group in (0, 1)])
+    rng, records = np.random.default_rng(0), []
+    for n_images, run in product(COREL_SAMPLES, range(n_runs)):
+        rows = np.sort(rng.permutation(len(groups))[:n_images])
+        recipe = replace(everything.recipe, random_state=run + 1)
+        view = TopicView(fit_prepared(replace(everything.select(rows), recipe=recipe)))
+        own, (partners, _) = view.image_topics, match_topics(view.image_topics, whole[rows])
+        design = groups[rows], np.ones(n_images), np.arange(n_images)
+        refits = list(aligned_refits(view, "topics", REFITS, model.runtime))
+        for name, chosen in (("all", slice(None)), ("not weak", view.recurrence >= RECURS)):
+            for some in ((), refits):
+                hits = covered(own, *design, some, truth[:, partners], chosen)
+                records.append({"images": n_images, "topics": name, "refits": len(some)} | hits)
+    by_design = pd.DataFrame(records).groupby(["images", "topics", "refits"])
+    return by_design.mean().assign(error=by_design["share"].sem())
 
 
-def coverage_from_counts(design: Design, n_runs: int) -> pd.DataFrame:
-    """The same through the public class, whose fits of counts start at random."""
+def coverage_from_counts(design: Design, n_runs: int, n_refits: int = REFITS) -> pd.DataFrame:
+    """With LDA fitted to documents that are drawn from the shares. It starts at random."""
     rng, rows = np.random.default_rng(0), []
     for run in range(n_runs):
         shares, groups, *_ = draw(design, rng)
@@ -131,7 +128,7 @@ def coverage_from_counts(design: Design, n_runs: int) -> pd.DataFrame:
         model = VisualTopicModel(n_topics=shares.shape[1], random_state=run, verbose=False)
         found = model.fit_counts(counts).image_topics_.drop(columns="image").to_numpy()
         partners, _ = match_topics(shares, found)
-        for refits in (0, REFITS):
+        for refits in (0, n_refits):
             table = model.shares_by(pd.Series(groups), refits=refits)
             low, high = (
                 table[end].to_numpy().reshape(-1, 2)[partners].T for end in ("low", "high")
@@ -158,23 +155,23 @@ def false_alarms(n_runs: int) -> pd.Series:
     return pd.DataFrame(rows).mean()
 
 
-def coverage_table(design: Design, n_runs: int) -> pd.DataFrame:
-    return pd.DataFrame(
-        [coverage_given_topics(design, 1000), *coverage_with_fit(design, n_runs).iloc],
-        ["true shares", "fitted", f"fitted, {REFITS} refits", "its standard error"],
-    )
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--corel", type=Path)
+    parser.add_argument("--runs", type=int, default=20, help="for each design with a fit")
+    options = parser.parse_args()
 
+    def show(title: str, table: pd.DataFrame | pd.Series) -> None:
+        print(f"{title}\n{(100 * table).round(1)}", flush=True)
 
-def main(n_runs: int = 40) -> None:
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
-        tables = {name: pool.submit(coverage_table, each, n_runs) for name, each in DESIGNS.items()}
-        tables["300 a group, from a random start"] = pool.submit(
-            coverage_from_counts, Design(600), n_runs // 2
-        )
-        tables["false alarms"] = pool.submit(false_alarms, 1000)
-        for name, table in tables.items():
-            print(f"{name}\n{(100 * table.result()).round(1)}", flush=True)
+    with threadpool_limits(1):
+        if options.corel:
+            show("The default fit", coverage_of_default_fit(options.corel, options.runs))
+        given = {name: coverage_given_topics(each, 1000) for name, each in DESIGNS.items()}
+        show("True shares", pd.DataFrame(given).T)
+        show("Counts, 300 a group", coverage_from_counts(Design(600), options.runs))
+        show("False alarms", false_alarms(1000))
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main()

@@ -11,11 +11,7 @@ import numpy as np
 from pictopics import VisualTopicModel
 from pictopics.evaluation.intrusion import judge_study
 
-STARTS = {
-    "`--start words --tie 0`": {"start": "words", "tie": 0.0},
-    "`--start context`": {"start": "context"},
-    "default": {},
-}
+STARTS = {"default": {}, "`--start random`": {"start": "random"}}
 ROUNDS = 200
 
 

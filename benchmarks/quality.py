@@ -3,6 +3,7 @@
     python benchmarks/quality.py DATA [--sets msrc flickr] [--methods today] [--set alpha=1]
 
 Each method is fitted three times, each time on a random 80% of the images and with its own seed.
+The figures are means over `--seeds` such trials.
 Features are cached, so only the first run encodes. Choose settings on the first five sets, and keep
 the others to confirm them.
 """
@@ -138,7 +139,7 @@ class Trial:
         return Grouping(np.stack(shares), np.concatenate(groups))
 
 
-def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]:
+def measure(name: str, first_seed: int, options: argparse.Namespace, release: Path) -> list[dict]:
     data_set = SETS[name]
     settings = {key: ast.literal_eval(text) for key, text in (s.split("=") for s in options.set)}
     model = VisualTopicModel(data_set.n_topics, verbose=False, **settings)
@@ -150,7 +151,7 @@ def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]
     truth = data_set.masks and PixelTruth(features, options.data / data_set.masks)
     planted = themes is not None and PlantedTruth(features, themes)
     labels = data_set.labels and data_set.labels(features.ids, options.data / data_set.table)
-    seeds, n = range(options.seed + 1, options.seed + 1 + N_FITS), len(features)
+    seeds, n = range(first_seed + 1, first_seed + 1 + N_FITS), len(features)
     samples = [np.random.default_rng(s).permutation(n)[: round(FRACTION * n)] for s in seeds]
     for method in options.methods:
         fit = getattr(trial, method)
@@ -170,7 +171,7 @@ def measure(name: str, options: argparse.Namespace, release: Path) -> list[dict]
                 row["probe"] = np.mean([probe(each, labels) for each in shares])
             row["per image"] = np.mean([topics_per_image(each) for each in shares])
             if groupings[0].estimate is not None:
-                row |= check_estimate(fit(np.arange(n), options.seed)["topics"], shares)
+                row |= check_estimate(fit(np.arange(n), first_seed)["topics"], shares)
             rows.append(row)
     return rows
 
@@ -193,12 +194,18 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=methods, default=methods)
     parser.add_argument("--set", nargs="+", default=[], help="settings for today's code")
     parser.add_argument("--release", default=RELEASE, help="a git revision")
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[0, 3, 6], help="of three fits each"
+    )
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as release, threadpool_limits(1):
         unpack_release(options.release, Path(release))
-        rows = [row for name in options.sets for row in measure(name, options, Path(release))]
-    print(pd.DataFrame(rows).round(2).to_string(index=False, na_rep=""))
+        for name in options.sets:
+            runs = (measure(name, seed, options, Path(release)) for seed in options.seeds)
+            table = pd.DataFrame([row for rows in runs for row in rows])
+            by_method = table.groupby(["set", "method", "level"], sort=False)
+            spread = by_method["recurrence"].agg(["min", "max"])
+            print(by_method.mean().join(spread).round(2).to_string(na_rep=""), flush=True)
 
 
 if __name__ == "__main__":

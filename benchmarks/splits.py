@@ -17,7 +17,6 @@ from pictopics import PictopicsError, load
 from pictopics.core.halves import Halves, propose_split
 from pictopics.core.members import random_members
 from pictopics.core.view import TopicView
-from pictopics.display.showcase import highlighted_thumbnail
 
 MEMBERS, SIDE, MARGIN, ROWS = 7, 104, 150, 14
 
@@ -35,7 +34,7 @@ def draw(splits: list[Halves], path: str) -> None:
             ImageDraw.Draw(sheet).text((left + 6, top + 6), text, "black", font_size=16)
             members = random_members(view.coverage[:, column] * has_picture, MEMBERS, rng)
             for step, row in enumerate(members):
-                tile = ImageOps.contain(highlighted_thumbnail(view, row, column), (SIDE - 2,) * 2)
+                tile = ImageOps.contain(view.state.gallery[row].image, (SIDE - 2,) * 2)
                 sheet.paste(tile, (left + MARGIN + step * SIDE, top))
     sheet.save(path)
 

@@ -17,7 +17,7 @@ MODELS = ("corr-lda", "gaussian-corr-lda", "gm-lda", "gm-mixture")
 ONE_CHAIN = {"n_topics": 120, "n_words": 1000, "n_chains": 0, "sampler": "exact"}
 ONE_CHAIN["text_model"] = "none"
 FEATURES = {
-    "DINOv2": {"start": "context"},
+    "DINOv2": {},
     "SIFT": {"preset": "corr-lda-paper", "n_dimensions": 32},
 }
 SEED_WORDS = {

@@ -21,7 +21,7 @@ CROPS = {
     "sampler": "exact",
 }
 RECIPES = {focus: {"focus": focus} for focus in ("objects", "parts", "textures")}
-RECIPES |= {"unmerged": {}, "context": {"start": "context"}, "crops": CROPS}
+RECIPES |= {"unmerged": {}, "crops": CROPS}
 # The first is the default. The rest are compared without its shortcut.
 for name in list(RECIPES)[1:]:
     RECIPES[name] |= {"merge_tokens": False}
@@ -73,9 +73,7 @@ def main() -> None:
             for each in pool
             for path in rng.permutation(each)[: options.captions // len(classes)]
         ]
-        model = VisualTopicModel(
-            max(2, len(classes) // 2), n_words=25 * len(classes), start="context", **shared
-        )
+        model = VisualTopicModel(max(2, len(classes) // 2), n_words=25 * len(classes), **shared)
         for name, column in model.fit(sample, tags=False).compare_captions(sample).items():
             print_row(f"{name}, {len(sample)} images", column.to_dict())
 

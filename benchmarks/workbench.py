@@ -37,7 +37,7 @@ def build(images: Path, scratch: Path) -> None:
         table, n_topics = pd.read_csv(images / "metadata.csv"), choose_topics(N_IMAGES)
         table.loc[1::2, "tags"] = ""
         sizes = {"n_topics": n_topics, "n_words": WORDS_PER_TOPIC * n_topics, "n_chains": 1}
-        model = VisualTopicModel(**sizes, start="context").fit(images, metadata=table)
+        model = VisualTopicModel(**sizes).fit(images, metadata=table)
         model.save(scratch / "small")
     model = inflated(load(scratch / "small"), N_IMAGES)
     table = pd.DataFrame({"file_name": model.view_.state.ids})

@@ -157,8 +157,9 @@ def new_photos(build_once):
 @pytest.fixture(scope="session")
 def saved(build_once, new_model, photos, tagged_photos):
     def fill(folder):
-        new_model().fit(photos).save(folder / "plain")
-        new_model(n_chains=2).fit(tagged_photos).save(folder / "tagged")
+        # The colours are unrelated to the grounds, so the five are topics only as parts.
+        new_model(focus="parts").fit(photos).save(folder / "plain")
+        new_model(focus="parts", n_chains=2).fit(tagged_photos).save(folder / "tagged")
 
     return build_once("saved", fill)
 

@@ -17,7 +17,7 @@ def test_the_examples_run(photos, tmp_path, monkeypatch):
         (folder := tmp_path / "photos" / path.parent.name).mkdir(parents=True, exist_ok=True)
         shutil.copy(path, folder)
     monkeypatch.chdir(tmp_path)
-    quick = partial(pictopics.VisualTopicModel, encoder=Colours(), n_sweeps=10, start="context")
+    quick = partial(pictopics.VisualTopicModel, encoder=Colours(), n_sweeps=10)
     monkeypatch.setattr(pictopics, "VisualTopicModel", quick)
     *examples, last = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
     exec("".join(examples), names := {})

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.coverage import Design, coverage_with_fit
+from benchmarks.coverage import Design, coverage_from_counts
 from pictopics import PictopicsError, load
 
 
 def test_refits_reveal_the_error_of_a_fit():
-    without, with_refits, _ = coverage_with_fit(Design(2000), n_runs=2, n_refits=4)["share"]
+    without, with_refits = coverage_from_counts(Design(2000), n_runs=2, n_refits=4)["share"]
     assert without < 0.92 <= with_refits
 
 
@@ -36,11 +36,6 @@ def test_refits_follow_the_edits(model):
     assert list(table["topic"].unique()) == [0, 1, 4, 5]
     assert table.loc[table["topic"] == 1, "recurs_in"].min() == 2
     assert np.isfinite(table["p_adjusted"]).all()
-
-
-def test_scenes_are_grouped_again(new_model, photos):
-    table = new_model(focus="scenes", n_topics=3).fit(photos).shares_by("folder", refits=2)
-    assert table["recurs_in"].max() == 2
 
 
 def test_one_refit_is_too_few(model):

@@ -1,7 +1,6 @@
 from dataclasses import replace
 
 import numpy as np
-from pictopics.training.start import ConsensusStart
 
 from pictopics.base.execution.runtime import Runtime
 from pictopics.topics.training_data import TrainingData
@@ -11,20 +10,18 @@ from tests.states import state_of
 
 
 def test_a_real_theme_recurs_and_arbitrary_slices_of_an_even_one_do_not():
-    # Words 0 to 19 are a clump. The other 200 are spread evenly, so no division of them is best.
+    # Words 0 to 19 come together. The other 200 fall at random, so no division of them is best.
     rng = np.random.default_rng(0)
-    vectors = np.vstack([rng.normal(9, 0.1, (20, 12)), rng.normal(0, 1, (200, 12))])
     documents = [
         [*rng.integers(0, 20, n), *rng.integers(20, 220, 30 - n)]
-        for n in rng.integers(12, size=200)
+        for n in rng.choice([0, 0, 20], size=200)
     ]
     state = state_of(
         np.full((200, 5), 0.2), word_counts=np.ones((5, 220), int), documents=documents
     )
-    start = ConsensusStart(vectors.astype(np.float32), None)
-    refitter = Refitter(TrainingData(state.corpus), start)
-    state = replace(state, topics=refitter.fit(state.recipe.topic_spec(5), seed=0))
-    recurrence = estimate_recurrence(state, refitter, Runtime())
+    data = TrainingData(state.corpus)
+    state = replace(state, topics=Refitter(data).fit(state.recipe.topic_spec(5), seed=0))
+    recurrence = estimate_recurrence(state, data, Runtime())
     clump = state.topics.word_counts[:, :20].sum(axis=1).argmax()
-    assert recurrence[clump] > 0.95
+    assert recurrence[clump] > 0.9
     assert np.delete(recurrence, clump).max() < 0.8

@@ -38,7 +38,8 @@ class Audit:
     warning : str
         Says so if that column also trained the topics, and is otherwise empty.
     shortcuts : DataFrame
-        Topics that predict the label. It is empty without a label.
+        Topics that predict the label, and motifs of borders and settings that do. It is
+        empty without a label.
     outliers : DataFrame
         Every image, starting with those that the model explains worst.
     disagreements : DataFrame
@@ -61,7 +62,7 @@ class Audit:
     not_looked_for : str
         Says so if some images' pixels could not be read, and is otherwise empty.
 
-    Each table of findings ends with the columns `meaning` and `advice`, which are sentences.
+    Each table of findings has the columns `meaning` and `advice`, which are sentences.
     """
 
     column: str
@@ -102,11 +103,13 @@ def audit(
         odd, doubtful, pairs = image_findings(view, labels)
         odd = words.explained_outliers(odd)
     marks, marked = mark_tables(state, labels)
+    predictors = words.explained(shortcuts(view, labels, footprints), words.of_shortcut)
     obstacles = obstacles_to(state, labels, judged)
     return Audit(
         column,
         circularity_warning(state, column),
-        shortcuts=words.explained(shortcuts(view, labels, footprints), words.of_shortcut),
+        # Scripts may take the other columns by position.
+        shortcuts=predictors[[*predictors.columns.drop("motif"), "motif"]],
         outliers=odd,
         disagreements=words.explained(doubtful, words.of_disagreement),
         duplicates=words.explained(pairs, partial(words.of_pair, labels=labels)),

@@ -1,6 +1,7 @@
 """Where in their images the topics lie, judged from the model's thumbnails."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PIL import Image
@@ -8,6 +9,7 @@ from scipy import ndimage
 
 from pictopics.base.arrays import Array
 from pictopics.core.state import ModelState
+from pictopics.core.thumbnail import Thumbnail
 from pictopics.core.view import TopicView
 
 SIDE = 48
@@ -29,11 +31,13 @@ class Footprints:
     """Where each topic lies in the frame. Both arrays have the shape (topics, SIDE, SIDE).
 
     `heat` counts the images in which the topic covers a position, and `fill` counts those in which
-    that position is also blank (flat black or white).
+    that position is also blank (flat black or white). A theme takes in its borders and settings,
+    so a model of themes has those `of_motifs` too.
     """
 
     heat: Array
     fill: Array
+    of_motifs: "Footprints | None" = None
 
     @property
     def places(self) -> list[str]:
@@ -61,13 +65,24 @@ class Footprints:
 
 
 def footprints(view: TopicView) -> Footprints:
-    state = view.state
+    state, motifs = view.state, view.motifs
+    found = _footprints(state, len(view), lambda each: view.column_of[each.topics])
+    if motifs is None or state.require_vision().blender is None:
+        return found
+    of_motifs = state.computed_once(
+        ("motif footprints", *state.gallery),
+        lambda: _footprints(state, len(motifs), lambda each: motifs.of_word[each.words]),
+    )
+    return replace(found, of_motifs=of_motifs)
+
+
+def _footprints(state: ModelState, n: int, columns_in: Callable[[Thumbnail], Array]) -> Footprints:
     key = "sampled thumbnails", *state.gallery
-    heat, fill = np.zeros((2, len(view) + 1, SIDE, SIDE))
+    heat, fill = np.zeros((2, n + 1, SIDE, SIDE))
     ys, xs = np.mgrid[:SIDE, :SIDE]
     for row, (cells, blank) in state.computed_once(key, lambda: _sampled(state)).items():
         # Hidden topics and pixels in no segment are counted in an extra row, which is dropped.
-        for columns in np.append(view.column_of[state.gallery[row].topics], -1)[cells]:
+        for columns in np.append(columns_in(state.gallery[row]), -1)[cells]:
             heat[columns, ys, xs] += 1
             fill[columns, ys, xs] += blank
     return Footprints(heat[:-1], fill[:-1])

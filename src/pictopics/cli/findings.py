@@ -74,6 +74,11 @@ def _pair(each: Any) -> str:
     return f"{each.other} and {each.image}: {detail}likeness {each.likeness:.2f}"
 
 
+def _shortcut(each: Any) -> str:
+    kind, number = ("Topic", each.topic) if pd.isna(each.motif) else ("Motif", each.motif)
+    return f"{_title(kind, number, each.name)}: strength {each.strength:.2f}"
+
+
 def _scored_image(each: Any) -> str:
     return f"{each.image}: score {each.score:.2f}"
 
@@ -82,7 +87,7 @@ HEADINGS: dict[str, Callable[[Any], str]] = {
     "marks": _mark,
     "errors": _slice,
     "duplicates": _pair,
-    "shortcuts": lambda t: f"{_title('Topic', t.topic, t.name)}: strength {t.strength:.2f}",
+    "shortcuts": _shortcut,
     "disagreements": _scored_image,
     "outliers": _scored_image,
 }

@@ -244,13 +244,14 @@ class TopicView(Level):
 
     def _is_weak(self, column: int) -> bool:
         names, meanings = self.state.motif_names, self.state.meanings
-        if meanings and meanings.phrases:
-            shares = self.coverage_of(meanings.sample_rows)[:, column]
-            is_weak = meanings.phrases.is_uncertain(self._generated_names[column], shares)
-            return bool(is_weak) and not self.background[column]
-        return bool(names) and is_uncertain(
-            self._generated_names[column], self._motif_parts[column], names
-        )
+        name = self._generated_names[column]
+        by_motifs = bool(names) and is_uncertain(name, self._motif_parts[column], names)
+        if not (meanings and meanings.phrases):
+            return by_motifs
+        shares = self.coverage_of(meanings.sample_rows)[:, column]
+        by_phrases = bool(meanings.phrases.is_uncertain(name, shares))
+        # A background may be named after its motifs.
+        return by_phrases and (by_motifs or not self.background[column])
 
     @cached_property
     def _motif_parts(self) -> Array:

@@ -1,6 +1,7 @@
 """A user's own candidates for names: a list of words, or a table of labels with prompts."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypeAlias
@@ -9,7 +10,7 @@ import pandas as pd
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import MAX_TAGS
-from pictopics.descriptions.cells import as_text, text_of
+from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.tables import OLD_OFFICE, PARQUET, ZIP, read_table
 from pictopics.descriptions.term_lists import ROWS_ABOVE_HEADER
 from pictopics.sources.columns import column_key, find_column
@@ -20,6 +21,7 @@ NameSource: TypeAlias = str | os.PathLike[str] | Sequence[str] | Mapping[str, st
 
 LABEL_HEADINGS = ("label", "labels", "name", "term", "heading")
 PROMPT_HEADINGS = ("prompt", "prompts", "englishprompt", "english")
+DELIMITER = re.compile("|".join(map(re.escape, DELIMITERS)))
 MAX_NAMES, MAX_BYTES = 4 * MAX_TAGS, 2**22
 
 
@@ -30,7 +32,7 @@ def read_names(given: NameSource) -> dict[str, str]:
     elif isinstance(given, pd.DataFrame):
         pairs = _from_table(as_text(given), "`words`")
     elif isinstance(given, Mapping):
-        pairs = [(text_of(label), text_of(prompt)) for label, prompt in given.items()]
+        pairs = [(str(label), str(prompt or "")) for label, prompt in given.items()]
     else:
         pairs = [(str(word), "") for word in given]
     names: dict[str, str] = {}
@@ -52,17 +54,20 @@ def words_in(text: str) -> list[str]:
 
 def _from_file(path: Path) -> list[tuple[str, str]]:
     data = read_bytes(path, MAX_BYTES)
-    if not data.startswith((PARQUET, ZIP, OLD_OFFICE)):
-        text = decode_text(data, str(path))
-        if not any(map(_is_header, lines_of(text)[:ROWS_ABOVE_HEADER])):
-            return [(word, "") for word in words_in(text)]
-    return _from_table(read_table(path), str(path))
-
-
-def _is_header(line: str) -> bool:
-    """A list may hold the word "prompt" too, but not among the few cells of a row with a label."""
-    cells = line.translate(dict.fromkeys(map(ord, DELIMITERS), ",")).split(",")
-    return bool(set(map(column_key, cells)) & set(PROMPT_HEADINGS[:3])) and len(cells) > 1
+    if data.startswith((PARQUET, ZIP, OLD_OFFICE)):
+        return _from_table(read_table(path), str(path))
+    text = decode_text(data, str(path))
+    lines = [line for line in lines_of(text) if line.strip() and not line.startswith("#")]
+    rows = [[cell for cell in DELIMITER.split(line) if cell.strip()] for line in lines]
+    headings = (set(map(column_key, row)) for row in rows[:ROWS_ABOVE_HEADER] if row[1:])
+    if any(row.intersection(PROMPT_HEADINGS) for row in headings):
+        return _from_table(read_table(path), str(path))
+    if path.suffix.lower() in (".csv", ".tsv") and rows[1:] and all(len(row) == 2 for row in rows):
+        raise PictopicsError(
+            f"{path} has two columns, but none is called 'prompt'; add the header label,prompt, "
+            "or put each word on a line of its own."
+        )
+    return [(word, "") for word in words_in(text)]
 
 
 def _from_table(table: pd.DataFrame, name: str) -> list[tuple[str, str]]:
@@ -71,5 +76,5 @@ def _from_table(table: pd.DataFrame, name: str) -> list[tuple[str, str]]:
     labels = others[0] if len(others) == 1 else find_column(others, LABEL_HEADINGS)
     if labels is None:
         raise PictopicsError(f"{name} needs the columns 'label' and 'prompt'; rename its columns.")
-    texts = [""] * len(table) if prompts is None else map(text_of, table[prompts])
-    return list(zip(map(text_of, table[labels]), texts, strict=True))
+    texts = [""] * len(table) if prompts is None else list(map(str, table[prompts]))
+    return list(zip(map(str, table[labels]), texts, strict=True))

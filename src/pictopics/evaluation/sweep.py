@@ -48,7 +48,8 @@ class Grid:
         pairs = list(product(smoothings, etas))
         if self.gammas:
             pairs = [*product(self.gammas, etas), *product(smoothings, filter(None, self.gammas))]
-        points = product(self.topics, self.alphas or [recipe.alpha], pairs)
+        alphas: Sequence[float | None] = self.alphas or [recipe.alpha]
+        points = product(self.topics, alphas, pairs)
         return [
             replace(recipe, alpha=alpha, smoothing=smoothing, eta=eta).topic_spec(n_topics)
             for n_topics, alpha, (smoothing, eta) in dict.fromkeys(points)

@@ -111,7 +111,9 @@ def unpack(manifest: dict[str, Any], arrays: Mapping[str, Array]) -> ModelState:
     if manifest["features"] is not None:
         vision = _unpack_vision(source, FeatureSpec(**manifest["features"]), len(ids))
     n_pictures = len(vision.blender.pictures or ()) if vision and vision.blender else 0
-    topics = parts.unpack_topics(source.part("topics"), vision and vision.vocabulary, n_pictures)
+    topics = parts.unpack_topics(
+        source.part("topics"), vision.vocabulary if vision else None, n_pictures
+    )
     n_topics, n_words = topics.word_counts.shape
     source.require("topics", not vision or n_words == len(vision.vocabulary), "has wrong words")
     if vision and vision.scenes:

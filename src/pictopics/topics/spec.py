@@ -47,6 +47,15 @@ class TopicSpec:
         names = cls.__dataclass_fields__
         return cls(**{name: settings[name] for name in names if name in settings})
 
+    @property
+    def refit_fraction(self) -> float:
+        """The part of the documents that a refit sees.
+
+        A spectral start hardly depends on the seed, so its error comes from the sample. A fit of a
+        random half differs from that of the whole about as much as that differs from the truth.
+        """
+        return 0.5 if self.spectral else 0.8
+
     def __post_init__(self) -> None:
         check_settings(vars(self) | {"model": self.kind})
         check_whole("`n_topics`", self.n_topics, 1, MAX_TOPICS)  # Here it cannot be "auto".

@@ -38,8 +38,10 @@ def pick_topics(
         if spec.spectral:
             spec = replace(spec, n_sweeps=SWEEPS_FROM_SPECTRAL)
         seeds = ((recipe.random_state + run) % 2**32 for run in range(2))
-        fits = [training.fit_again(spec, seed) for seed in seeds]
-        weights = [fit.word_counts.toarray() for fit in fits]
+        # A spectral start does not depend on the seed, so only other documents can test it.
+        fit = training.fit_again if spec.spectral else training.fit
+        fits = [fit(spec, seed) for seed in seeds]
+        weights = [each.word_counts.toarray() for each in fits]
         tops = [metrics.top_indices(each, metrics.TOP_WORDS) for each in weights]
         npmi = np.mean([metrics.Cooccurrence(documents, top).npmi(top) for top in tops])
         diversity = np.mean([metrics.distinct_words(top) for top in tops])

@@ -51,7 +51,7 @@ def fit_counts(
     n_topics = recipe.n_topics
     if not isinstance(n_topics, int):
         n_topics = max(min(choose_topics(len(documents)), n_words), len(seeds))
-    all_data = TrainingData(documents.corpus, tags and tags.corpus, seeds=seeds_of(seeds))
+    all_data = TrainingData(documents.corpus, tags.corpus if tags else None, seeds=seeds_of(seeds))
     data, findings = all_data.sample(recipe.sample_size, recipe.rng(10)), {}
     if recipe.n_topics == "auto":
         n_topics, findings["topic_counts"] = pick_topics(data, n_topics, recipe, runtime)

@@ -17,12 +17,12 @@ from pictopics.base.corpus import Corpus
 from pictopics.core.kmeans import group_means, nearest
 from pictopics.core.scenes import Scenes, scene_weights
 from pictopics.core.state import ModelState
-from pictopics.topics.matching import IMAGE_FRACTION
 from pictopics.topics.sampling import WordTopics
 from pictopics.training.consensus import consensus_groups
 from pictopics.training.motifs import WORD_FRACTION, looks, sampled_weights, word_weights
 
 RUNS, BLOCK, MAX_WORDS_MERGED = 32, 10_000, 4000
+IMAGE_FRACTION = 0.8
 # Without a tie, only this share of the tokens start in their group, and the others at random.
 KEPT_IF_LOOSE = 0.4
 
@@ -65,7 +65,7 @@ class EarlierStart:
         uses, centre = counts.sum(axis=0), vision.whole.mean(axis=0, dtype=np.float32)
         own = unit_rows(vision.word_vectors - uses @ vision.word_vectors / uses.sum())
         sums = sum(counts[rows].T @ unit_rows(vision.whole[rows] - centre) for rows in blocks)
-        return _ward(np.hstack([own, 0.7 * unit_rows(sums)]), n_topics, seed)
+        return _ward(np.hstack([own, 0.7 * unit_rows(np.asarray(sums))]), n_topics, seed)
 
 
 def scene_refits(scenes: Scenes, seeds: Sequence[int]) -> Iterator[Array]:

@@ -175,7 +175,7 @@ def make_documents(prepared: Prepared, n_words: int) -> tuple[Vision, TrainingDa
     elif by_salience:
         sample = sample.detrended(only_sideways=True)
     if by_salience and sample.trend:
-        sample, grouping = sample.by_salience(rng), Grouping(sample.trend, recipe.salience_power)
+        grouping, sample = Grouping(sample.trend, recipe.salience_power), sample.by_salience(rng)
     with runtime.progress.stage("Learning words", ROUNDS) as advance:
         spec = VocabularySpec(n_words, recipe.n_dimensions, recipe.context_weight)
         spec = replace(spec, whitening=WHITENING) if recipe.blends else spec

@@ -17,7 +17,6 @@ from pictopics.core.state import ModelState
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.fold_in import predict_all
 from pictopics.topics.gaussian import VectorCorpus
-from pictopics.topics.matching import IMAGE_FRACTION
 from pictopics.topics.sampling import WordTopics, fit_topics
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.training_data import TrainingData
@@ -53,7 +52,7 @@ class Refitter:
     ) -> FittedTopics:
         """A fit on its own sample of the documents, or of `most` of them."""
         n = len(self.data.words)
-        size = max(1, round(IMAGE_FRACTION * min(n, most or n)))
+        size = max(1, round(spec.refit_fraction * min(n, most or n)))
         data = self.data.sample(size, np.random.default_rng([seed, 18]))
         return replace(self, data=data).fit(spec, seed, advance)
 

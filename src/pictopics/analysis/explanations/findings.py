@@ -79,8 +79,9 @@ def of_mark(mark: Any) -> Explanation:
 
 
 def of_shortcut(topic: Any) -> Explanation:
+    noun = "topic" if pd.isna(topic.motif) else "motif"
     spread = (
-        f'This topic is in {topic.coverage:.0%} of "{topic.label}" and {topic.elsewhere:.0%} of '
+        f'This {noun} is in {topic.coverage:.0%} of "{topic.label}" and {topic.elsewhere:.0%} of '
         "the rest."
     )
     if topic.strength < MIN_SHORTCUT_STRENGTH:

@@ -37,8 +37,8 @@ SECTIONS = {
         "is how alike the encoder finds them. Both are 1 for the same file.",
     ),
     "shortcuts": Section(
-        "Topics that predict the label",
-        "Strength is how well the label tells whether an image has the topic: 0 is not at all, 1 "
+        "Topics and motifs that predict the label",
+        "Strength is how well the label tells whether an image has it: 0 is not at all, 1 "
         f"is fully, and below {MIN_SHORTCUT_STRENGTH} is negligible.",
     ),
     "disagreements": Section(
@@ -67,8 +67,8 @@ def looked_for(state: ModelState, judged: pd.DataFrame) -> dict[str, str]:
         if len(state.uninspected) == len(state.ids)
         else "Looked for identical files, and for copies that were resized, recompressed, "
         "recoloured, cropped or mirrored, but not for rotated ones.",
-        "shortcuts": "Looked for topics from which a classifier could tell the label. Blank "
-        "corners and borders come first, then backgrounds, then subjects.",
+        "shortcuts": "Looked for topics and motifs from which a classifier could tell the label. "
+        "Blank corners and borders come first, then backgrounds, then subjects.",
         "disagreements": "Looked for images whose topics are more typical of another label than of "
         f"their own, in the classes that have {FOLDS} images or more.",
         "outliers": f"Looked among {count_of(len(state.ids), 'image')} for any that the topics "

@@ -67,7 +67,8 @@ def finding_views(findings: Audit, tags: Field) -> list[Document]:
         for tag, meaning in TAGS.items()
         if tag in used
     ]
-    for each in findings.shortcuts.head(SHORTCUTS_SHOWN).itertuples():
+    of_topics = findings.shortcuts[findings.shortcuts["motif"].isna()]
+    for each in of_topics.head(SHORTCUTS_SHOWN).itertuples():
         meaning = f"The images by their share of this topic, which predicts the label {each.label}."
         order = {"field_or_expr": f"topic_{each.topic}", "reverse": True}
         views.append(saved_view(f"Shortcut topic {each.topic}", meaning, "SortBy", **order))

@@ -16,7 +16,7 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.core.view import TopicView
 from pictopics.report.texts import shown
 from pictopics.sources.names import VIDEO, media_kind, split_id
-from pictopics.topics.matching import IMAGE_FRACTION, RECURRENCE_REFITS, RECURS
+from pictopics.topics.matching import RECURRENCE_REFITS, RECURS
 
 MODELS = {
     "lda": "latent Dirichlet allocation (LDA; Blei et al., 2003)",
@@ -73,11 +73,12 @@ def of_shares(view: TopicView) -> str:
     )
 
 
-def of_refits() -> str:
+def of_refits(view: TopicView) -> str:
+    fraction = view.state.topics.spec.refit_fraction
     return (
         "To allow for the error of the fit itself, the topics were refitted [N] times with the "
         "same visual words, each time with a new seed and from a new start on a random "
-        f"{IMAGE_FRACTION:.0%} of the images, and were matched one to one with the reported "
+        f"{fraction:.0%} of the images, and were matched one to one with the reported "
         "topics. The mean squared change of each estimate over the refits was added to its "
         "sampling variance. A finding is said to hold in a refit if the topic recurs there "
         f"(r ≥ {RECURS}) and the estimate has the same sign with p < {1 - LEVEL:.2f}."
@@ -217,9 +218,10 @@ def _recurrence(state: ModelState) -> Iterator[str]:
     if state.recurrence is None:
         yield "The recurrence of the topics in other fits was not measured."
         return
+    fraction = state.topics.spec.refit_fraction
     weak = np.flatnonzero(state.recurrence < RECURS)
     yield (
-        f"In {RECURRENCE_REFITS} short refits with other seeds, each on {IMAGE_FRACTION:.0%} of "
+        f"In {RECURRENCE_REFITS} short refits with other seeds, each on {fraction:.0%} of "
         f"the images, {state.n_topics - len(weak)} of the {state.n_topics} topics recurred, in "
         f"that their shares had a mean correlation of at least {RECURS} with those of their "
         f"matches (median {np.median(state.recurrence):.2f})"

@@ -11,7 +11,7 @@ from pictopics.report.methods.references import cited_in
 
 def methods(view: TopicView, paths: Mapping[str, list[str]] | None = None) -> dict[str, Any]:
     """`paths` fills in the command's placeholders. A page, which gets shared, has none."""
-    paragraphs = {"fit": of_the_fit(view), "shares": of_shares(view), "refits": of_refits()}
+    paragraphs = {"fit": of_the_fit(view), "shares": of_shares(view), "refits": of_refits(view)}
     return paragraphs | {
         "references": cited_in(" ".join(paragraphs.values())),
         "command": repeating_command(view.state, paths or {}),

@@ -28,7 +28,7 @@ async function auditParts(audit) {
     duplicates: [found(audit.nDuplicates, "pair", `${filtered && audit.countsAll ? " in the whole collection" : ""}, ${countOf(audit.nLeaks, "leak")}`),
       await paged("duplicates", audit.duplicates, el(".cards.pairs"), (pair) => duplicateCard(pair, [pair.other_row, pair.row].map((row) => images.get(row))), { size: 12 }),
       rest(audit.duplicates.length, audit.nDuplicates, "duplicates.csv")],
-    shortcuts: [found(shortcuts.length, "topic"), await cardList("shortcuts", shortcuts, (each) => shortcutCard(each, places, audit.column))],
+    shortcuts: [found(shortcuts.length, "finding"), await cardList("shortcuts", shortcuts, (each) => shortcutCard(each, places, audit.column))],
     disagreements: [found(audit.nDisagreements, "image"), tiles(audit.disagreements), rest(audit.disagreements.length, audit.nDisagreements, "disagreements.csv")],
     outliers: [found(unusual.length, "image", unusual.length > 0 && unusual.length === audit.outliers.length ? " or more" : ""), tiles(unusual),
       unusual.length < audit.outliers.length && el("details", {}, el("summary", {}, "The images that come nearest to unusual"), tiles(audit.outliers.slice(unusual.length)))],

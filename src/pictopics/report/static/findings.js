@@ -84,17 +84,17 @@ async function sliceCard(slice, all) {
 }
 
 function shortcutCard(finding, places, column) {
-  const topic = topicNumbered(finding.topic), { exemplars, members } = cardOf(topic);
+  const subject = finding.motif == null ? topicNumbered(finding.topic) : motifs[finding.motif], { exemplars, members } = cardOf(subject);
   const rows = [...new Set([...exemplars.slice(0, 3), ...members, ...exemplars])].slice(0, SHOWN_IN_STRIP);
   const isStrong = finding.strength >= constants.shortcutStrength, canFilter = data.filters.includes(column);
-  const href = link("images", { topic: topic.number, min: constants.memberShare, ...(canFilter && { [WHERE + column]: finding.label }) });
+  const href = link("images", { [subject.level.noun]: subject.number, min: subject.level === TOPICS ? constants.memberShare : null, ...(canFilter && { [WHERE + column]: finding.label }) });
   return findingCard([
-    el(".heading", {}, el("h3", {}, linkTo(topic), " ", PLACES[finding.place] && badge(PLACES[finding.place], isStrong && finding.place !== "subject"),
-      " ", badge(`strength ${finding.strength.toFixed(2)}`)), heatMap(places[topic.column])),
+    el(".heading", {}, el("h3", {}, subject.level === MOTIFS && "Motif: ", linkTo(subject), " ", PLACES[finding.place] && badge(PLACES[finding.place], isStrong && finding.place !== "subject"),
+      " ", badge(`strength ${finding.strength.toFixed(2)}`)), subject.level === TOPICS && heatMap(places[subject.column])),
     explanation(finding),
     finding.labels.includes(";") && el(".context", {}, `Most common in: ${finding.labels}.`),
     el("a", { href }, canFilter ? `Open its images in “${finding.label}”` : "Open its images"),
-  ], rows.map((row) => el("a.tile", { href: link(`image/${row}`) }, framedImage(row, topic, 220))));
+  ], rows.map((row) => el("a.tile", { href: link(`image/${row}`) }, framedImage(row, subject, 220))));
 }
 
 function duplicateCard(pair, both) {

@@ -21,7 +21,7 @@ async function borderWarning() {
   const borders = audit.shortcuts.filter((each) => ["corners", "border"].includes(each.place) && each.strength >= constants.shortcutStrength);
   const marks = audit.marks.filter(isStrongMark), causes = [
     marks.length > 0 && `${countOf(marks.length, "mark")}, such as a stamp or a border`,
-    borders.length > 0 && `${countOf(borders.length, "topic")} of blank corners, borders or backdrops`].filter(Boolean);
+    borders.length > 0 && `${countOf(borders.length, "kind")} of blank corner, border or backdrop`].filter(Boolean);
   return causes.length > 0 && el("p.warning", {}, `“${audit.column}” can be predicted from ${causes.join(", and from ")}. `,
     el("a", { href: link("audit") }, "See the audit."));
 }
