@@ -20,5 +20,5 @@ class Colours:
 
 
 def quick_model(**settings):
-    usual = {"n_topics": 3, "n_words": 8, "n_segments": 12, "n_sweeps": 20, "start": "context"}
+    usual = {"n_topics": 3, "n_words": 8, "n_segments": 12, "n_sweeps": 20}
     return VisualTopicModel(**usual | {"encoder": Colours(), "verbose": False} | settings)

@@ -28,9 +28,9 @@ def test_edits_reach_every_table_and_can_be_undone(run, model_folder, photos, tm
 
 def test_a_new_fit_takes_only_names_and_loses_no_edits(run, new_model, model_folder, photos):
     run("edit", model_folder, "--rename", "0=Mine")
-    new_model(n_topics=3).fit(photos).save(model_folder)
+    new_model(focus="parts", n_topics=4).fit(photos).save(model_folder)
     assert [edit.split()[0] for edit in load(model_folder).edits_] == ["rename"]
-    new_model().fit(photos).save(model_folder)
+    new_model(focus="parts").fit(photos).save(model_folder)
     assert load(model_folder).topics_["name"][0] == "Mine"
 
 
@@ -50,7 +50,7 @@ def test_impossible_edits_change_nothing(model, tmp_path):
 
 
 def test_the_hierarchy_first_joins_two_topics_of_one_theme(new_model, photos, run, model_folder):
-    model = new_model(n_topics=6, n_words=40, tie=5.0).fit(photos)
+    model = new_model(n_topics=6, n_words=40, focus="parts").fit(photos)
     steps = model.hierarchy()
     assert sorted(steps["left"].iloc[-1] + steps["right"].iloc[-1]) == list(range(6))
     assert steps["likeness"][0] > 0.9 > steps["likeness"].iloc[-1]

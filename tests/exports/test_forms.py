@@ -17,7 +17,7 @@ def red_topic(model):
 
 
 def test_documents_and_arrays_describe_the_same_segments(run, new_model, photos, tmp_path):
-    model, model_folder = new_model().fit(photos), tmp_path / "model"
+    model, model_folder = new_model(start="random").fit(photos), tmp_path / "model"
     model.save(model_folder)
     run("export", model_folder, "--to", "lda-c", "-o", tmp_path / "documents")
     run("export", model_folder, "--to", "npz", "-o", tmp_path / "arrays")

@@ -35,7 +35,7 @@ def worked_on(model, model_folder):
 
 def test_the_same_fit_keeps_everything(worked_on, model_folder, new_model, photos):
     report = (model_folder / "report.html").read_bytes()
-    new_model().fit(photos).save(model_folder)
+    new_model(focus="parts").fit(photos).save(model_folder)
     again = load(model_folder)
     assert again.edits_ == worked_on.edits_
     assert again.metadata_.equals(worked_on.metadata_)
@@ -47,7 +47,9 @@ def test_the_same_fit_keeps_everything(worked_on, model_folder, new_model, photo
 def test_another_fit_inherits_clear_names_and_keeps_the_earlier_model(
     worked_on, model_folder, new_model, photos, capsys
 ):
-    new_model(random_state=1, n_words=24, verbose=True).fit(photos).save(model_folder)
+    new_model(focus="parts", random_state=1, n_words=24, verbose=True).fit(photos).save(
+        model_folder
+    )
     said, refit = capsys.readouterr().err, load(model_folder)
     names = refit.topics_.query("name_source == 'user'")
     assert names[["topic", "name"]].to_numpy().tolist() == [[topic_of(refit, "red"), "Reds"]]

@@ -85,7 +85,9 @@ def test_makers_and_dates_stand_beside_a_name_and_never_in_it(
     colours = table["file_name"].str.partition("/")[0]
     table["caption"] = colours.map(MAKERS) + ", a " + colours + " wall with " + table["ground"]
     table["caption"] += colours.map({"red": " (1936)"}).fillna("")
-    model = new_model(n_chains=1, naming=naming).fit(tmp_path, metadata=table.iloc[:, [0, -1]])
+    model = new_model(focus="parts", n_chains=1, naming=naming).fit(
+        tmp_path, metadata=table.iloc[:, [0, -1]]
+    )
     topics = model.topics_
     names = " ".join([*topics["name"], *model.motifs_["name"]])
     assert not any(word.lower() in names for word in [*MAKERS.values(), "1936"])
@@ -130,3 +132,44 @@ def test_a_merge_leaves_the_name_of_an_earlier_merge_alone(colour_words, model):
     names = model.merge([1, 2]).topics_["name"]
     assert names.iloc[-1] == name
     assert names.is_unique
+
+
+@pytest.fixture
+def themes(colour_words, new_model, photos):
+    """Six topics: each colour with each ground."""
+    return new_model(n_topics=6, n_words=40, naming=False).fit(photos, tags=False)
+
+
+def colours_of(model):
+    by_folder = model.shares_by("folder")
+    return by_folder.loc[by_folder.groupby("topic")["share"].idxmax(), "group"].tolist()
+
+
+def test_a_theme_is_named_from_its_whole_pictures_in_the_user_s_language(themes, run, tmp_path):
+    spanish = {"red": "rojo", "green": "verde", "blue": "azul", "snow": "nieve", "night": "noche"}
+    rows = "".join(f"{label};{prompt}\n" for prompt, label in spanish.items())
+    (tmp_path / "nombres.csv").write_text("label;prompt\n" + rows)
+    themes.save(tmp_path / "model")
+    run("name", tmp_path / "model", "--words", tmp_path / "nombres.csv")
+    model = load(tmp_path / "model", verbose=False)
+    names = model.topics_["name"]
+    assert names.is_unique
+    assert set(names.str.split(", ").explode()) <= set(spanish.values())
+    assert all(
+        spanish[colour] in name for colour, name in zip(colours_of(model), names, strict=True)
+    )
+    assert model.motifs_["name"].str.startswith(tuple(spanish.values())).all()
+
+
+def test_a_saved_model_names_merged_and_split_themes_without_the_text_model(
+    themes, tmp_path, monkeypatch
+):
+    themes.name_topics(WORDS).save(tmp_path)
+    monkeypatch.setattr(TextModel, "load", None)
+    model, colours = load(tmp_path, verbose=False), colours_of(themes)
+    before = model.topics_.set_index("topic")["name"]
+    reds = [topic for topic, colour in enumerate(colours) if colour == "red"]
+    after = model.merge(reds).topics_.set_index("topic")["name"]
+    assert after[reds[0]].startswith("red")
+    assert after.drop(reds[0]).equals(before.drop(reds))
+    assert model.split(colours.index("blue")).topics_["name"].is_unique

@@ -58,7 +58,7 @@ def test_no_refit_uses_more_images_than_the_sample(new_model, photos, monkeypatc
 
     monkeypatch.setattr(refits, "fit_topics", counting)
     new_model(n_topics="auto", sample_size=10).fit(photos).evaluate(n_seeds=1)
-    assert max(sizes) == 10
+    assert max(sizes) == 8  # A fifth is held out.
 
 
 def test_edits_from_several_threads_are_all_kept(model):

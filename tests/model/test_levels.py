@@ -20,7 +20,7 @@ def test_the_folder_lists_motifs_and_each_topics_motifs_and_recurrence(model_fol
         pd.read_csv(model_folder / f"{n}.csv", dtype=str) for n in ("topics", "motifs")
     )
     assert list(motifs) == ["motif", "name", "name_source", "share", "n_images", "topics"]
-    assert list(topics)[-4:] == ["motifs", "recurrence", "name_uncertain", "context"]
+    assert list(topics)[-5:] == ["motifs", "recurrence", "name_uncertain", "context", "background"]
     assert len(topics) < len(motifs) <= 3 * len(topics)
     assert motifs["share"].astype(float).is_monotonic_decreasing
     assert topics["recurrence"].astype(float).between(0, 1).all()
@@ -120,7 +120,7 @@ def test_align_matches_topics_by_the_contents_of_images(
     (tmp_path / "renamed").mkdir()
     for number, path in enumerate(sorted(photos.rglob("*.png"), reverse=True)[:30]):
         shutil.copy(path, tmp_path / f"renamed/{number}.png")
-    new_model(random_state=1).fit(tmp_path / "renamed").save(tmp_path / "other")
+    new_model(focus="parts", random_state=1).fit(tmp_path / "renamed").save(tmp_path / "other")
     load(model_folder).merge([0, 1]).save(tmp_path / "fewer")
     others = tmp_path / "other", tmp_path / "fewer"
     run("align", model_folder, *others, "-o", tmp_path / "aligned.csv")
@@ -162,10 +162,20 @@ def test_scans_are_told_to_trim_and_regions_stay_in_their_frame(run, tiny_encode
 def test_a_loaded_model_takes_the_priors_of_the_start_that_it_is_given(model, photos):
     def priors():
         recipe = model.fit(photos).view_.state.recipe
-        return recipe.start, recipe.tie, recipe.alpha
+        return recipe.start, recipe.topic_spec(5).alpha, recipe.beta
 
-    assert priors() == ("consensus", 5, 5)
-    model.set_params(start="context")
-    assert priors() == ("context", 0.3, 0.05)
-    model.set_params(alpha=2.0)
-    assert priors() == ("context", 0.3, 2)
+    assert priors() == ("spectral", 2, 0.05)
+    model.set_params(start="random")
+    assert priors() == ("random", 0.05, 0.005)
+    model.set_params(alpha=3.0)
+    assert priors() == ("random", 3, 0.005)
+
+
+@pytest.mark.parametrize("name", ["format-1/named", "format-2/named", "format-2/tagged"])
+def test_a_new_fit_of_an_earlier_model_is_not_tied(name, tiny_encoder, photos):
+    model = load(Path(__file__).parents[1] / "saved" / name, verbose=False)
+    model.set_params(encoder=tiny_encoder, image_size=56, model="lda").fit(photos)
+    state = model.view_.state
+    assert (state.recipe.tie, state.recipe.alpha, state.recipe.beta) == (0, None, 0.05)
+    assert state.vision.blender
+    assert not state.word_start

@@ -149,7 +149,7 @@ def test_a_notebook_shows_pictures(model):
 
 
 def test_a_sample_is_fitted_and_the_rest_folded_in(new_model, tagged_photos, capsys):
-    model = new_model(sample_size=20, tie=0, n_chains=0, verbose=True).fit(tagged_photos)
+    model = new_model(sample_size=20, start="random", n_chains=0, verbose=True).fit(tagged_photos)
     assert "a random 20 of the 36 images" in capsys.readouterr().err
     state = model.view_.state
     assert state.topics.word_counts.sum() / len(state.corpus.words) == pytest.approx(20 / 36, 0.15)

@@ -25,7 +25,13 @@ pytestmark = pytest.mark.parametrize("release", [RECORDING] if RECORDING else RE
 
 
 # A new fit may give a better result than a release's. These defaults changed to that end.
-IMPROVED_DEFAULTS = {"default": {"start": "consensus", "tie": 5.0, "alpha": 5.0}}
+BLENDS = {"start": "spectral", "tie": 0.0, "alpha": None, "beta": 0.05, "sample_size": 30_000}
+IMPROVED_DEFAULTS = {
+    "default": BLENDS,
+    "textures": BLENDS,
+    "paper": {"tie": 0.0, "alpha": None},  # A random start has no tie, and alpha is still 0.05.
+    "corr-lda-paper": {"tie": 0.0},
+}
 
 
 def recorded(release, name, present):

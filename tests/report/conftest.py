@@ -21,7 +21,8 @@ def folder(build_once, new_model):
         table["genre"] = np.array(["Drama", "Drama; War", "War|Western"])[table.index // 12]
         table["year"] = 2015 + table.index // 6
         table[NASTY] = np.where(table.index % 2, f"</script>{NASTY}", str(root / "secret"))
-        model = new_model(n_chains=0).fit(root / "in", metadata=table)
+        model = new_model(focus="parts", n_chains=0).fit(root / "in", metadata=table)
+        model._update(background=None)  # Its flat colours would put the cards out of order.
         model.add_metadata(covariates=["year", "ground"]).save(root / "model")
         shutil.rmtree(root / "in")
 

@@ -10,7 +10,7 @@ def test_the_page_gives_its_verdicts_and_methods_but_no_path(page, model, tmp_pa
     model.export("methods", tmp_path / "methods.md")
     page.goto(model.report(tmp_path / "r.html").as_uri())
     go(page, "About")
-    expect(page.locator(".warning")).to_contain_text("has not converged")
+    expect(page.locator(".warning")).to_contain_text("has not settled")
     paragraph = section(page, "Methods, for a paper").locator(".copyable").first
     assert paragraph.locator("p").inner_text() in (tmp_path / "methods.md").read_text("utf-8")
     box = paragraph.get_by_role("button").bounding_box()

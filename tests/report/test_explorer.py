@@ -32,14 +32,34 @@ def test_every_view_fits_its_window_and_keeps_text_as_text(report, width):
         check_layout(report)
 
 
-def test_a_topics_segments_are_lit_and_the_rest_dimmed(report):
+def test_a_topic_shows_whole_pictures_until_a_key_dims_what_is_not_part_of_it(report):
+    def has_snow(pictures):
+        painted(report)
+        return any(min(side) > 200 for each in pictures.all() for side in sides(each))
+
+    card = report.locator("a.card", has=report.locator("h3", has_text="snow")).first
+    assert has_snow(card.locator(".mosaic canvas"))
     report.locator("a.card h3", has_text="green").first.click()
     expect(report.get_by_text("Exemplars", exact=True)).to_be_visible()
-    painted(report)
-    dim, lit = sorted(sides(report.locator(".tile canvas").first), key=lambda colour: colour[1])
+    expect(report.get_by_label("Highlight")).not_to_be_checked()
+    assert has_snow(report.locator(".tile canvas"))
+    with_highlight = report.locator(".tile canvas").first.element_handle()
+    report.keyboard.press("h")
+    with_highlight.wait_for_element_state("hidden")
+    assert not has_snow(report.locator(".tile canvas"))
+    lit = max(sides(report.locator(".tile canvas").first), key=lambda colour: colour[1])
     assert lit == pytest.approx([30, 190, 60], abs=20)
-    assert 30 < dim[1] < 90
     assert report.locator(".words canvas").count() > 0
+
+
+def test_backgrounds_are_marked_and_come_last(page, model, tmp_path):
+    background = model.topics_.query("background")["topic"].tolist()
+    assert 0 in background
+    assert len(background) < 5
+    page.goto(model.report(tmp_path / "report.html").as_uri())
+    expect(page.locator("a.card")).to_have_count(5)
+    marked = [card.locator(".badge.background").count() for card in page.locator("a.card").all()]
+    assert marked == [0] * (5 - len(background)) + [1] * len(background)
 
 
 def test_pointing_at_a_region_names_its_topic(report, folder):

@@ -58,7 +58,9 @@ def test_a_motif_is_lit_on_its_page_and_in_an_image(report, folder):
         (-1, 4),
     )
     lit = (abs(pixels[:, :3] - COLOURS["green"]).max(axis=1) < 25).mean()
-    assert lit == pytest.approx(view.motifs.image_shares[:, motif].max(), abs=0.15)
+    assert lit == pytest.approx(
+        max(np.mean(view.motifs.of_word[words] == motif) for words in view.state.corpus), abs=0.15
+    )
     assert lit > 0.05
     assert min(map(max, sides(canvas))) < 110
 

@@ -28,7 +28,7 @@ def answers(model, probe):
             "over_time": model.shares_over_time("year"),
             "regression": model.regress(["year"]),
             "by_example": model.search(probe, top=0),
-            "shortcuts": findings.shortcuts,
+            "shortcuts": findings.shortcuts.astype({"motif": float}),
             "motifs": model.motifs_,
             "outliers": findings.outliers,
             "duplicates": findings.duplicates,

@@ -20,7 +20,7 @@ def test_the_folder_holds_what_is_promised(model_folder):
         "report.html", "skipped.csv", "topics.csv",
     ]  # fmt: skip
     manifest = json.loads((model_folder / "manifest.json").read_text())
-    assert (manifest["format_version"], manifest["settings"]["n_topics"]) == (2, 5)
+    assert (manifest["format_version"], manifest["settings"]["n_topics"]) == (3, 5)
     assert manifest["features"]["revision"].startswith("sha256:")
     assert (model_folder / "skipped.csv").read_text() == "image,reason\n"
 

@@ -107,7 +107,7 @@ class Settings(Generic[NotGiven]):
     )
     alpha: float | None = declare(
         None, "The Dirichlet prior on an image's topics.",
-        rule="50 / topics for blends of words, else 0.05",
+        rule="50 / topics but at most 2 for blends of words, else 0.05",
     )
     beta: float | NotGiven = declare(
         0.005, "The Dirichlet prior on a topic's words.",

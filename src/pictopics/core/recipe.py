@@ -32,8 +32,9 @@ PICTURE_WEIGHTS = {"objects": 0.45, "scenes": 0.7}
 
 # Blends give an image more tokens, so the same time and memory go to fewer images.
 BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.05, "sample_size": 30_000}
-# Alpha is this over the number of topics, as in Griffiths and Steyvers (2004).
-TOTAL_ALPHA = 50
+# Alpha is this over the number of topics, as in Griffiths and Steyvers (2004). With few topics,
+# that would blur the shares.
+TOTAL_ALPHA, MOST_ALPHA = 50, 2.0
 SAMPLES_SUMMED = 10
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -129,7 +130,7 @@ class Recipe(Settings[Never]):
         return DocumentRule(vocabulary, self.model == "gaussian-corr-lda", self.presence)
 
     def topic_spec(self, n_topics: int) -> TopicSpec:
-        alpha = self.alpha or (TOTAL_ALPHA / n_topics if self.blends else ALPHA)
+        alpha = self.alpha or (min(TOTAL_ALPHA / n_topics, MOST_ALPHA) if self.blends else ALPHA)
         own = {"kind": self.model or "lda", "n_topics": n_topics, "alpha": alpha}
         spec = TopicSpec.of(vars(self) | own | {"spectral": self.start == "spectral"})
         return (
