@@ -3,7 +3,7 @@ import numpy as np
 from pictopics.inference.theme_naming import score_phrases
 from pictopics.inference.word_list import WordList
 
-WORDS = ["poster", "dog", "puppy", "boat", "face", *(f"other {n}" for n in range(100))]
+WORDS = ["poster", "dog", "puppy", "boat", "face", *(f"other {n}" for n in range(200))]
 # Ten pictures each of dogs, of other dogs, of boats and of nothing much. All are posters.
 KINDS = np.repeat(np.arange(4), 10)
 SHARES = np.eye(4)[KINDS]
@@ -16,18 +16,21 @@ def phrases():
     cosines[:, 2] += np.array([0.08, 0.08, 0, 0])[KINDS]
     cosines[:, 3] += 0.11 * (KINDS == 2)
     cosines[30, 4] += 0.2
-    cosines[:, 5] += 0.02 * (KINDS == 3)
-    return score_phrases(cosines, SHARES, WordList(WORDS, np.eye(len(WORDS)), np.zeros(len(WORDS))))
+    cosines[:, 5] += 0.05 * (KINDS == 3)
+    cosines[:, 6] += 0.03
+    return score_phrases(
+        cosines, SHARES, WordList(WORDS, np.eye(len(WORDS)), np.zeros(len(WORDS))), None
+    )
 
 
 def test_a_name_sets_its_topic_apart_and_rests_on_more_than_one_picture():
-    assert phrases().names(SHARES) == [["dog"], ["dog", "puppy"], ["boat"], ["other 0"]]
+    assert phrases().names(SHARES) == [["dog"], ["puppy"], ["boat"], ["other 0"]]
 
 
 def test_a_number_is_the_last_resort():
     only = phrases().select(np.array([1, 2]))
     names = only.names(SHARES[:, [0, 0, 0, 0]])
-    assert names == [["dog"], ["dog", "puppy"], ["puppy"], ["dog (2)"]]
+    assert names == [["dog"], ["puppy"], ["dog", "puppy"], ["dog (2)"]]
 
 
 def test_a_name_that_fits_its_topic_no_better_than_the_rest_is_uncertain():

@@ -27,12 +27,22 @@ def test_a_table_gives_each_label_its_prompt_however_it_was_saved(save, tmp_path
 
 def test_python_takes_a_table_a_mapping_or_a_list():
     assert read_names(TABLE) == read_names(NAMES) == NAMES
+    assert read_names(TABLE.set_index("Label")["Prompt"]) == NAMES
+    assert read_names({"taxi": pd.NA}) == {"taxi": "taxi"}
     assert read_names([" cat", "cat", ""]) == {"cat": "cat"}
 
 
 def test_a_plain_list_stays_a_list(tmp_path):
-    (tmp_path / "words.txt").write_text("# Mine\nlabel, bottle\nprompt\ncat, dog\n")
-    assert list(read_names(tmp_path / "words.txt")) == ["label", "bottle", "prompt", "cat", "dog"]
+    (tmp_path / "words.txt").write_text(
+        "# Mine\nfrench,english,german\nlabel, bottle\nprompt\ncat, dog\n"
+    )
+    assert list(read_names(tmp_path / "words.txt"))[3:] == [
+        "label",
+        "bottle",
+        "prompt",
+        "cat",
+        "dog",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -41,6 +51,7 @@ def test_a_plain_list_stays_a_list(tmp_path):
         ("label,prompt\n,soldiers\n", "'soldiers' has no label"),
         ("label,prompt\nGato,cat\nGato,jack\n", "'Gato' has two prompts"),
         ("id,nombre,prompt\n1,Gato,cat\n", "needs the columns 'label' and 'prompt'"),
+        ("etiqueta;inglés\nIglesia, interior;church\n", "add the header label,prompt"),
         ("etiqueta,inglés\nGato,cat\nPerro,dog\n", "add the header label,prompt"),
     ],
 )

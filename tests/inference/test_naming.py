@@ -173,3 +173,10 @@ def test_a_saved_model_names_merged_and_split_themes_without_the_text_model(
     assert after[reds[0]].startswith("red")
     assert after.drop(reds[0]).equals(before.drop(reds))
     assert model.split(colours.index("blue")).topics_["name"].is_unique
+
+
+def test_names_given_after_a_split_are_those_of_the_reopened_model(themes, tmp_path):
+    whole = themes.name_topics().topics_["name"].tolist()
+    themes.split(0).name_topics().save(tmp_path)
+    assert load(tmp_path).topics_["name"].tolist() == themes.topics_["name"].tolist()
+    assert themes.undo().topics_["name"].tolist() == whole

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageOps
 from skimage import data
+from sklearn.base import clone
 
 from pictopics import PictopicsError, VisualTopicModel, load
 from tests.pictures import write_halves
@@ -164,7 +165,7 @@ def test_a_loaded_model_takes_the_priors_of_the_start_that_it_is_given(model, ph
         recipe = model.fit(photos).view_.state.recipe
         return recipe.start, recipe.topic_spec(5).alpha, recipe.beta
 
-    assert priors() == ("spectral", 2, 0.05)
+    assert priors() == ("spectral", 4, 0.02)
     model.set_params(start="random")
     assert priors() == ("random", 0.05, 0.005)
     model.set_params(alpha=3.0)
@@ -174,8 +175,8 @@ def test_a_loaded_model_takes_the_priors_of_the_start_that_it_is_given(model, ph
 @pytest.mark.parametrize("name", ["format-1/named", "format-2/named", "format-2/tagged"])
 def test_a_new_fit_of_an_earlier_model_is_not_tied(name, tiny_encoder, photos):
     model = load(Path(__file__).parents[1] / "saved" / name, verbose=False)
-    model.set_params(encoder=tiny_encoder, image_size=56, model="lda").fit(photos)
+    model = clone(model).set_params(encoder=tiny_encoder, image_size=56, model="lda").fit(photos)
     state = model.view_.state
-    assert (state.recipe.tie, state.recipe.alpha, state.recipe.beta) == (0, None, 0.05)
+    assert (state.recipe.tie, state.recipe.alpha, state.recipe.beta) == (0, None, 0.02)
     assert state.vision.blender
     assert not state.word_start

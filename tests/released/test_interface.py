@@ -25,7 +25,7 @@ pytestmark = pytest.mark.parametrize("release", [RECORDING] if RECORDING else RE
 
 
 # A new fit may give a better result than a release's. These defaults changed to that end.
-BLENDS = {"start": "spectral", "tie": 0.0, "alpha": None, "beta": 0.05, "sample_size": 30_000}
+BLENDS = {"start": "spectral", "tie": 0.0, "alpha": None, "beta": 0.02, "sample_size": 30_000}
 IMPROVED_DEFAULTS = {
     "default": BLENDS,
     "textures": BLENDS,

@@ -30,14 +30,15 @@ def shortcuts(view: TopicView, labels: pd.Series, footprints: Footprints) -> pd.
     table = table.assign(topic=view.numbers, place=footprints.places, motif=pd.NA)
     if view.motifs and footprints.of_motifs:
         is_held = (view.motifs.stored_shares[np.flatnonzero(known)] >= HELD_SHARE).toarray()
-        holders = (view.word_counts @ view.motifs.by_word).argmax(axis=0)
+        tokens = (view.state.topics.word_counts @ view.motifs.by_word).toarray()
+        holders = view.column_of[tokens.argmax(axis=0)]  # A hidden topic hides its motifs.
         parts = _predictors(view.motifs, is_held, codes, classes).assign(
             topic=np.array(view.numbers)[holders],
             place=footprints.of_motifs.places,
             motif=view.motifs.numbers,
         )
         is_setting = parts["place"].map(PLACE_ORDER) < PLACE_ORDER["subject"]
-        parts = parts[is_setting & (parts["strength"] >= MIN_SHORTCUT_STRENGTH)]
+        parts = parts[is_setting & (holders >= 0) & (parts["strength"] >= MIN_SHORTCUT_STRENGTH)]
         table = pd.concat([table.astype({"motif": "Int64"}), parts.astype({"motif": "Int64"})])
     table = table[[*COLUMNS, "motif"]].astype({"motif": "Int64"})
     # A topic that barely predicts the label goes last, wherever it lies.

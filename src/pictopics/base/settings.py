@@ -107,11 +107,11 @@ class Settings(Generic[NotGiven]):
     )
     alpha: float | None = declare(
         None, "The Dirichlet prior on an image's topics.",
-        rule="50 / topics but at most 2 for blends of words, else 0.05",
+        rule="100 / topics but at most 4 for blends of words, else 0.05",
     )
     beta: float | NotGiven = declare(
         0.005, "The Dirichlet prior on a topic's words.",
-        rule="0.05 for blends of words, else 0.005",
+        rule="0.02 for blends of words, else 0.005",
     )
     eta: float | NotGiven = declare(0.01, "The Dirichlet prior on a topic's tags.")
     smoothing: float | NotGiven = declare(

@@ -25,4 +25,5 @@ def name(
     """Name the motifs and topics again, or for the first time, with an image-text model."""
     with o.changing(context, folder) as model:
         model.name_topics(words, namer=namer)
-    print_table(model.topics_[["topic", "share", "name", "name_source", "name_uncertain"]])
+    columns = ["topic", "share", "name", "name_source", "name_uncertain", "background"]
+    print_table(model.topics_[columns].iloc[model.view_.shown_order])

@@ -18,7 +18,7 @@ from pictopics.encoders.image_features import ImageFeatures
 from pictopics.topics.soft_counts import SoftCounts
 
 # Saved models read images with these values, so a change needs a field of `Blender`.
-TOKENS = 128
+TOKENS = 256
 # A word drops out of a blend as its weight falls to this fraction of the nearest word's.
 LEAST_WEIGHT = 0.015
 # A segment counts by this power of its salience.

@@ -31,10 +31,9 @@ FOCUS_DEFAULTS: dict[str, dict[str, Any]] = {"textures": {"n_dimensions": 5}}
 PICTURE_WEIGHTS = {"objects": 0.45, "scenes": 0.7}
 
 # Blends give an image more tokens, so the same time and memory go to fewer images.
-BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.05, "sample_size": 30_000}
-# Alpha is this over the number of topics, as in Griffiths and Steyvers (2004). With few topics,
-# that would blur the shares.
-TOTAL_ALPHA, MOST_ALPHA = 50, 2.0
+BLEND_DEFAULTS: dict[str, Any] = {"beta": 0.02, "sample_size": 30_000}
+# Alpha is this total over the number of topics. With few topics, that would blur the shares.
+TOTAL_ALPHA, MOST_ALPHA = 100, 4.0
 SAMPLES_SUMMED = 10
 
 PRESETS: dict[str, dict[str, Any]] = {

@@ -277,11 +277,15 @@ class TopicView(Level):
 
     def _new_name(self, parts: list[int], taken: list[list[str]]) -> list[list[str]]:
         state, meanings = self.state, self.state.meanings
+        counts = state.topics.word_counts[parts].sum(axis=0)[None]
+        motif_parts = self.require_motifs().parts_of(counts)
         if meanings and meanings.phrases:
             shares = state.image_topics[meanings.sample_rows][:, parts].sum(axis=1, keepdims=True)
-            return meanings.phrases.names(shares, taken)
-        counts = state.topics.word_counts[parts].sum(axis=0)[None]
-        return distinct_names(self.require_motifs().parts_of(counts), state.motif_names, taken)
+            names = meanings.phrases.names(shares, taken)
+            motif_parts *= 0 if state.background is None else state.background
+            if motif_parts.sum() < BACKGROUND_PART or names[0][0] in meanings.phrases.plain:
+                return names
+        return distinct_names(motif_parts, state.motif_names, taken)
 
 
 def _largest_first(parts: Array) -> list[list[tuple[int, float]]]:

@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import TypeAlias
 
 import pandas as pd
+from pandas.api.types import is_string_dtype
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.limits import MAX_TAGS
+from pictopics.base.progress import silent
 from pictopics.descriptions.cells import as_text
 from pictopics.descriptions.tables import OLD_OFFICE, PARQUET, ZIP, read_table
-from pictopics.descriptions.term_lists import ROWS_ABOVE_HEADER
+from pictopics.descriptions.term_lists import COMMENT, ROWS_ABOVE_HEADER
 from pictopics.sources.columns import column_key, find_column
-from pictopics.sources.delimited import DELIMITERS
+from pictopics.sources.delimited import DELIMITERS, split_rows
 from pictopics.sources.text_files import decode_text, lines_of, read_bytes
 
 NameSource: TypeAlias = str | os.PathLike[str] | Sequence[str] | Mapping[str, str] | pd.DataFrame
@@ -31,12 +33,15 @@ def read_names(given: NameSource) -> dict[str, str]:
         pairs = _from_file(Path(given).expanduser())
     elif isinstance(given, pd.DataFrame):
         pairs = _from_table(as_text(given), "`words`")
-    elif isinstance(given, Mapping):
-        pairs = [(str(label), str(prompt or "")) for label, prompt in given.items()]
+    elif isinstance(given, Mapping) or (
+        isinstance(given, pd.Series) and is_string_dtype(given.index)
+    ):
+        pairs = [(str(label), "" if pd.isna(text) else str(text)) for label, text in given.items()]
     else:
         pairs = [(str(word), "") for word in given]
     names: dict[str, str] = {}
-    for label, prompt in ((" ".join(a.split()), " ".join(b.split())) for a, b in pairs):
+    for pair in pairs:
+        label, prompt = (" ".join(cell.replace("\0", " ").split()) for cell in pair)
         if prompt and not label:
             raise PictopicsError(f"The prompt {prompt!r} has no label; give it one or remove it.")
         if label and names.setdefault(label, prompt or label) != (prompt or label):
@@ -56,18 +61,29 @@ def _from_file(path: Path) -> list[tuple[str, str]]:
     data = read_bytes(path, MAX_BYTES)
     if data.startswith((PARQUET, ZIP, OLD_OFFICE)):
         return _from_table(read_table(path), str(path))
-    text = decode_text(data, str(path))
+    text = decode_text(data, str(path), progress=silent())
     lines = [line for line in lines_of(text) if line.strip() and not line.startswith("#")]
     rows = [[cell for cell in DELIMITER.split(line) if cell.strip()] for line in lines]
-    headings = (set(map(column_key, row)) for row in rows[:ROWS_ABOVE_HEADER] if row[1:])
-    if any(row.intersection(PROMPT_HEADINGS) for row in headings):
+    if any(map(_is_header, rows[:ROWS_ABOVE_HEADER])):
         return _from_table(read_table(path), str(path))
-    if path.suffix.lower() in (".csv", ".tsv") and rows[1:] and all(len(row) == 2 for row in rows):
-        raise PictopicsError(
-            f"{path} has two columns, but none is called 'prompt'; add the header label,prompt, "
-            "or put each word on a line of its own."
-        )
+    if lines and path.suffix.lower() in (".csv", ".tsv"):
+        widths = {sum(map(bool, cells)) for _, cells in split_rows("\n".join(lines), str(path))}
+        if lines[1:] and widths == {2}:
+            raise PictopicsError(
+                f"{path} has two columns, but none is called 'prompt'; add the header "
+                "label,prompt, or put each word on a line of its own."
+            )
+        if widths == {1} and column_key(lines[0]) in LABEL_HEADINGS:
+            text = "\n".join(lines[1:])
     return [(word, "") for word in words_in(text)]
+
+
+def _is_header(row: list[str]) -> bool:
+    """The heading "English" could be a word of a list, unless it heads one of two columns."""
+    keys = set(map(column_key, row))
+    has_label = len(row) == 2 or bool(keys.intersection(LABEL_HEADINGS))
+    headings = PROMPT_HEADINGS if has_label else PROMPT_HEADINGS[:-1]
+    return len(row) > 1 and bool(keys.intersection(headings))
 
 
 def _from_table(table: pd.DataFrame, name: str) -> list[tuple[str, str]]:
@@ -77,4 +93,5 @@ def _from_table(table: pd.DataFrame, name: str) -> list[tuple[str, str]]:
     if labels is None:
         raise PictopicsError(f"{name} needs the columns 'label' and 'prompt'; rename its columns.")
     texts = [""] * len(table) if prompts is None else list(map(str, table[prompts]))
-    return list(zip(map(str, table[labels]), texts, strict=True))
+    pairs = zip(map(str, table[labels]), texts, strict=True)
+    return [(label, text) for label, text in pairs if not COMMENT.match(label)]

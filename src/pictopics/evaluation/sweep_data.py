@@ -17,6 +17,7 @@ from pictopics.features.extraction import extract
 from pictopics.features.observations import read_documents
 from pictopics.sources.collect import collect
 from pictopics.topics.fitted import Regions
+from pictopics.topics.soft_counts import SoftCounts
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.assembly import choose_model
 from pictopics.training.counts import read_tags, read_training_tags
@@ -70,7 +71,11 @@ def split_images(
     rule = recipe.document_rule(vision.vocabulary)
 
     def read(image: ImageFeatures) -> Regions:
-        return vision.blender(image) if vision.blender else rule(image).regions
+        if vision.blender is None:
+            return rule(image).regions
+        whole = vision.blender(image)
+        # Tags need only the counts, and each segment's own blend would fill the memory.
+        return SoftCounts(whole.counts, np.empty((len(whole), 0)))
 
     return Split(recipe, data, list(test.map("Reading test images", read)), truth)
 

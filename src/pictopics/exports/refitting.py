@@ -129,6 +129,7 @@ def _inherit_results(
     if is_free and earlier.generated_names not in ([], state.generated_names):
         progress.notice("The folder held this same fit, so its generated names are kept.")
         state = state.updated(generated_names=earlier.generated_names, meanings=earlier.meanings)
+        state = state.updated(background=earlier.background)
     measured = {name: earlier.findings[name] for name in MEASURED if name in earlier.findings}
     state = state.updated(findings=measured | state.findings)
     return view_of(state, view.edits)

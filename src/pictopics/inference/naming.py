@@ -87,24 +87,26 @@ def named(
     )
     vectors, are_subjects = _in_their_settings(motifs, meanings), motifs.prominence > SUBJECT
     matches = _best_words(vectors, candidates, assorted, own_costs, are_subjects)
-    names = _distinct(matches, [each.colour for each in seen])
+    # The colours' names are English, and a user's words may not be.
+    names = _distinct(matches, [each.colour if words is None else "" for each in seen])
     state = state.updated(meanings=replace(meanings, motif_names=names, phrases=None))
     parts = motifs.parts_of(state.topics.word_counts.toarray())
     state = state.updated(generated_names=distinct_names(parts, names))
     if state.has_themes and words is None:
         typical = {tag: -TAG_BONUS / 2 for each in tags for tag in each}
         candidates = word_list(built_in_words(THEME_COSTS) | typical, model, runtime)
-    themed = _named_as_themes(state, candidates, runtime) if state.has_themes else state
-    if words is not None:
-        return themed
-    return with_backgrounds(themed, seen)
+    if state.has_themes:
+        state = _named_as_themes(state, candidates, None if words is None else assorted, runtime)
+    return with_backgrounds(state, seen) if words is None else state
 
 
-def _named_as_themes(state: ModelState, candidates: WordList, runtime: Runtime) -> ModelState:
+def _named_as_themes(
+    state: ModelState, candidates: WordList, assorted: WordList | None, runtime: Runtime
+) -> ModelState:
     assert state.meanings is not None
     meanings = with_members(state, state.meanings, runtime)
     shares = state.image_topics[meanings.sample_rows]
-    phrases = score_phrases(meanings.sample_vectors, shares, candidates)
+    phrases = score_phrases(meanings.sample_vectors, shares, candidates, assorted)
     meanings = replace(meanings, phrases=phrases)
     return state.updated(meanings=meanings, generated_names=phrases.names(shares))
 

@@ -16,8 +16,10 @@ PROMPT = "a photo of {}."
 FOLDER = Path(__file__).with_name("word_lists")
 # A word must have a cosine this much higher than an everyday one to be chosen.
 COSTS = {"everyday.txt": 0.0, "particular.txt": 0.018, "wordnet.txt": 0.025}
-# A whole picture is better named by a phrase than by one of the things in it.
+# A whole picture is better named by a phrase than by one of the things in it. The model favours
+# narrow phrases, so broad ones get a start.
 THEME_COSTS = {
+    "broad.txt": -0.003,
     "themes.txt": 0.0,
     "everyday.txt": 0.004,
     "backgrounds.txt": 0.004,

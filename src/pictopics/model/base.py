@@ -21,7 +21,7 @@ from pictopics.base.settings import (
 )
 from pictopics.core.edits import Edit
 from pictopics.core.later_metadata import noting_metadata
-from pictopics.core.recipe import BLEND_DEFAULTS, FOCUS_DEFAULTS, PRESETS
+from pictopics.core.recipe import BLEND_DEFAULTS, FOCUS_DEFAULTS, PRESETS, Recipe
 from pictopics.core.reviews import Review
 from pictopics.core.revisions import view_of
 from pictopics.core.state import ModelState
@@ -30,13 +30,6 @@ from pictopics.core.view import TopicView
 ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
 TagForm: TypeAlias = Literal["tags", "sentences", "commas", "semicolons", "spaces", "hashtags"]
-
-# The priors that went with each start of formats 1 and 2. They would spoil a new fit.
-WORD_START_PRIORS = {
-    "consensus": {"tie": 5.0, "alpha": 5.0},
-    "context": {"tie": 0.3, "alpha": 0.05},
-    "words": {"tie": 0.2, "alpha": 0.05},
-}
 
 # Changing a model reads its state and then replaces it. The lock is not an attribute of the model,
 # so that models can be copied and pickled.
@@ -84,11 +77,9 @@ class ModelBase(RuntimeOptions, Settings[None]):
         """
         if "_loaded" not in vars(self):
             return self
-        loaded, word_start = vars(self)["_loaded"]
+        loaded: Recipe = vars(self)["_loaded"]
         filled_in = {name: DEFAULTS[name] for name in ("start", "tie", *BLEND_DEFAULTS)}
-        if word_start:
-            filled_in |= WORD_START_PRIORS[word_start]
-        elif loaded.blends:
+        if loaded.blends:
             filled_in |= BLEND_DEFAULTS
         filled_in |= {"model": "lda"} if with_tags else {}
         unset: dict[str, Any] = {

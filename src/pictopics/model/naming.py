@@ -1,18 +1,19 @@
 """Generated names."""
 
-from dataclasses import replace
 from typing import Self
 
+from pictopics.core.revisions import as_fitted, view_of
 from pictopics.descriptions.name_lists import NameSource, read_names
 from pictopics.encoders.image_text import NAMING_MODEL, TextModel, chosen_text_model
 from pictopics.inference.naming import named
-from pictopics.model.base import ModelBase
+from pictopics.model.base import CHANGING, ModelBase
 
 
 class _NotGiven(str):
     """A default that can be told from the same value given on purpose."""
 
 
+NAMED = ("meanings", "background", "generated_names")
 USUAL_NAMER = _NotGiven(NAMING_MODEL)
 
 
@@ -48,13 +49,10 @@ class NamingMethods(ModelBase):
         else:
             chosen = namer or chosen_text_model(state.recipe.text_model) or NAMING_MODEL
             model = TextModel.find(chosen)
-        state = named(state, model, self.runtime, candidates)
-        # A topic that an undo makes whole again is then named from the new words too.
-        revisions = tuple(replace(each, generated_names=[]) for each in state.revisions)
-        self._update(
-            meanings=state.meanings,
-            background=state.background,
-            generated_names=state.generated_names,
-            revisions=revisions,
-        )
+        # A saved model names the halves of its splits when it is opened, so do the same here.
+        state = named(as_fitted(state), model, self.runtime, candidates)
+        changes = {name: getattr(state, name) for name in NAMED}
+        with CHANGING:
+            fitted = as_fitted(self.view_.state).updated(**changes)
+            self._topics = view_of(fitted, self.view_.edits)
         return self

@@ -57,7 +57,7 @@ class SavingMethods(ModelBase):
 
     def _take_up(self, view: TopicView, folder: Path) -> None:
         """Become the model that was read from `folder`."""
-        self.__dict__["_loaded"] = view.state.recipe, view.state.word_start
+        self.__dict__["_loaded"] = view.state.recipe
         self._set_state(view.state, list(view.edits) or None)
         self._seen, self._folder = view, folder.resolve()
         self._reviews = tuple(read_reviews(folder)[0])

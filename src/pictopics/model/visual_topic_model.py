@@ -13,8 +13,8 @@ from threadpoolctl import threadpool_limits
 from pictopics.analysis.borders import advice_on_thumbnails
 from pictopics.base.checks import check_whole
 from pictopics.base.own_encoders import PatchEncoder
-from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, PathLike
-from pictopics.core.recipe import Recipe
+from pictopics.base.settings import DEFAULTS, MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, PathLike
+from pictopics.core.recipe import BLEND_DEFAULTS, Recipe
 from pictopics.descriptions.describe import DescriptionOptions, MetadataSource
 from pictopics.descriptions.seed_words import SeedWords
 from pictopics.exports.model_folder import load_view
@@ -47,6 +47,13 @@ from pictopics.training.counts import fit_counts
 from pictopics.training.images import fit_prepared, prepare
 
 FitOption: TypeAlias = MetadataSource | SeedWords | TagsByImage | int | None
+
+# The priors that went with each start of formats 1 and 2. They would spoil a new fit.
+WORD_START_PRIORS = {
+    "consensus": {"tie": 5.0, "alpha": 5.0},
+    "context": {"tie": 0.3, "alpha": 0.05},
+    "words": {"tie": 0.2, "alpha": 0.05},
+}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -364,7 +371,11 @@ def load(
     folder = as_path(folder)
     view = load_view(folder)
     media: dict[str, Any] = {name: runtime.pop(name) for name in MEDIA_SETTINGS if name in runtime}
-    model = VisualTopicModel(**asdict(view.state.recipe) | media, **cast(Any, runtime))
+    settings = asdict(view.state.recipe)
+    if start := view.state.word_start:
+        usual = WORD_START_PRIORS[start] | {name: DEFAULTS[name] for name in BLEND_DEFAULTS}
+        settings |= {name: None for name, value in usual.items() if settings[name] == value}
+    model = VisualTopicModel(**settings | media, **cast(Any, runtime))
     if encoder is not None:
         check_own_encoder(view.state.require_vision().features, encoder)
         model.encoder = encoder

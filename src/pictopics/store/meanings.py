@@ -40,8 +40,8 @@ def pack_meanings(out: Packer, meanings: Meanings) -> None:
     out.json("motif_names", meanings.motif_names)
     if meanings.phrases:
         out.json("phrases.texts", meanings.phrases.texts)
-        out.array("phrases.cosines", meanings.phrases.cosines)
-        out.array("phrases.costs", meanings.phrases.costs)
+        out.array("phrases.fits", meanings.phrases.fits)
+        out.json("phrases.plain", sorted(meanings.phrases.plain))
 
 
 def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
@@ -60,5 +60,5 @@ def unpack_meanings(source: Unpacker, state: ModelState) -> Meanings:
 def _unpack_phrases(source: Unpacker, n_pictures: int) -> Phrases:
     texts = source.texts("texts")
     source.require("texts", len(texts) > 0, "is empty")
-    cosines = source.array("cosines", np.float32, n_pictures, len(texts))
-    return Phrases(texts, cosines, source.array("costs", np.float32, len(texts)))
+    fits = source.array("fits", np.float32, n_pictures, len(texts))
+    return Phrases(texts, fits, frozenset(source.texts("plain")))

@@ -24,6 +24,7 @@ from pictopics.topics.gaussian import Gaussians
 from pictopics.topics.spec import TopicSpec
 
 LARGEST_THUMBNAIL_SIDE = 2048
+LARGEST_FEATURE = 1e6
 ROLES = ("label", "weights", "cluster")
 # Each with its highest value.
 BLENDER_FACTS = {"sharpness": 1000, "salience_power": 10, "picture_weight": 1}
@@ -128,6 +129,8 @@ def unpack_blender(source: Unpacker, vocabulary: Vocabulary, n_layers: int) -> B
     if source.has("pictures"):
         pictures = unpack_vocabulary(source.part("pictures"), n_layers)
         fits = len(pictures.projection.mean) == len(vocabulary.projection.mean)
+        tables = pictures.centroids, pictures.projection.axes, pictures.projection.mean
+        fits = fits and all((np.abs(each) < LARGEST_FEATURE).all() for each in tables)
         source.require("pictures", fits and not pictures.context, "does not fit the vocabulary")
     weights = source.array("word_weights", np.float32, len(vocabulary), positive=True)
     numbers = {name: facts[name] for name in BLENDER_FACTS}

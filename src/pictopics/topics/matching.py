@@ -7,8 +7,8 @@ from pictopics.base.arrays import Array, unit_rows
 
 # A topic recurs in another fit if its match there has at least this correlation.
 RECURS = 0.8
-# Recurrence is the mean over this many refits.
-RECURRENCE_REFITS = 6
+# Recurrence is the mean over this many refits, which sample from at most this many images.
+RECURRENCE_REFITS, RECURRENCE_IMAGES = 6, 8_000
 # Any two documents give a correlation of 1 or -1.
 FEWEST_DOCUMENTS = 3
 

@@ -72,6 +72,8 @@ def assemble(
     )
     if tags is None:
         return state
-    tagger, findings = fit_tagger(images, tags.corpus, state.reader, recipe, data.seeds, matcher)
+    tagger, findings = fit_tagger(
+        images, tags.corpus, state.reader, recipe, all_data.seeds, matcher
+    )
     index = index_tags(images, tagger)
     return replace(state, tags=tags, tagger=tagger, tag_index=index, findings=findings)

@@ -8,12 +8,17 @@ from pictopics.base.arrays import Array
 from pictopics.base.execution.runtime import Runtime
 from pictopics.core.state import ModelState
 from pictopics.topics.fitted import FittedTopics
-from pictopics.topics.matching import FEWEST_DOCUMENTS, RECURRENCE_REFITS, match_topics
+from pictopics.topics.matching import (
+    FEWEST_DOCUMENTS,
+    RECURRENCE_IMAGES,
+    RECURRENCE_REFITS,
+    match_topics,
+)
 from pictopics.topics.training_data import TrainingData
 from pictopics.training.refits import Refitter, refit_topics, shares_of_words
 
 SWEEPS = 40
-MAX_IMAGES_FITTED, MAX_IMAGES_COMPARED = 8_000, 3_000
+MAX_IMAGES_COMPARED = 3_000
 
 
 def estimate_recurrence(state: ModelState, data: TrainingData, runtime: Runtime) -> Array | None:
@@ -30,7 +35,7 @@ def estimate_recurrence(state: ModelState, data: TrainingData, runtime: Runtime)
     spec = replace(recipe.topic_spec(state.n_topics), n_sweeps=min(SWEEPS, recipe.n_sweeps))
     seeds = [int(recipe.rng(14, number).integers(2**32)) for number in range(RECURRENCE_REFITS)]
     title = "Checking that topics recur"
-    fits = refit_topics(spec, Refitter(data), seeds, runtime, MAX_IMAGES_FITTED, title)
+    fits = refit_topics(spec, Refitter(data), seeds, runtime, RECURRENCE_IMAGES, title)
     rows = np.flatnonzero(data.soft.kept) if data.soft else np.arange(len(data.words))
     compared = data.select(np.sort(recipe.rng(13).permutation(rows)[:MAX_IMAGES_COMPARED]))
 

@@ -19,16 +19,18 @@ from pictopics.topics.soft_counts import SoftCorpus
 from pictopics.topics.spectral import MAX_CELLS
 from pictopics.topics.training_data import TrainingData, sample_rows
 
-SHARPNESS, USUAL_DIMENSIONS = 3.6, 32
+SHARPNESS, USUAL_DIMENSIONS = 3.8, 32
 PICTURE_DIMENSIONS, SEGMENT_WORDS_PER_PICTURE_WORD = 24, 8
+# The power of `Projection.whitened` for the words of segments.
 WHITENING = 0.3
 MAX_PICTURES, MAX_COMPARED, IMAGES_AT_ONCE = 20_000, 2_000, 512
-SPECIFICITY_POWER, LEAST_INFORMATION = 0.35, 0.05
+SPECIFICITY_POWER, LEAST_INFORMATION = 0.4, 0.05
 # An image with more look-alikes than this quantile of images has fewer tokens, by this power of
 # their ratio, down to this part.
 USUAL_QUANTILE, NOVELTY_POWER, LEAST_NOVELTY = 0.4, 1.5, 0.05
 # An image's tags are repeated to about this many, or its many tokens would drown them.
 TAG_TOKENS = TOKENS // 4
+SEED_BONUS = TOKENS / 20
 
 
 def learn_blender(vision: Vision, corpus: Corpus, recipe: Recipe) -> Blender:
@@ -46,7 +48,7 @@ def learn_blender(vision: Vision, corpus: Corpus, recipe: Recipe) -> Blender:
         return blender
     whole = vision.whole[np.sort(rng.permutation(len(vision.whole))[:MAX_PICTURES])]
     most = max(1, len(whole) // 2)
-    projection = Projection.fit(whole, min(PICTURE_DIMENSIONS, most)).whitened(whole, WHITENING)
+    projection = Projection.fit(whole, min(PICTURE_DIMENSIONS, most))
     n_words = min(max(len(vocabulary) // SEGMENT_WORDS_PER_PICTURE_WORD, 12), most)
     centroids, _ = kmeans(projection(whole), n_words, rng, Inline())
     pictures = Vocabulary(vocabulary.layer, projection, centroids)
@@ -72,7 +74,9 @@ def with_soft_counts(
     documents = (weight * each for weight, each in zip(weights, counts, strict=True))
     lengths = data.tags.lengths[data.tags.lengths > 0] if data.tags else np.empty(0)
     tag_weight = max(1, round(TAG_TOKENS / lengths.mean())) if len(lengths) else 1
-    return replace(data, soft=SoftCorpus.draw(documents, kept, rng), tag_weight=tag_weight)
+    soft, seeds = SoftCorpus.draw(documents, kept, rng), data.seeds
+    seeds = seeds and replace(seeds, bonus=SEED_BONUS)
+    return replace(data, soft=soft, tag_weight=tag_weight, seeds=seeds)
 
 
 def novelty(whole: Array, rng: np.random.Generator) -> Array:

@@ -74,8 +74,8 @@ def notes_on_command(view: TopicView, paths: Mapping[str, list[str]]) -> Iterato
             "--metadata and other options about tables and tags that you gave. If the result "
             "differs, run it with the release that made the model."
         )
-    elif state.word_start:
-        yield "Run it with the release that made the model, since later ones lack that start."
+    elif state.vision and not state.vision.motif_sharpness:
+        yield "Run it with the release that made the model, since later ones fit in another way."
     else:
         yield "With the same files, versions and kind of device, it gives the same model."
     if state.n_added:

@@ -16,7 +16,7 @@ from pictopics.core.state import ModelState, Vision
 from pictopics.core.view import TopicView
 from pictopics.report.texts import shown
 from pictopics.sources.names import VIDEO, media_kind, split_id
-from pictopics.topics.matching import RECURRENCE_REFITS, RECURS
+from pictopics.topics.matching import RECURRENCE_IMAGES, RECURRENCE_REFITS, RECURS
 
 MODELS = {
     "lda": "latent Dirichlet allocation (LDA; Blei et al., 2003)",
@@ -206,7 +206,9 @@ def _topics(state: ModelState) -> Iterator[str]:
     if tags := state.tags:
         kind = "words from the captions" if tags.sentences else "tags"
         n_tagged = int(np.count_nonzero(tags.corpus.lengths[: state.n_fitted]))
-        weighted = ", weighted to about a quarter of an image's tokens" * (spec.n_samples > 1)
+        weighted = ", repeated if need be to about a quarter of an image's tokens" * (
+            spec.n_samples > 1
+        )
         tagged = count_of(n_tagged, "image" if state.vision else "document")
         yield f"The model also used {len(tags.names):,} distinct {kind} of {tagged}{weighted}."
     if state.seed_names:
@@ -219,9 +221,10 @@ def _recurrence(state: ModelState) -> Iterator[str]:
         yield "The recurrence of the topics in other fits was not measured."
         return
     fraction = state.topics.spec.refit_fraction
+    at_most = "at most " * (state.n_fitted > min(state.recipe.sample_size, RECURRENCE_IMAGES))
     weak = np.flatnonzero(state.recurrence < RECURS)
     yield (
-        f"In {RECURRENCE_REFITS} short refits with other seeds, each on {fraction:.0%} of "
+        f"In {RECURRENCE_REFITS} short refits with other seeds, each on {at_most}{fraction:.0%} of "
         f"the images, {state.n_topics - len(weak)} of the {state.n_topics} topics recurred, in "
         f"that their shares had a mean correlation of at least {RECURS} with those of their "
         f"matches (median {np.median(state.recurrence):.2f})"

@@ -82,7 +82,8 @@ function framedImage(row, subject, side = 320) {
     const { id, picture, bitmap, maps } = loaded;
     if (!picture) return refill(well, el("span", {}, id));
     const canvas = canvasFor(loaded, side), segments = isLit ? segmentsOf(subject, picture) : [];
-    paintLayers(canvas, bitmap, segments.length > 0 && litLayer(picture, maps, segments, subject));
+    // A topic that no one segment shows best leaves the whole picture dimmed.
+    paintLayers(canvas, bitmap, (segments.length > 0 || (isLit && subject.level === TOPICS && picture.words.length > 0)) && litLayer(picture, maps, segments, subject));
     if (subject?.box && !isPlain()) drawBox(canvas, subject.box);
     well.title = id;
     return refill(well, canvas);

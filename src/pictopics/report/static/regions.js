@@ -9,7 +9,9 @@ function documentOf(image, loaded, of, match) {
   const level = of === MOTIFS.key ? MOTIFS : TOPICS, { noun, all } = level, columnOf = level.columnsIn(picture);
   const segmentsIn = (column) => columnOf.flatMap((k, segment) => k === column ? [segment] : []);
   const shareOf = (column) => column < 0 ? 0 : shareIn(image, all[column]);
-  const columns = [...new Set(columnOf)].sort((a, b) => shareOf(b) - shareOf(a) || segmentsIn(b).length - segmentsIn(a).length);
+  // A theme can lie in the picture as a whole, with no segment of its own.
+  const held = level === TOPICS ? image.topics.filter(([, share]) => share >= constants.heldShare).map(([column]) => column) : [];
+  const columns = [...new Set([...columnOf, ...held])].sort((a, b) => shareOf(b) - shareOf(a) || segmentsIn(b).length - segmentsIn(a).length);
   const colourOf = (column) => (column >= 0 && constants.palette[columns.indexOf(column)]) || GREY;
   const nameFor = (column) => column < 0 ? "Hidden topics" : titleOf(all[column]);
   const likeHref = (segments) => link("images", { like: image.row, words: String([...new Set(segments.map((segment) => picture.words[segment]))]) });
@@ -63,8 +65,9 @@ function documentOf(image, loaded, of, match) {
     return el(".panel.passage", {
       style: `--colour:rgb(${colourOf(column)})`, onmouseenter: enter, onmouseleave: leave, onfocusin: enter, onfocusout: leave },
     el(".heading", {}, el("h3", {}, column < 0 ? nameFor(column) : linkTo(all[column])),
-      canSearch && el("a.like", { href: likeHref(segmentsIn(column)) }, "More like this region"),
+      canSearch && columnOf.includes(column) && el("a.like", { href: likeHref(segmentsIn(column)) }, "More like this region"),
       shareOf(column) > 0 && el("b", {}, wholePercent(shareOf(column)))),
+    !columnOf.includes(column) && soft("It is spread over the picture, and leads in no one segment."),
     el(".cutouts", {}, segmentsIn(column).map((segment) =>
       el("figure", {}, wordCutout(image.row, segment, picture.words[segment]), String(picture.words[segment])))));
   });
