@@ -42,3 +42,11 @@ def test_the_trend_is_scipys():
     values = 0.01 * sweeps + np.random.default_rng(0).normal(size=9) - 1e6
     expected = linregress(sweeps, values, alternative="greater")
     assert np.allclose(_trend(sweeps, values), (expected.slope, expected.pvalue))
+
+
+def test_a_chain_on_blends_may_creep_upward_but_not_climb():
+    sweeps = np.arange(10.0, 301, 10)
+    creeping, climbing = (np.column_stack([sweeps, rate * sweeps - 1000]) for rate in (0.03, 0.2))
+    assert convergence(creeping).verdict == "rising"
+    assert "rose by only 0.5%" in convergence(creeping, blends=True).sentence
+    assert convergence(climbing, blends=True).verdict == "rising"

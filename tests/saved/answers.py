@@ -34,7 +34,7 @@ def answers(model, probe):
             "duplicates": findings.duplicates,
         }
     # Tokens that are drawn from soft counts depend on the processor's rounding.
-    if not (state.vision and state.vision.blender):
+    if not state.blends:
         tables["stability"] = model.evaluate(n_seeds=1).topics[["topic", "stability"]]
         for of in ("topics", "motifs") if state.vision else ():
             tables[f"refitted_{of}"] = model.shares_by("album", of=of, refits=2)

@@ -67,7 +67,7 @@ class Footprints:
 def footprints(view: TopicView) -> Footprints:
     state, motifs = view.state, view.motifs
     found = _footprints(state, len(view), lambda each: view.column_of[each.topics])
-    if motifs is None or state.require_vision().blender is None:
+    if motifs is None or not state.blends:
         return found
     of_motifs = state.computed_once(
         ("motif footprints", *state.gallery),

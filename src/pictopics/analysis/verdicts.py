@@ -15,6 +15,8 @@ from pictopics.topics.matching import RECURS
 FEWEST_CHECKS = 4
 # The log-likelihood has levelled off unless it clearly rises by more than this part of itself.
 MOST_RISE = 0.002
+# On blends of words, it creeps up by about that much long after the topics have stopped changing.
+MOST_RISE_OF_BLENDS = 0.01
 
 
 class Convergence(NamedTuple):
@@ -33,7 +35,7 @@ def _trend(x: Array, y: Array) -> tuple[float, float]:
     return float(slope), float(stdtr(freedom, -slope / max(error, 1e-100)))
 
 
-def convergence(trace: Array) -> Convergence:
+def convergence(trace: Array, *, blends: bool = False) -> Convergence:
     """Judge by the trend of the log-likelihood in the second half of the sweeps."""
     late = trace[trace[:, 0] >= trace[:, 0].max(initial=0) / 2]
     if len(set(late[:, 0])) < FEWEST_CHECKS:
@@ -41,7 +43,12 @@ def convergence(trace: Array) -> Convergence:
     slope, p_value = _trend(*late.T)
     rise = slope * np.ptp(late[:, 0]) / max(abs(late[-1, 1]), 1)
     sweeps = f"the second half of its {late[-1, 0]:,.0f} sweeps"
-    if rise > MOST_RISE and p_value < 0.05:
+    is_rising = rise > MOST_RISE and p_value < 0.05
+    if is_rising and blends and rise <= MOST_RISE_OF_BLENDS:
+        return Convergence(
+            "converged", f"The chain's log-likelihood rose by only {rise:.1%} over {sweeps}."
+        )
+    if is_rising:
         return Convergence(
             "rising",
             f"The chain's log-likelihood was still rising, by {rise:.1%} over {sweeps}.",

@@ -235,6 +235,11 @@ class ModelState:
         return state.mark_stored(self.stored_as)
 
     @property
+    def blends(self) -> bool:
+        """Whether the topics read an image as soft counts."""
+        return self.vision is not None and self.vision.blender is not None
+
+    @property
     def has_themes(self) -> bool:
         """Whether the look of whole pictures helped to decide the topics."""
         blender = self.vision and self.vision.blender

@@ -46,6 +46,8 @@ SETTING_WEIGHT, LEAST_PROMINENCE = 0.3, 0.7
 SURE, YARDSTICK_STEP = 3.4, 16
 # A second word tells two motifs apart if its cosine is within this of the first's.
 CLOSE, RUNNERS_UP = 0.008, 4
+# The model matches these to pictures of adults too, so they name no theme.
+SAID_OF_ADULTS = ("girl", "boy")
 
 
 def with_names(state: ModelState, runtime: Runtime) -> ModelState:
@@ -94,7 +96,8 @@ def named(
     state = state.updated(generated_names=distinct_names(parts, names))
     if state.has_themes and words is None:
         typical = {tag: -TAG_BONUS / 2 for each in tags for tag in each}
-        candidates = word_list(built_in_words(THEME_COSTS) | typical, model, runtime)
+        known = {w: c for w, c in built_in_words(THEME_COSTS).items() if w not in SAID_OF_ADULTS}
+        candidates = word_list(known | typical, model, runtime)
     if state.has_themes:
         state = _named_as_themes(state, candidates, None if words is None else assorted, runtime)
     return with_backgrounds(state, seen) if words is None else state

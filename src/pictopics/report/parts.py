@@ -55,7 +55,7 @@ def quality(view: TopicView) -> dict[str, Any]:
         "byTopic": figures.astype(object).where(figures.notna(), None).to_dict("records"),
         "topicCounts": view.state.findings.get("topic_counts", []),
         "trace": view.state.trace,
-        "convergence": convergence(view.state.trace),
+        "convergence": convergence(view.state.trace, blends=view.state.blends),
         "faults": faults_of_topics(view, measured),
     }
 

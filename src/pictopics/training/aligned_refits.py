@@ -64,12 +64,11 @@ def _of_topics(view: TopicView, n_refits: int, runtime: Runtime) -> Iterator[Ref
 def _topic_shares(state: ModelState, n_refits: int, runtime: Runtime) -> Iterator[Array]:
     """The model's own shares and then each refit's, all found alike from the stored words."""
     recipe, own, everyone = state.recipe, state.fitted_topics, np.arange(len(state.ids))
-    blends = state.vision is not None and state.vision.blender is not None
     if state.seed_names:
         runtime.progress.notice("A model does not keep its seed words, so the refits lack them.")
 
     def refit() -> list[FittedTopics]:
-        size = recipe.sample_size if blends else len(everyone)
+        size = recipe.sample_size if state.blends else len(everyone)
         refitter = Refitter.of(state, sample_rows(len(everyone), size, recipe.rng(10)))
         if state.word_start:
             refitter = replace(refitter, start=EarlierStart(state, is_loose=not recipe.tie))
@@ -77,7 +76,7 @@ def _topic_shares(state: ModelState, n_refits: int, runtime: Runtime) -> Iterato
         return refit_topics(spec, refitter, seeds, runtime, recipe.sample_size)
 
     for topics in (own, *state.computed_once(("refits", n_refits), refit)):
-        if blends:
+        if state.blends:
             blocks = runtime.executor.map(topics.soft_shares, stored_counts(state, everyone))
             yield np.concatenate(list(blocks))
         else:

@@ -48,7 +48,7 @@ def of_the_fit(view: TopicView) -> str:
         *_sample(state),
         *(_words(state, state.vision) if state.vision else ()),
         *_topics(state),
-        convergence(state.trace).sentence,
+        convergence(state.trace, blends=state.blends).sentence,
         *_recurrence(state),
         *_curation(view),
         *_versions(state),
