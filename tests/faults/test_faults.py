@@ -185,7 +185,7 @@ def test_no_folder_of_the_users_is_written_over(
 def test_the_same_fit_again_keeps_its_generated_names(model, model_folder, new_model, photos):
     model._update(generated_names=[[f"name {n}"] for n in range(5)])
     model.save(model_folder)
-    new_model().fit(photos).save(model_folder)
+    new_model(focus="parts").fit(photos).save(model_folder)
     assert load(model_folder).topics_["name"][4] == "name 4"
     new_model(n_topics=4).fit(photos).save(model_folder)
     assert "generated" not in set(load(model_folder).topics_["name_source"])

@@ -1,6 +1,7 @@
 """Keeping a copy of a model that a save is about to replace."""
 
 import shutil
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
@@ -18,9 +19,15 @@ def keep_earlier(folder: Path) -> Path:
     """
     partial = folder / EARLIER / UNFINISHED
     shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
-    for path in folder.iterdir():
-        if path.is_file() and (MODEL_FILE.fullmatch(path.name) or path.name == MARKER):
-            shutil.copy2(path, partial)
+    try:
+        partial.mkdir(parents=True)
+        for path in folder.iterdir():
+            if path.is_file() and (MODEL_FILE.fullmatch(path.name) or path.name == MARKER):
+                shutil.copy2(path, partial)
+    except OSError:  # Half a copy would keep a full disk full.
+        shutil.rmtree(partial, ignore_errors=True)
+        with suppress(OSError):
+            partial.parent.rmdir()
+        raise
     places = (folder / EARLIER / str(number) for number in count(1))
     return partial.rename(next(place for place in places if not place.exists()))
