@@ -1,5 +1,6 @@
 import numpy as np
 
+from pictopics.core.theme_names import Phrases
 from pictopics.inference.theme_naming import score_phrases
 from pictopics.inference.word_list import WordList
 
@@ -28,9 +29,10 @@ def test_a_name_sets_its_topic_apart_and_rests_on_more_than_one_picture():
 
 
 def test_a_number_is_the_last_resort():
-    only = phrases().select(np.array([1, 2]))
+    fits = np.column_stack([KINDS == 0, 0.8 * (KINDS == 0)])
+    only = Phrases(["dog", "puppy"], fits)
     names = only.names(SHARES[:, [0, 0, 0, 0]])
-    assert names == [["dog"], ["puppy"], ["dog", "puppy"], ["dog (2)"]]
+    assert names == [["dog"], ["dog", "puppy"], ["puppy"], ["dog (2)"]]
 
 
 def test_a_name_that_fits_its_topic_no_better_than_the_rest_is_uncertain():

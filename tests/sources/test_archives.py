@@ -43,7 +43,7 @@ def test_an_archive_gives_the_model_of_its_folder(
     form, new_model, tagged_photos, tagged_model, tmp_path
 ):
     archive = shutil.make_archive(tmp_path / "photos", form, tagged_photos)
-    model = new_model(n_chains=2).fit(archive)
+    model = new_model(focus="parts", n_chains=2).fit(archive)
     assert model.image_topics_.equals(tagged_model.image_topics_)
     assert model.metadata_.equals(tagged_model.metadata_)
     assert len(model.view_.state.gallery) == 36

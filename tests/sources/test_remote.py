@@ -50,7 +50,7 @@ def bucket(tagged_photos, tmp_path_factory):
 
 @pytest.mark.parametrize("key", ["loose", "loose/", "packed/photos.zip", "packed/photos.tar"])
 def test_a_store_gives_the_model_of_the_folder(key, new_model, tagged_model):
-    model = new_model(n_chains=2).fit(f"s3://bucket/{key}")
+    model = new_model(focus="parts", n_chains=2).fit(f"s3://bucket/{key}")
     assert model.image_topics_.equals(tagged_model.image_topics_)
     assert model.metadata_.equals(tagged_model.metadata_)
 

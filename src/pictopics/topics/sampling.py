@@ -19,7 +19,7 @@ from pictopics.topics.chains import Chain, CorrLdaChain, GmLdaChain, GmMixtureCh
 from pictopics.topics.fitted import FittedTopics
 from pictopics.topics.gaussian import VectorCorpus
 from pictopics.topics.gaussian_regions import GaussianRegions
-from pictopics.topics.seeding import Seeds, match_start
+from pictopics.topics.seeding import Seeds, anchor_start, match_start
 from pictopics.topics.spec import TopicSpec
 from pictopics.topics.spectral import MAX_CELLS, spectral_start
 from pictopics.topics.tokens import Assigned, Tokens
@@ -136,6 +136,8 @@ def start_chain(
     by_document = Assigned(regions.offsets, start, n_topics).by_document()
     if seeds:
         start = match_start(seeds.present_in(tags), by_document)[start]
+        if spec.spectral:
+            start = anchor_start(seeds.present_in(tags), start, regions.offsets, rng)
 
     if isinstance(regions, VectorCorpus):
         vectors = GaussianRegions(regions, start, n_topics)

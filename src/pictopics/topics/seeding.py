@@ -60,6 +60,21 @@ def match_start(present: sparse.csr_array, by_document: sparse.csr_array) -> Arr
     return np.argsort(np.concatenate([chosen, np.setdiff1d(np.arange(len(sizes)), chosen)]))
 
 
+def anchor_start(
+    present: sparse.csr_array, start: Array, offsets: Array, rng: np.random.Generator
+) -> Array:
+    """Move half the tokens of each document with seeds to the topics of those seeds.
+
+    A spectral start knows nothing of the seeds, and a chain seldom leaves it far enough for them.
+    """
+    owners = np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+    n_groups = np.diff(present.indptr)[owners]
+    moved = np.flatnonzero((n_groups > 0) & (rng.random(len(start)) < 0.5))
+    start = start.copy()
+    start[moved] = present.indices[present.indptr[owners[moved]] + rng.integers(n_groups[moved])]
+    return start
+
+
 def draw_groups(
     present: sparse.csr_array,
     by_document: sparse.csr_array,

@@ -30,7 +30,7 @@ SPECIFICITY_POWER, LEAST_INFORMATION = 0.4, 0.05
 USUAL_QUANTILE, NOVELTY_POWER, LEAST_NOVELTY = 0.4, 1.5, 0.05
 # An image's tags are repeated to about this many, or its many tokens would drown them.
 TAG_TOKENS = TOKENS // 4
-SEED_BONUS = TOKENS / 20
+SEED_BONUS = TOKENS / 4
 
 
 def learn_blender(vision: Vision, corpus: Corpus, recipe: Recipe) -> Blender:

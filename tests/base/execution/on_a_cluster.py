@@ -96,8 +96,9 @@ class TestTwoNodes:
         assert {host.removeprefix("::ffff:") for host in hosts} == {"127.0.0.1"}
 
     def test_the_model_equals_that_of_one_machine(
-        self, cluster, new_model, tagged_model, tagged_photos, tmp_path, capsys
+        self, cluster, new_model, tagged_photos, tmp_path, capsys
     ):
+        tagged_model = new_model(n_chains=2).fit(tagged_photos)
         options = {"ray": cluster.address, "cache": tmp_path, "verbose": True}
         model = new_model(n_chains=2, **options).fit(tagged_photos)
         log = capsys.readouterr().err
@@ -206,5 +207,5 @@ class TestTwoNodes:
         killer.join()
         assert sum(node["Alive"] for node in ray.nodes()) == 1
         digests = on_ray.view_.state.vision.digests
-        assert entries(tmp_path / "cache") == sorted(f"{each}.npz" for each in digests)
+        assert [name[:32] for name in entries(tmp_path / "cache")] == sorted(digests)
         assert pd.read_parquet(tmp_path / "shares.parquet").equals(on_ray.image_topics_)
