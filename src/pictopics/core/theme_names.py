@@ -39,7 +39,7 @@ class Phrases:
 
     def scores(self, shares: Array) -> Array:
         """Each phrase's score for a topic with these `shares`, below 0 if it tells nothing."""
-        own, usual = self._coverage(shares), self.fits.mean(axis=0)
+        own, usual = self._weights(shares) @ self.fits, self.fits.mean(axis=0)
         return own - COMMONNESS * usual - (own - usual < TELLING)
 
     def names(self, shares: Array, taken: Iterable[Sequence[str]] = ()) -> list[list[str]]:
@@ -61,9 +61,6 @@ class Phrases:
         if not own or self.scores(shares)[own].max() < 0:
             return True
         return bool(self._weights(shares) @ self.fits[:, own].max(axis=1) < SURE)
-
-    def _coverage(self, shares: Array) -> Array:
-        return self._weights(shares) @ self.fits
 
     @staticmethod
     def _weights(shares: Array) -> Array:

@@ -39,7 +39,7 @@ def describe(state: ModelState, model: TextModel, runtime: Runtime) -> Meanings:
     return Meanings(model, vectors[: len(motifs)], rows, vectors[len(motifs) :])
 
 
-def picture_vectors(
+def thumbnail_vectors(
     state: ModelState, rows: list[int], model: TextModel, runtime: Runtime
 ) -> Array:
     groups = [[state.gallery[row].image] for row in rows]

@@ -11,7 +11,7 @@ from pictopics.core.meanings import Meanings
 from pictopics.core.members import exemplars
 from pictopics.core.state import ModelState
 from pictopics.core.theme_names import Phrases
-from pictopics.inference.describing import picture_vectors
+from pictopics.inference.describing import thumbnail_vectors
 from pictopics.inference.word_list import WordList, listed_words
 
 # The model sees this many of each topic's clearest members, out of three times as many.
@@ -37,7 +37,7 @@ def with_members(state: ModelState, meanings: Meanings, runtime: Runtime) -> Mea
         seen += clear[~is_seen][: max(wanted - is_seen.sum(), 0)].tolist()
     if not (added := seen[len(meanings.sample_rows) :]):
         return meanings
-    vectors = picture_vectors(state, added, meanings.model, runtime)
+    vectors = thumbnail_vectors(state, added, meanings.model, runtime)
     vectors = np.concatenate([meanings.sample_vectors, vectors])
     return replace(meanings, sample_rows=np.array(seen, np.int64), sample_vectors=vectors)
 

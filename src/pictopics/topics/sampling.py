@@ -135,9 +135,10 @@ def start_chain(
         start = rng.integers(n_topics, size=regions.offsets[-1])
     by_document = Assigned(regions.offsets, start, n_topics).by_document()
     if seeds:
-        start = match_start(seeds.present_in(tags), by_document)[start]
+        present = seeds.present_in(tags)
+        start = match_start(present, by_document)[start]
         if spec.spectral:
-            start = anchor_start(seeds.present_in(tags), start, regions.offsets, rng)
+            start = anchor_start(present, start, regions.offsets, rng)
 
     if isinstance(regions, VectorCorpus):
         vectors = GaussianRegions(regions, start, n_topics)
