@@ -64,3 +64,60 @@ CONFIRMING = {
     "a white dog": [r"white (\w+ )?dogs?"],
     "a person wearing a hat": [r"hats?|caps?"],
 }
+
+
+def listed(text: str) -> list[str]:
+    return [each.strip() for each in text.replace("\n", ",").split(",") if each.strip()]
+
+
+# For each collection, things that it shows and things that it lacks. These too are model-labelled,
+# and were written before any search for them. The rule for a match was tuned on the first two.
+PRESENT = {
+    "msrc": """cow, a flock of sheep, an aeroplane on the grass, bicycles, a parked car, a face,
+        flowers, a road sign, a bird, books on a shelf, chair, a cat, dog, boats in a harbour,
+        a brick building, trees, a bench, people standing outdoors, water, ducks""",
+    "archive": """a church, farm, children, a man in a hat, a wooden house, cars, a factory, river,
+        a woman, workers, a field, a shop front, mountains, a street, a family, trees, a porch,
+        machinery, a boat, smoke""",
+    "flickr": ",".join(CONFIRMING),
+    "posters": """a gun, a car, a couple kissing, a dog, a cartoon animal, an explosion, a skull,
+        a spaceship, a woman in a red dress, a cowboy, a soldier, a man in sunglasses, a monster,
+        a city skyline, the sea, a child, a motorcycle, a sword, an eye, a horse, a robot,
+        a man in a suit, the moon, a bride, a helicopter""",
+    "memes": """a polar bear, the Earth, fire, a cartoon, a chart, a cat, a dog, a tweet, a car,
+        a politician, SpongeBob, a protest, a factory with smoke, a forest, a comic strip, a flood,
+        a map, anime, a man in a suit, ice, a child, wind turbines, the Simpsons, a superhero,
+        a cow""",
+    "postcards": """a church, soldiers, a ship, a horse, a portrait of a man, a tower, a statue,
+        mother and child, a bridge, the sea, a door, a cannon, ruins, a market, a city square,
+        a painting, a woman, a uniform, arches, trees""",
+}
+ABSENT = {
+    "msrc": """a tiger, a submarine, an operating theatre, a wedding cake, a volcano erupting,
+        a chess board, an astronaut, sushi, a violin, a circuit board, a camel, a boxing match,
+        an x-ray, a jellyfish, a tank, the pyramids, a sewing machine, a lion, skiing, pizza,
+        a dinosaur, a bar chart, a giraffe, a microwave oven, ballet dancers""",
+    "archive": """a smartphone, a panda, a coral reef, a robot, sushi, an astronaut, a laptop,
+        a zebra, the Eiffel Tower, a video game, penguins, a sumo wrestler, a galaxy, a kangaroo,
+        an MRI scan, a dragon, a hamburger, a snowboarder, a gorilla, the Taj Mahal, a comic strip,
+        a drone, an octopus, a formula one car, a peacock""",
+    "flickr": """a microscope slide of bacteria, a spreadsheet, a space station, a koala, a lobster,
+        an ancient manuscript, a nuclear reactor, a bowl of ramen, a steam locomotive, a rhinoceros,
+        a weather map, a dentist's drill, a typewriter, a chandelier, a tornado, a walrus,
+        a satellite dish, a pineapple, a stained glass window, a scorpion, an oil rig, a harp,
+        a postage stamp, a hedgehog, a bank note""",
+    "posters": """a microscope slide of bacteria, a spreadsheet, a bowl of ramen, a sewing pattern,
+        a dishwasher, a weather map, a combine harvester, an ultrasound scan, a plate of sushi,
+        a circuit diagram, a wind farm, a knitted sock, a supermarket receipt, a lichen, a stapler,
+        a floor plan, a platypus, a potter's wheel, a sudoku, a cheese board, a fossil ammonite,
+        a lawn sprinkler, an artichoke, a curling stone, a barcode scanner""",
+    "memes": """a microscope slide of bacteria, a harp, a sewing machine, a sumo wrestler,
+        a plate of sushi, a chess board, a ballet dancer, a stained glass window, a lobster,
+        a bowling alley, an accordion, a wedding cake, a postage stamp, a hedgehog, a typewriter,
+        a potter's wheel, a snooker table, an ultrasound scan, a fossil ammonite, a chandelier,
+        a peacock, a saxophone, an artichoke, a hot air balloon, a fencing match""",
+    "postcards": """a microscope slide of bacteria, a smartphone, an aeroplane, a giraffe, a pizza,
+        a football match, a computer, a rocket, a cat, skiing, a cartoon, a guitar, a motorcycle,
+        a shark, a birthday cake, a robot, a tennis player, a butterfly, a helicopter,
+        an elephant""",
+}

@@ -14,6 +14,7 @@ from pictopics.audit.inspection import Inspection, uninspected
 from pictopics.audit.labels import FOLDS, MAX_CLASSES, MIN_SHORTCUT_STRENGTH
 from pictopics.audit.marks.tables import STRONG
 from pictopics.audit.outliers import UNUSUAL
+from pictopics.audit.scans import can_tell_turns
 from pictopics.base.plurals import count_of
 from pictopics.shares.intervals import LEVEL
 from pictopics.topics.state import ModelState
@@ -120,6 +121,20 @@ def explain_pair(pair: Any, labels: pd.Series) -> Explanation:
     )
 
 
+def explain_scan(scan: Any) -> Explanation:
+    if scan.kind == "sideways":
+        return (
+            "It lies on its side, so its topics and tags may be wrong.",
+            "Turn the file upright, and fit again.",
+        )
+    if scan.is_back:
+        return (
+            "It is a back with little or nothing on it.",
+            "Nothing needs doing: search, tags and the catalogue go by its front.",
+        )
+    return "It is blank, or almost so.", "Scan it again, or leave it out."
+
+
 def explained_outliers(table: pd.DataFrame, blank: list[int]) -> pd.DataFrame:
     """As `explained`, but fast, since this table has a row for every image."""
     look = "Remove junk, such as a blank or a diagram, but keep an image that is merely rare."
@@ -208,6 +223,7 @@ SECTIONS = {
         "The score, from 0 to 1, is how much likelier the other label is, discounted in classes "
         "that the topics often confuse.",
     ),
+    "scans": Section("Blank and sideways scans", "Sideways ones come first, and blank backs last."),
     "outliers": Section(
         "Outliers",
         "The score adds how odd an image's parts look and how unexpected they are together, each "
@@ -240,6 +256,9 @@ def looked_for(state: ModelState, judged: pd.DataFrame) -> dict[str, str]:
         "Blank corners and borders come first, then backgrounds, then subjects.",
         "disagreements": "Looked for images whose topics are more typical of another label than of "
         f"their own, in the classes that have {FOLDS} images or more.",
+        "scans": "Looked for pages of bare paper, and for pictures that lie on their side."
+        if state.vision and can_tell_turns(state) and Inspection.of(state).sideways is not None
+        else "Looked for pages of bare paper. Only the default encoder can tell sideways pictures.",
         "outliers": f"Looked among {count_of(len(state.ids), 'image')} for any that the topics "
         f"explain much worse than the rest, and{among} for blanks.",
     }
@@ -257,7 +276,12 @@ def why_unchecked(
         no_pictures = "needs pictures, and this model was fitted on counts."
         reasons["marks"] = f"Looking for {KINDS_OF_MARK} {no_pictures}"
         reasons["duplicates"] = f"Looking for copies {no_pictures}"
+        reasons["scans"] = f"Looking for blank and sideways scans {no_pictures}"
     else:
+        if Inspection.of(state).inspected is None:
+            reasons["scans"] = f"To look for blank and sideways scans, {HOW_TO_INSPECT}"
+        elif Inspection.of(state).blank_pages is None:
+            reasons["scans"] = "To look for blank and sideways scans, run `audit` with `images`."
         if Inspection.of(state).marks is None:
             reasons["marks"] = f"To look for {KINDS_OF_MARK}, {HOW_TO_INSPECT}"
         if Inspection.of(state).inspected is None and pairs.empty:

@@ -13,6 +13,7 @@ from pictopics.audit.explanations import (
     explain_disagreement,
     explain_mark,
     explain_pair,
+    explain_scan,
     explain_shortcut,
     explain_slice,
     explained,
@@ -25,6 +26,7 @@ from pictopics.audit.labels import disagreements, shortcuts
 from pictopics.audit.marks.mark import Mark
 from pictopics.audit.marks.tables import association_with_labels, mark_tables
 from pictopics.audit.outliers import blank_rows, outliers, with_blanks_first
+from pictopics.audit.scans import scan_table
 from pictopics.base.arrays import Array
 from pictopics.display.showcase import AUDIT_ROWS, EXHIBITS, shown_duplicates
 from pictopics.metadata.words import TagNumbers
@@ -81,6 +83,8 @@ class Audit:
         without predictions.
     judged : DataFrame
         Every image that has both a label and a prediction, with the findings that it is part of.
+    scans : DataFrame
+        Scans that lie on their side, and then those of blank paper.
     looked_for : dict
         For each kind of finding, by its table's name, what was looked for or why it could not be.
     unchecked : list of str
@@ -104,6 +108,7 @@ class Audit:
     looked_for: dict[str, str]
     unchecked: list[str]
     not_looked_for: str
+    scans: pd.DataFrame
 
 
 def audit(
@@ -136,6 +141,7 @@ def audit(
         "shortcuts": explained(shortcuts(view, labels, footprints), explain_shortcut),
         "disagreements": explained(doubtful, explain_disagreement),
         "outliers": explained_outliers(with_blanks_first(unusual, blank), blank),
+        "scans": explained(scan_table(state), explain_scan),
     }
     for name, last in APPENDED_COLUMNS.items():
         tables[name] = tables[name][[*tables[name].columns.drop(last), *last]]
@@ -168,7 +174,7 @@ def rows_of_findings(state: ModelState) -> list[int]:
     )
     pairs = shown_duplicates(duplicates)
     worst = [*outliers.index[:AUDIT_ROWS], *disagreements.index[:AUDIT_ROWS]]
-    worst += blank_rows(state)[:AUDIT_ROWS]
+    worst += [*blank_rows(state)[:AUDIT_ROWS], *scan_table(state).index[:AUDIT_ROWS]]
     clearest = (clearest_rows(mark, labels) for mark in Inspection.of(state).marks or ())
     marked = [int(row) for rows in clearest for row in rows[:EXHIBITS]][:MAX_ADDED_FOR_MARKS]
     return [*marked, *worst, *pairs["row"], *pairs["other_row"]]

@@ -14,6 +14,7 @@ from pictopics.topics.state import ModelState, Part
 
 # The searches for marks and for copies both ask for pictures with this longest side.
 INSPECTED_SIDE = 320
+LISTS_OF_ROWS = ("blanks", "blank_pages", "sideways")
 
 
 @dataclass(frozen=True)
@@ -62,19 +63,21 @@ def unpack_copies(source: Unpacker, n_images: int) -> Copies:
 class Inspection(Part):
     """`inspected` marks the images whose pixels the audit has read, and is None if it read none.
 
-    `copies` were found among those images, and `blanks` are the rows of those of one colour. A
-    model that was inspected before blanks were looked for has None there. `marks` is None if the
-    pictures have not been searched for them, and `marks_sought_by` are the columns in whose classes
-    they were sought.
+    `copies` were found among those images. `blanks` are the rows of those of one colour,
+    `blank_pages` of those of bare paper, and `sideways` of those that are turned. Each is None in a
+    model that was inspected before they were looked for. `marks` is None if the pictures have not
+    been searched for them, and `marks_sought_by` are the columns in whose classes they were sought.
     """
 
-    SAVED_AS = ("marks", "marks_sought_by", "inspected", "copies", "blanks")
+    SAVED_AS = ("marks", "marks_sought_by", "inspected", "copies", *LISTS_OF_ROWS)
 
     inspected: Array | None = None
     marks: tuple[Mark, ...] | None = None
     marks_sought_by: tuple[str, ...] = ()
     copies: Copies | None = None
     blanks: Array | None = None
+    blank_pages: Array | None = None
+    sideways: Array | None = None
 
     @classmethod
     def of(cls, state: ModelState) -> Self:
@@ -88,8 +91,9 @@ class Inspection(Part):
             out.array("inspected", self.inspected)
         if self.copies:
             pack_copies(out.part("copies"), self.copies)
-        if self.blanks is not None:
-            out.array("blanks", self.blanks)
+        for name in LISTS_OF_ROWS:
+            if (rows := getattr(self, name)) is not None:
+                out.array(name, rows)
 
     @classmethod
     def unpack(cls, source: Unpacker, state: ModelState) -> Self | None:
@@ -101,9 +105,9 @@ class Inspection(Part):
             found["inspected"] = source.array("inspected", np.bool_, n_images)
         if state.vision and source.has("copies"):
             found["copies"] = unpack_copies(source.part("copies"), n_images)
-        if state.vision and source.has("blanks"):
-            found["blanks"] = blanks = source.array("blanks", np.int64, None)
-            source.require("blanks", ((blanks >= 0) & (blanks < n_images)).all(), "is out of range")
+        for name in filter(source.has, LISTS_OF_ROWS if state.vision else ()):
+            found[name] = rows = source.array(name, np.int64, None)
+            source.require(name, ((rows >= 0) & (rows < n_images)).all(), "is out of range")
         return cls(**found) if found else None
 
 

@@ -1,4 +1,4 @@
-"""Reading a model's pictures for the checks of the audit that need pixels. Nothing is encoded.
+"""Reading a model's pictures for the checks of the audit that need pixels.
 
 The findings go into the state, so the audit and the report still answer when the images are gone.
 """
@@ -16,6 +16,7 @@ from pictopics.audit.findings import rows_of_findings
 from pictopics.audit.inspection import Inspection, PictureReader, uninspected, with_findings
 from pictopics.audit.marks.search import MarkSearch
 from pictopics.audit.outliers import is_blank
+from pictopics.audit.scans import find_sideways, is_blank_page
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError, UnreadableImageError, first_line
 from pictopics.base.plurals import count_of
@@ -112,6 +113,7 @@ def _inspect(
     pictures = _ModelPictures(state, items, runtime)
     with decoding(runtime.max_pixels), threadpool_limits(1):
         state = _with_marks_and_copies(state, pictures, rows, runtime)
+        sideways = _sideways(state, pictures, rows, runtime)
     if n_lost := len(pictures.lost.difference(rows.tolist())):
         runtime.progress.notice(
             f"{count_of(n_lost, 'earlier image')} could not be read, so copies of them may be "
@@ -119,16 +121,32 @@ def _inspect(
         )
     inspected = np.ones(len(state.ids), bool)
     inspected[np.setdiff1d(uninspected(state), np.setdiff1d(rows, list(pictures.lost)))] = False
-    state = with_findings(state, inspected=inspected, blanks=_blanks(state, rows, pictures.blank))
+    found = {"blanks": pictures.blank, "blank_pages": pictures.blank_pages, "sideways": sideways}
+    lists = {name: _with_earlier(state, name, rows, each) for name, each in found.items()}
+    state = with_findings(state, inspected=inspected, **lists)
     with threadpool_limits(1):
         return with_thumbnails_of_findings(state, items, runtime)
 
 
-def _blanks(state: ModelState, rows: Array, found: set[int]) -> Array | None:
-    """None if an earlier inspection did not look for blanks, and its images were not read again."""
+def _sideways(
+    state: ModelState, pictures: "_ModelPictures", rows: Array, runtime: Runtime
+) -> set[int] | None:
+    try:
+        return set(
+            find_sideways(state, np.setdiff1d(rows, [*pictures.blank_pages]), pictures, runtime)
+        )
+    except PictopicsError as error:
+        runtime.progress.notice(f"Sideways scans were not looked for: {first_line(error)}")
+        return None
+
+
+def _with_earlier(
+    state: ModelState, name: str, rows: Array, found: set[int] | None
+) -> Array | None:
+    """None if an inspection did not look for these, and its images have not been read again."""
     is_whole = len(np.union1d(rows, uninspected(state))) == len(state.ids)
-    known = Inspection.of(state).blanks
-    if known is None and not is_whole:
+    known = getattr(Inspection.of(state), name)
+    if found is None or (known is None and not is_whole):
         return None
     earlier = () if known is None else known.tolist()
     return np.array(sorted(found.union(earlier)), np.int64)
@@ -145,14 +163,15 @@ def _with_marks_and_copies(
 class _ModelPictures:
     """A `PictureReader`. `lost` are the rows for which it has had to answer None.
 
-    `blank` are those whose pictures were of one colour. A thumbnail stands in only for an image
-    that was inspected before.
+    `blank` are those whose pictures were of one colour, and `blank_pages` those of bare paper. A
+    thumbnail stands in only for an image that was inspected before.
     """
 
     def __init__(self, state: ModelState, items: Mapping[int, Item], runtime: Runtime) -> None:
         self._state, self._items, self._max_pixels = state, items, runtime.max_pixels
         self.lost: set[int] = set()
         self.blank: set[int] = set()
+        self.blank_pages: set[int] = set()
 
     def __call__(self, row: int, longest_side: int) -> Image.Image | None:
         row = int(row)
@@ -161,6 +180,9 @@ class _ModelPictures:
             self.lost.add(row)
         elif is_blank(picture):
             self.blank.add(row)
+            self.blank_pages.add(row)
+        elif is_blank_page(picture):
+            self.blank_pages.add(row)
         return picture
 
     def _original(self, row: int, longest_side: int) -> Image.Image | None:

@@ -90,4 +90,5 @@ HEADINGS: dict[str, Callable[[Any], str]] = {
     "shortcuts": _shortcut,
     "disagreements": _scored_image,
     "outliers": _scored_image,
+    "scans": lambda each: f"{each.image}: {each.kind}",
 }

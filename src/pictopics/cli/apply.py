@@ -1,17 +1,22 @@
-"""The commands that apply a model: `transform`, `annotate`, `regions`, `search` and `index`."""
+"""The commands that apply a model: `transform`, `annotate`, `regions`, `search`, and so on."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from pictopics.base.checks import check_whole
+from pictopics.base.errors import PictopicsError
 from pictopics.base.files.guard import check_result_file
 from pictopics.base.plurals import count_of
 from pictopics.cli import options as o
 from pictopics.cli.options import READS_IMAGES, READS_NEW_IMAGES, chosen_metadata, with_options
 from pictopics.cli.printing import say, say_written, write_result
 
-WITHOUT_INDEX = ", from the motifs and a sample of the images; `index` makes this more exact"
+if TYPE_CHECKING:
+    import pandas as pd
+
+WITHOUT_INDEX = " Only the likeliest images were looked at; `index` makes this more exact."
 
 
 @with_options(*READS_NEW_IMAGES)
@@ -49,14 +54,19 @@ def annotate(
         Path | None, Option(help="Your own terms to rank, one on each line or in a table.")
     ] = None,
     terms_column: Annotated[str | None, Option(help="That table's column of terms.")] = None,
+    keep: Annotated[
+        bool, Option("--keep", help="Keep the terms that fit as suggestions, to review and export.")
+    ] = False,
 ) -> None:
     """Tag new images, with the model's tags or with your own terms."""
     if output:
         check_result_file(output)
-    model = o.open_model(context, folder)
     given = o.given(context, "top", "method", "min_probability", "terms", "terms_column")
     given |= chosen_metadata(context)
-    write_result(model.annotate(o.one_or_all(sources), xmp=xmp, **given), output)
+    with o.saving_model(context, folder, if_=keep) as model:
+        table = model.annotate(o.one_or_all(sources), xmp=xmp, keep=keep, **given)
+    if output or not keep:
+        write_result(table, output)
 
 
 @with_options(*READS_NEW_IMAGES)
@@ -95,20 +105,37 @@ def search(
     ] = None,
     where: Annotated[bool, Option("--where", help="Say where in each image the match is.")] = False,
     column: Annotated[str | None, Option(help="Search only this column of the catalogue.")] = None,
+    tag: Annotated[str | None, Option(help="Add this tag to all the images that match.")] = None,
 ) -> None:
     """Rank images for words, or by similarity to an example image."""
     if output:
         check_result_file(output)
-    model = o.open_model(context, folder)
-    given = o.given(context, "top", "method", "by", "where", "column")
-    table = model.search(" ".join(query), o.one_or_all(sources), **given)
-    is_estimate = table.attrs["by"] == "text" and not table.attrs["indexed"]
-    caveat = WITHOUT_INDEX if is_estimate else ""
-    if (n_found := table.attrs.get("n_found")) is not None:
-        caveat = f", and found {count_of(n_found, 'image')}"
-        caveat += "; --top 0 lists them all" if n_found > len(table) else ""
-    model._runtime.progress.notice(f"Searched by {table.attrs['by']}{caveat}.")
-    write_result(table, output)
+    check_whole("`top`", top, 0)
+    given = o.given(context, "method", "by", "where", "column")
+    if tag is not None and sources:
+        raise PictopicsError("--tag is for the model's own images; leave out --in.")
+    with o.saving_model(context, folder, if_=tag is not None) as model:
+        notice = model._runtime.progress.notice
+        table = model.search(" ".join(query), o.one_or_all(sources), top=0 if tag else top, **given)
+        notice(_outcome(table[: top or None]))
+        if tag is not None:
+            if "matches" not in table:
+                raise PictopicsError("--tag goes with words, not with an example image.")
+            model.review_tag(found := table["image"][table["matches"]], tag)
+            notice(f"Added the tag {tag!r} to {count_of(len(found), 'image')}.")
+    write_result(table[: top or None], output)
+
+
+def _outcome(table: "pd.DataFrame") -> str:
+    text, n = f"Searched by {table.attrs['by']}.", table.attrs.get("n_matches")
+    is_whole = table.attrs.get("indexed", True)
+    if n == 0:
+        text += " No image matches" + ("; these are only the nearest." if len(table) else ".")
+    elif n:
+        text += f" {'' if is_whole else 'At least '}{count_of(n, 'image')} "
+        text += "matches" if n == 1 else "match"
+        text += "; --top 0 lists them all." if n > table["matches"].sum() else "."
+    return text if is_whole else text + WITHOUT_INDEX
 
 
 @with_options(*READS_IMAGES)
@@ -116,3 +143,10 @@ def index(context: Context, folder: o.ModelFolder, images: o.Images = None) -> N
     """Store an image-text vector for each image, which makes search by any words more exact."""
     with o.changing_model(context, folder) as model:
         model.index(o.one_or_all(images))
+
+
+@with_options(*READS_IMAGES)
+def ocr(context: Context, folder: o.ModelFolder, images: o.Images = None) -> None:
+    """Read the text in the pictures into the column ocr_text, for search and typical words."""
+    with o.saving_model(context, folder) as model:
+        model.ocr(o.one_or_all(images))

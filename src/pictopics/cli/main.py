@@ -37,6 +37,9 @@ COMMAND_LINE_NAMES = {
     "add_metadata": "`pictopics report --metadata`",
     "apply_edits": "`pictopics edit --apply`",
     "name_topics": "`pictopics name`",
+    "ocr": "`pictopics ocr`",
+    "annotate": "`pictopics annotate`",
+    "keep=True": "--keep",
     "index": "`pictopics index`",
     "redraw": "`pictopics report --images`",
 }
@@ -46,7 +49,7 @@ COMMAND_LINE_NAMES = {
 for command in (
     *(fit.demo, fit.fit, fit.add),
     *(apply.transform, apply.annotate, apply.regions),
-    *(apply.search, apply.index),
+    *(apply.search, apply.index, apply.ocr),
     *(edit.serve, results.report, results.export),
     *(results.audit, results.shares, evaluate.align),
     *(edit.name, edit.edit),

@@ -176,6 +176,19 @@ def changing_model(
         model.save(folder, pictures=pictures)
 
 
+@contextmanager
+def saving_model(context: Context, folder: Path, if_: bool = True) -> Iterator["VisualTopicModel"]:
+    """Like `changing_model`, but others can work meanwhile, as the save merges their changes."""
+    from pictopics.base.files.atomic import check_writable
+
+    model = open_model(context, folder)
+    if if_:
+        check_writable(folder, folder=True)
+    yield model
+    if if_:
+        model.save(folder)
+
+
 def one_or_all(sources: list[str] | None) -> str | list[str] | None:
     """A single source by itself, several as a list, or None if there are none."""
     return sources[0] if sources and len(sources) == 1 else sources or None

@@ -20,7 +20,7 @@ from pictopics.topics.originals import find_originals
 from pictopics.topics.view import TopicView
 
 PAGE = "audit.html"
-TABLES = "marks marked errors judged duplicates shortcuts disagreements outliers".split()
+TABLES = "marks marked errors judged duplicates shortcuts disagreements outliers scans".split()
 MOST_DRAWN = 400
 
 

@@ -39,8 +39,10 @@ from pictopics.metadata.tags import TAG_COLUMNS, terms_of
 from pictopics.metadata.words import caseless, fold
 from pictopics.sources.columns import column_key, find_column
 from pictopics.tagging.own_tags import spellings, tag_columns
-from pictopics.tagging.verdicts import Reviews
+from pictopics.tagging.verdicts import Reviews, suggests_tags, why_no_suggestions
+from pictopics.text.ocr import text_column
 from pictopics.topics.members import MEMBER_SHARE
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import ModelState
 from pictopics.topics.view import TopicView
 
@@ -118,11 +120,11 @@ def result_columns(
     """`images` has the model's rows for each row of the table."""
     names = [name for name, _ in view.names]
     columns: dict[str, list[Any]] = {name: [] for name in FIRST}
-    shares = []
+    shares, sides = [], sides_of(view.state)
     for rows in images:
         cells: Sequence[Any] = [None] * (len(FIRST) + len(view))
         if rows:
-            own, main_first = leading_topics(view, list(rows))
+            own, main_first = leading_topics(view, sides.pictorial(rows))
             rounded = own.round(DIGITS).tolist()
             cells = [None] * len(FIRST) + rounded
             if main_first:
@@ -131,7 +133,7 @@ def result_columns(
         for name, cell in zip(FIRST, cells, strict=False):
             columns[name].append(cell)
         shares.append(cells[len(FIRST) :])
-    if view.state.tags:
+    if suggests_tags(view.state):
         by_row = reviews.open_suggestions().groupby("row")["tag"].agg(list).to_dict()
         suggested = ([tag for row in rows for tag in by_row.get(row, ())] for rows in images)
         columns[SUGGESTED] = as_cells([list(dict.fromkeys(each)) for each in suggested])
@@ -237,6 +239,8 @@ def catalogue_of(
                 images += rest
             sheets.append(_with_results(view, reviews, grid, column, images, n_given))
         whole = replace(sheets[0], file=file, sheets=sheets)
+    if suggests_tags(state) and reviews.open_suggestions().empty:
+        notice(f"The column {SUGGESTED} is empty. {why_no_suggestions(reviews)}")
     if whole.replaced:
         notice("The columns that an earlier export added to the table are replaced.")
     return whole
@@ -253,7 +257,7 @@ def _outdated_columns(state: ModelState, grid: Grid, images: list[list[int]]) ->
         pairs = zip(given, images, strict=True)
         return any(cells[row] and cells[row] != cell for cell, rows in pairs for row in rows)
 
-    names = [name for name in corrected_columns(state) if name in later]
+    names = [n for n in corrected_columns(state) if n in later and n != text_column(state)]
     return [name for name in names if name not in tag_columns(state, table) and differs(name)]
 
 
@@ -281,6 +285,10 @@ def _with_results(
         grid, column = replace(grid, rows=rows), column - sum(n < column for n in places)
     prefix = free_prefix(added, grid.headings)
     added = {prefix + name: cells for name, cells in added.items()}
+    # This one has no prefix, since a new fit reads it back like one of the user's own.
+    if (name := text_column(state)) and not find_column(grid.headings, [column_key(name)]):
+        cells = state.metadata.table[name].to_numpy()
+        added = {name: [" ".join(filter(None, cells[rows])) for rows in images]} | added
     replaced = {prefix + name: place for name, place in earlier.items()}
     return Catalogue(grid, len(grid.headings), column, n_given, added, b"", replaced)
 

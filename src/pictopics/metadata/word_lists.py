@@ -1,7 +1,7 @@
 """The user's own words, from a list or a table.
 
-Terms, such as subject headings, are for annotating. Names are candidates for naming topics, and
-may have prompts. Seed words give on each line a topic's name, a colon, and its tags.
+Terms, such as subject headings, are for annotating, and names are candidates for naming topics.
+Both may have prompts. Seed words give on each line a topic's name, a colon, and its tags.
 """
 
 import csv
@@ -30,7 +30,9 @@ from pictopics.sources.columns import column_key, find_column
 from pictopics.sources.delimited import DELIMITERS, Row, split_rows
 from pictopics.sources.text_files import decode_text, lines_of, read_bytes, read_text
 
-TermSource: TypeAlias = str | os.PathLike[str] | Iterable[str] | pd.DataFrame
+TermSource: TypeAlias = str | os.PathLike[str] | Iterable[str] | Mapping[str, str] | pd.DataFrame
+# Each term with its prompt, which may be empty.
+Prompted: TypeAlias = list[tuple[str, str]]
 
 # In order of preference. These head a list too; the others could be terms, so head only a table.
 TERM_LIST_HEADINGS = (
@@ -70,26 +72,36 @@ SEED_WORD_HEADINGS = frozenset(
 
 def read_terms(
     given: TermSource, column: str | None, encoding: str | None, progress: Progress
-) -> list[str]:
-    """The distinct terms, spelled as given. A line or a cell is one term, whatever it holds."""
+) -> dict[str, str]:
+    """The distinct terms, spelled as given, each with its prompt or else with itself.
+
+    A line or a cell is one term, whatever it holds.
+    """
     name = "`terms`"
     if isinstance(given, str | os.PathLike):
         name = str(given)
-        cells = _terms_in_file(Path(given).expanduser(), column, encoding, progress)
+        pairs = _terms_in_file(Path(given).expanduser(), column, encoding, progress)
     elif isinstance(given, pd.DataFrame):
-        cells = _terms_in_table(as_text(given), column, name)
+        pairs = _terms_in_table(as_text(given), column, name)
+    elif isinstance(given, Mapping):
+        pairs = [(str(text_of(term)), str(text_of(prompt))) for term, prompt in given.items()]
     elif isinstance(given, Iterable):
-        cells = [term for value in given for term in values_of(text_of(value))]
+        pairs = [(term, "") for value in given for term in values_of(text_of(value))]
     else:
         raise PictopicsError(f"`terms` must be a file, a list or a table, not {given!r}.")
-    distinct: dict[str, str] = {}
-    for cell in filter(None, map(tidy, cells)):
-        distinct.setdefault(caseless(cell), cell)
-    terms = list(distinct.values())
+    spellings, prompts = dict[str, str](), dict[str, str]()
+    for term, prompt in ((tidy(term), tidy(prompt)) for term, prompt in pairs):
+        if prompt and not term:
+            raise PictopicsError(f"The prompt {prompt!r} has no term; give it one or remove it.")
+        term = spellings.setdefault(caseless(term), term)
+        if prompt and caseless(prompts.setdefault(term, prompt)) != caseless(prompt):
+            raise PictopicsError(f"The term {term!r} has two prompts; keep one of them.")
+    terms = list(filter(None, spellings.values()))
     _check_terms(terms, name)
     examples = ", ".join(map(repr, terms[:3]))
-    progress.notice(f"Read {count_of(len(terms), 'term')}, starting with {examples}.")
-    return terms
+    prompted = f" {len(prompts):,} of them have a prompt." if prompts else ""
+    progress.notice(f"Read {count_of(len(terms), 'term')}, starting with {examples}.{prompted}")
+    return {term: prompts.get(term, term) for term in terms}
 
 
 def _check_terms(terms: list[str], name: str) -> None:
@@ -106,7 +118,7 @@ def _check_terms(terms: list[str], name: str) -> None:
 
 def _terms_in_file(
     path: Path, column: str | None, encoding: str | None, progress: Progress
-) -> list[str]:
+) -> Prompted:
     data, name, suffix = read_bytes(path, MAX_TERMS_BYTES), str(path), path.suffix.lower()
     if data.startswith(PARQUET):
         return _terms_in_table(read_table(path), column, name)
@@ -118,12 +130,12 @@ def _terms_in_file(
         with suppress(ValueError):
             listed = json.loads(text)
             if isinstance(listed, list) and all(isinstance(each, str) for each in listed):
-                return listed
+                return [(term, "") for term in listed]
         return _terms_in_table(read_table(path, encoding), column, name)
     return _terms_in_text(text, column, name, is_csv=suffix in (".csv", ".tsv"))
 
 
-def _terms_in_text(text: str, column: str | None, name: str, *, is_csv: bool) -> list[str]:
+def _terms_in_text(text: str, column: str | None, name: str, *, is_csv: bool) -> Prompted:
     """Text is a list, with its commas kept, unless it has a header or columns like a table's."""
     text = "\n".join("" if COMMENT.match(line) else line for line in lines_of(text))
     numbered = enumerate(map(_whole_line, lines_of(text)), 1)
@@ -170,7 +182,7 @@ def _find_terms_header(rows: Sequence[Row], column: str | None) -> tuple[int, in
             if is_wide
             else TERM_LIST_HEADINGS
         )
-        found = find_column(cells, keys)
+        found = find_column(cells, keys) or (None if column else _beside_prompts(cells))
         if found is not None and (column or index == 0 or _is_below_title(rows, index)):
             return index, cells.index(found)
     return None
@@ -185,14 +197,14 @@ def _is_below_title(rows: Sequence[Row], index: int) -> bool:
     return is_widest and all(len(row) == len(cells) for _, row in rows[index : index + 2])
 
 
-def _terms_in_rows(rows: list[Row], column: str | None, name: str) -> list[str]:
+def _terms_in_rows(rows: list[Row], column: str | None, name: str) -> Prompted:
     rows = _without_empty_columns(rows)
     header = _find_terms_header(rows, column)
     if header is None:
         widest = max((cells for _, cells in rows), key=lambda row: sum(map(bool, row)), default=[])
         if len(widest) > 1 or (column and rows):
             raise _which_column(widest, column, name)
-        return [cells[0] for _, cells in rows]
+        return [(cells[0], "") for _, cells in rows]
     (_, headings), *body = rows[header[0] :]
     for line, cells in body:
         if any(cells[len(headings) :]):
@@ -200,16 +212,35 @@ def _terms_in_rows(rows: list[Row], column: str | None, name: str) -> list[str]:
                 f"{name}, line {line}: {len(cells)} cells under a header of {len(headings)}; "
                 "put quotes around a term that holds the separator."
             )
-    place = header[1]
-    return [cells[place] for _, cells in body if place < len(cells) and cells != headings]
+    padded = [
+        (cells + [""] * len(headings))[: len(headings)] for _, cells in body if cells != headings
+    ]
+    prompts = _prompt_column(headings, headings[header[1]])
+    return [(row[header[1]], row[headings.index(prompts)] if prompts else "") for row in padded]
 
 
-def _terms_in_table(table: pd.DataFrame, column: str | None, name: str) -> list[str]:
+def _terms_in_table(table: pd.DataFrame, column: str | None, name: str) -> Prompted:
     found = find_column(table, [column_key(column)] if column else TERM_TABLE_HEADINGS)
+    found = found or (None if column else _beside_prompts(list(table)))
     if found is None and (column or table.shape[1] > 1):
         raise _which_column(list(table), column, name)
     cells = table.to_numpy().ravel() if found is None else table[found]
-    return [term for cell in cells for term in values_of(cell)]
+    heading = _prompt_column(list(table), found or "") if found else None
+    prompts = (
+        [", ".join(values_of(each)) for each in table[heading]] if heading else [""] * len(cells)
+    )
+    pairs = zip(cells, prompts, strict=True)
+    return [(term, prompt) for cell, prompt in pairs for term in values_of(cell) or [""]]
+
+
+def _prompt_column(headings: list[str], of_terms: str) -> str | None:
+    return find_column((each for each in headings if each != of_terms), PROMPT_HEADINGS)
+
+
+def _beside_prompts(headings: list[str]) -> str | None:
+    """Of two columns, the one that is not the prompts' holds the terms, whatever its heading."""
+    others = [each for each in headings if each and column_key(each) not in PROMPT_HEADINGS]
+    return others[0] if len(others) == 1 and sum(map(bool, headings)) == 2 else None
 
 
 def _which_column(headings: list[str], column: str | None, name: str) -> PictopicsError:

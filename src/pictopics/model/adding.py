@@ -49,9 +49,11 @@ from pictopics.sources.items import Collection, Item, Skipped
 from pictopics.sources.media.items import FragmentItem, file_of
 from pictopics.sources.names import split_id
 from pictopics.sources.rows import labelled
+from pictopics.tagging.kept_terms import KeptTerms
 from pictopics.tagging.own_tags import OwnTags, tags_in_model
 from pictopics.tagging.trained import TrainedTagger, extended_to
 from pictopics.text.index import PictureIndex
+from pictopics.text.ocr import with_text_of_added
 from pictopics.topics.documents import misfit_of
 from pictopics.topics.fit import metadata_of_readable
 from pictopics.topics.splitting import as_fitted, view_of
@@ -321,6 +323,11 @@ def _with_images(
             grown = grown.with_part(index.extended(vectors_of(features, index.model)))
         grown = with_uninspected_rows(grown)
         grown = inspect_added(replace(grown, gallery=extended_gallery(grown, features)), features)
+    grown = with_text_of_added(grown, dict(enumerate(items, len(state.ids))), runtime)
+    if state.part(KeptTerms):
+        runtime.progress.notice(
+            "To suggest your terms for the new images too, use `annotate` with `keep=True` on them."
+        )
     renamed = {item.id: id_ for item, id_ in zip(items, ids, strict=True) if item.id != id_}
     return Addition(grown, skipped, new_images.known, renamed)
 

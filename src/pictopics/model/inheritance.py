@@ -24,9 +24,12 @@ from pictopics.folder.left_behind import FINDING, carried_over, noting_offers
 from pictopics.folder.merging import merged
 from pictopics.metadata.given_table import is_reviewed
 from pictopics.model.saving import load_view
+from pictopics.tagging.kept_terms import with_terms_kept_in
 from pictopics.tagging.own_tags import OwnTags, corrected_tags, own_tags, tag_columns
 from pictopics.tagging.verdicts import Review, Reviews, Verdict, history_of, review_of
 from pictopics.text.index import PictureIndex
+from pictopics.text.ocr import RECORD as OCR
+from pictopics.text.ocr import text_column
 from pictopics.topics.edits import Edit, n_shared, replayed, unrelated
 from pictopics.topics.splitting import as_fitted, view_of
 from pictopics.topics.state import ModelState
@@ -96,7 +99,7 @@ def inherit_from_saved_model(
     state = with_aliases(old.state, as_fitted(view.state), rows)
     if is_new:
         state = _with_metadata_of(old.state, state, rows, reviews, progress)
-    state = _with_index_of(old.state, state, rows, progress)
+    state = with_terms_kept_in(old.state, _with_index_of(old.state, state, rows, progress), rows)
     if Inspection.of(state).inspected is None and len(state.ids) == len(old.state.ids):
         state = with_inspection_of(state, old.state)
     if is_same_fit:
@@ -158,6 +161,12 @@ def _with_metadata_of(
     elif kept:
         tags = corrected_tags(state, own_tags(new), new.metadata.cells, {}, progress)
         state = state.with_part(OwnTags(tags))
+    if (name := text_column(old)) and name in metadata.table:
+        state = replace(state, findings=state.findings | {OCR: old.findings[OCR]})
+        if n_new := int((rows < 0).sum()):
+            progress.notice(
+                f"The text in {count_of(n_new, 'new image')} is not read yet; use `ocr`."
+            )
     if not old.report_pictures:
         progress.notice("The report has no pictures, as you chose for the earlier model.")
         state = replace(state, report_pictures=False)

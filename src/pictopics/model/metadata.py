@@ -15,6 +15,7 @@ from pictopics.metadata.join import cells_of_series
 from pictopics.model.working_copy import WorkingCopy
 from pictopics.report.columns import column_notices
 from pictopics.shares import prevalence
+from pictopics.tagging.added_tags import with_added_tags
 from pictopics.tagging.own_tags import OwnTags, corrected_tags, own_tags, tag_columns
 from pictopics.tagging.verdicts import Review, history_of
 from pictopics.topics.state import ModelState
@@ -78,8 +79,9 @@ def _with_new_metadata(
     return new.with_part(OwnTags(tags))
 
 
-def with_design(view: TopicView, weights: str | None, cluster: str | None) -> TopicView:
-    """The view with these weights and clusters. None keeps the model's choice."""
+def with_design(model: WorkingCopy, weights: str | None, cluster: str | None) -> TopicView:
+    """The view with added tags, and these weights and clusters. None keeps the model's choice."""
+    view = with_added_tags(model.view, model.verdicts())
     metadata = view.state.metadata.with_survey_design(weights, cluster)
     return TopicView(replace(view.state, metadata=metadata), view.edits)
 

@@ -12,11 +12,13 @@ from pictopics.base.files.digest import content_digest, file_digest
 from pictopics.base.files.guard import REPORT, write_text
 from pictopics.base.files.tables import csv_options, write_csv, write_numbers
 from pictopics.base.progress import Progress
+from pictopics.display.image_map import ImageMap
 from pictopics.folder.edits import edits_as_json, edits_path, saved_edits
 from pictopics.folder.files import keep_earlier, load_state, save_state, written_digests
 from pictopics.folder.identity import Aliases
 from pictopics.report.offline import write_report
 from pictopics.report.provenance import Provenance
+from pictopics.tagging.kept_terms import KeptTerms
 from pictopics.tagging.own_tags import OwnTags
 from pictopics.tagging.trained import TrainedTagger
 from pictopics.tagging.verdicts import REVIEWS, Reviews, read_reviews
@@ -24,7 +26,7 @@ from pictopics.text.index import PictureIndex
 from pictopics.topics.splitting import view_of
 from pictopics.topics.view import TopicView
 
-PARTS = (TrainedTagger, PictureIndex, Inspection, OwnTags, Aliases, Provenance)
+PARTS = (TrainedTagger, PictureIndex, Inspection, OwnTags, Aliases, Provenance, KeptTerms, ImageMap)
 SHARES = "image_topics.csv"
 NO_MOTIFS = pd.DataFrame(columns=["motif", "name", "name_source", "share", "n_images", "topics"])
 TABLES: dict[str, Callable[[TopicView], pd.DataFrame]] = {

@@ -7,6 +7,7 @@ metadata in `text.catalogue`. The workbench calls the same functions, from `serv
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -29,19 +30,25 @@ from pictopics.sources.counts import CountsSource
 from pictopics.sources.names import PICTURE_SUFFIXES, split_id
 from pictopics.tagging.own_tags import own_tags
 from pictopics.tagging.search import are_tags, parse_query, rank_by_tags
+from pictopics.tagging.tag_index import LIKELY
 from pictopics.tagging.tagger import METHODS, Method
 from pictopics.tagging.trained import ready_to_tag, require_tagger
 from pictopics.tagging.verdicts import Reviews, verdicts_on
 from pictopics.text.catalogue import Catalogue
 from pictopics.text.index import PictureIndex, text_model_of, used_text_model
 from pictopics.text.search import (
+    PLACE_COLUMNS,
     best_first,
     check_query,
+    like_example,
     likeness,
     match_places,
     match_text,
+    matches_among,
     query_vector,
 )
+from pictopics.topics.originals import locate_rows
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import ModelState
 from pictopics.topics.transform import noting_skipped, observe, observe_images
 from pictopics.topics.view import TopicView
@@ -81,9 +88,9 @@ def search(
         usual = "tags" if method != "blend" else best_way(state, query)
         kind: str = by or ("text" if where else usual)
         if kind == "catalogue":
-            table = _by_catalogue(model.verdicts(), query, column, top)
+            table = _by_catalogue(model.verdicts(), query, column)
         elif kind == "tags":
-            table = _by_tags(model.verdicts(), runtime, query, source, top, method)
+            table = _by_tags(model.verdicts(), runtime, query, source, method)
         else:
             check_query(query)
             with _suggesting_tags(query, None if by or where else state.tags):
@@ -91,9 +98,9 @@ def search(
     elif by or where:
         raise PictopicsError("`by` and `where` go with words, not with an example image.")
     else:
-        kind, table = "example", _by_example(state, runtime, query, source, top)
+        kind, table = "example", _by_example(state, runtime, query, source)
     table.attrs["by"] = kind
-    return table
+    return table[: top or None].copy()
 
 
 def best_way(state: ModelState, query: str) -> SearchBy:
@@ -107,11 +114,15 @@ def best_way(state: ModelState, query: str) -> SearchBy:
 def searchable(state: ModelState, columns: Columns, only: str = "") -> Catalogue:
     """The ids, every column and the tags, or `only` one column, which then serves as the title."""
     blank, tags = [""] * len(state.ids), own_tags(state)
-    if only and only == columns.of_tags:
+    if only and only in (columns.of_tags, columns.of_added):
         return Catalogue([blank], blank, tags)
     if only:
         return Catalogue([columns.cells[only]], columns.cells[only], None)
-    others = [cells for name, cells in columns.cells.items() if name != columns.of_tags]
+    others = [
+        cells
+        for name, cells in columns.cells.items()
+        if name not in (columns.of_tags, columns.of_added)
+    ]
     return Catalogue([state.ids, *others], columns.cells.get(columns.title or "", blank), tags)
 
 
@@ -129,10 +140,13 @@ def _suggesting_tags(query: str, tags: Tags | None) -> Iterator[None]:
         raise
 
 
-def ranking(ids: Sequence[str], scores: Array, top: int) -> pd.DataFrame:
-    order = best_first(scores, top)
-    images, ranks = [ids[row] for row in order], range(1, len(order) + 1)
-    return pd.DataFrame({"image": images, "score": scores[order], "rank": ranks})
+def ranking(ids: Sequence[str], rows: Array, scores: Array, matches: Array | None) -> pd.DataFrame:
+    """`scores` and `matches` have an entry for each of `rows`, which are in order."""
+    images, ranks = [ids[row] for row in rows], range(1, len(rows) + 1)
+    table = pd.DataFrame({"image": images, "score": scores, "rank": ranks})
+    if matches is not None:
+        table["matches"], table.attrs["n_matches"] = matches, int(matches.sum())
+    return table
 
 
 def _names_an_image(state: ModelState, query: str) -> bool:
@@ -145,14 +159,13 @@ def _names_an_image(state: ModelState, query: str) -> bool:
     return os.path.isfile(path) or bool(is_named)  # noqa: PTH113
 
 
-def _by_catalogue(reviews: Reviews, query: str, column: str | None, top: int) -> pd.DataFrame:
+def _by_catalogue(reviews: Reviews, query: str, column: str | None) -> pd.DataFrame:
     check_query(query)
-    state = reviews.state
-    only = "" if column is None else require_column(state.metadata.table, column)
-    rows, scores = searchable(state, Columns(reviews), only).find(query, reviews.changed_tags())
-    table = ranking([state.ids[row] for row in rows], scores, top)
-    table.attrs["n_found"] = len(rows)
-    return table
+    state, columns = reviews.state, Columns(reviews)
+    only = "" if column is None else require_column(columns.metadata.table, column)
+    rows, scores = searchable(state, columns, only).find(query, reviews.changed_tags())
+    rows, places = sides_of(state).as_fronts(rows)
+    return ranking(state.ids, rows, scores[places], np.ones(len(rows), bool))
 
 
 def _by_tags(
@@ -160,7 +173,6 @@ def _by_tags(
     runtime: Runtime,
     query: str,
     source: ImageSource | CountsSource | None,
-    top: int,
     method: Method,
 ) -> pd.DataFrame:
     state = reviews.state
@@ -169,15 +181,15 @@ def _by_tags(
     if source is None:
         if method != "blend":
             raise PictopicsError('Only `method="blend"` is indexed; give images with `source`.')
-        rows, sums = rank_by_tags(reviews, wanted)
-        return ranking([state.ids[row] for row in rows], sums, top)
+        return ranking(state.ids, *rank_by_tags(reviews, wanted))
     images = ready_to_tag(observe(state, source, runtime), tagger, method)
     if verdicts := verdicts_on(images, reviews.rejecting(tags.names[tag] for tag in wanted)):
         images = images.select([n for n, id_ in enumerate(images.ids) if id_ not in verdicts])
-    scores = images.map(
-        "Searching", lambda each: np.log(tagger.predict(each, method)[wanted]).sum()
-    )
-    return noting_skipped(ranking(images.ids, np.array(list(scores)), top), images)
+    found = images.map("Searching", lambda each: tagger.predict(each, method)[wanted])
+    chances = np.reshape(list(found), (-1, len(wanted)))
+    scores, matches = np.log(chances).sum(axis=1), chances.min(axis=1) >= LIKELY
+    rows = best_first(scores)
+    return noting_skipped(ranking(images.ids, rows, scores[rows], matches[rows]), images)
 
 
 def _by_text(
@@ -193,13 +205,16 @@ def _by_text(
         model = text_model_of(view.state)
         found = picture_vectors(collect(source, runtime), model, runtime)
         scores = PictureIndex(model, found.vectors).scores(query_vector(query, model, runtime))
-        table = ranking(found.ids, scores, top)
+        rows = best_first(scores)
+        matches = matches_among(rows, found.vectors, query, model, runtime)
+        table = ranking(found.ids, rows, scores[rows], matches[rows])
         table.attrs |= {"skipped": dict(found.skipped), "indexed": True}
         return table
-    match = match_text(view, query, runtime)
-    table = ranking(view.state.ids, match.scores, top)
+    match = match_text(view, query, runtime, partial(locate_rows, view.state, runtime))
+    rows = match.ranked
+    table = ranking(view.state.ids, rows, match.scores[rows], match.matches[rows])
     if where:
-        table = table.join(match_places(view, match, best_first(match.scores, top)))
+        table[PLACE_COLUMNS] = match_places(view, match, rows[: top or None])
     table.attrs["indexed"] = match.indexed
     return table
 
@@ -209,18 +224,19 @@ def _by_example(
     runtime: Runtime,
     query: ImageSource,
     source: ImageSource | CountsSource | None,
-    top: int,
 ) -> pd.DataFrame:
-    vision = state.require_vision()
+    vision, row = state.require_vision(), None
     layer = vision.vocabulary.layer
     if isinstance(query, str) and not as_path(query).exists() and query in state.ids:
-        example = vision.class_token[state.ids.index(query)]
+        example = vision.class_token[row := state.ids.index(query)]
     else:
         examples = observe_images(state, collect(query, runtime), runtime)
         vectors = [examples[i].class_token[layer] for i in range(len(examples))]
         example = np.mean(vectors, axis=0, dtype=np.float64)
     if source is None:
-        return ranking(state.ids, likeness(example, vision.class_token), top)
+        rows, scores = like_example(state, example, row)
+        return ranking(state.ids, rows, scores[rows], None)
     images = observe_images(state, collect(source, runtime), runtime)
     tokens = np.stack(list(images.map("Searching", lambda each: each.class_token[layer].copy())))
-    return noting_skipped(ranking(images.ids, likeness(example, tokens), top), images)
+    rows = best_first(scores := likeness(example, tokens))
+    return noting_skipped(ranking(images.ids, rows, scores[rows], None), images)

@@ -41,6 +41,7 @@ from pictopics.base.settings import (
     Settings,
     is_own,
 )
+from pictopics.display.image_map import map_cells
 from pictopics.evaluation.captions import CAPTION_MODEL, compare_with_captions
 from pictopics.evaluation.clusters import compare_with_clusters
 from pictopics.evaluation.summary import Evaluation, TestSet, evaluate, with_measures
@@ -80,19 +81,22 @@ from pictopics.sources.counts import CountsSource
 from pictopics.sources.exclusion import Patterns
 from pictopics.sources.in_memory import take_entries
 from pictopics.sources.rows import Samples, labelled, with_source_rows
-from pictopics.tagging.annotation import annotate
+from pictopics.tagging.annotation import annotate, keeping
 from pictopics.tagging.regions import label_regions
 from pictopics.tagging.tagger import Method
 from pictopics.tagging.verdicts import (
     Verdict,
 )
-from pictopics.text.index import build_index
+from pictopics.text.index import with_index, with_index_of
 from pictopics.text.naming import (
     name_again,
 )
+from pictopics.text.ocr import text_column, with_text
+from pictopics.text.typical_words import typical_words
 from pictopics.topics.edits import Edit
 from pictopics.topics.level import LevelName
 from pictopics.topics.members import MEMBER_SHARE
+from pictopics.topics.originals import find_items
 from pictopics.topics.recipe import Recipe
 from pictopics.topics.refits import Refit, aligned_refits
 from pictopics.topics.relations import align_all, merge_steps
@@ -605,10 +609,12 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         terms: TermSource | None = None,
         terms_column: str | None = None,
         encoding: str | None = None,
+        keep: bool = False,
     ) -> pd.DataFrame:
         """Predict the tags of images: those that the model was fitted with, or your own `terms`.
 
-        A tag that you have rejected for a picture is left out.
+        A tag that you have rejected for a picture is left out, and so are the backs of the model's
+        objects, such as postcards.
 
         Parameters
         ----------
@@ -625,13 +631,18 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             accepted or added.
         min_probability : float, default=None
             Leave out the tags that are less likely. An image may be left with none.
-        terms : path, list of str or DataFrame, default=None
+        terms : path, list of str, mapping or DataFrame, default=None
             Words or subject headings to rank, with no training. A file is a table, or has one on
-            each line. Under 'blend', the model's tagger ranks any that are among its tags.
+            each line. A column "prompt", or a mapping's values, give English words for the model
+            to read in their place. Under 'blend', the model's tagger ranks any that it learned from
+            ten images or more.
         terms_column : str, default=None
             The column of a table that holds the terms. By default, it is recognised by its name.
         encoding : str, default=None
             The encoding of the file of terms, such as "cp1250". By default, it is detected.
+        keep : bool, default=False
+            Keep the `terms` that fit the model's own images as its suggestions, for the workbench
+            and the exports. They replace those kept for the same images. `save` stores them.
 
         Returns
         -------
@@ -643,7 +654,11 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             fits, and `attrs["skipped"]` maps each unreadable image to the reason.
         """
         source = self._fitted.as_source(source)
-        table = annotate(
+        if keep and terms is None:
+            raise PictopicsError(
+                "`keep` goes with `terms`; the model's own tags are suggested anyway."
+            )
+        table, rows = annotate(
             self._fitted.verdicts(),
             source,
             self._runtime,
@@ -655,6 +670,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             terms_column=terms_column,
             encoding=encoding,
         )
+        if keep:
+            self._fitted.change(lambda state: keeping(state, table, rows, self._runtime.progress))
         return self._with_rows(table, source)
 
     def regions(
@@ -763,10 +780,13 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         Returns
         -------
         DataFrame
-            The columns image, score and rank. `attrs["by"]` is "tags", "text", "catalogue" or
-            "example". For tags, the score is the sum of their ln p(tag | image), and for text or an
-            example it is a cosine. The catalogue gives only the images that have all the words,
-            scored from 1 to 4 for an exact title, and `attrs["n_found"]` counts them.
+            The columns image, score, rank and, for words, matches. That is true for an image that
+            has the words or shows them, and false for one that is only among the nearest.
+            `attrs["n_matches"]` counts the matches, also beyond `top`; for text, there may be more
+            unless `attrs["indexed"]`. `attrs["by"]` is "tags", "text", "catalogue" or "example".
+            For tags, the score is the sum of their ln p(tag | image), and for text or an example it
+            is a cosine. The catalogue gives only its matches, scored from 1 to 4 for an exact
+            title. The backs of the model's objects, such as postcards, are left out.
             `where` adds the matching motif, its motif_name, and its left, top, right and bottom as
             parts of the image's sides; they are missing where no motif clearly matches. With a
             `source`, `attrs["skipped"]` maps each unreadable image to the reason.
@@ -797,9 +817,64 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         -------
         self
         """
-        index = build_index(self._view.state, images, self._runtime)
-        self._fitted.change(lambda state: state.with_part(index))
+        state, runtime = self._view.state, self._runtime
+        indexed = with_index(
+            state, find_items(state, images, range(len(state.ids)), runtime), runtime
+        )
+        self._fitted.change(lambda state: with_index_of(state, indexed))
         return self
+
+    def ocr(self, images: ImageSource | None = None) -> pd.DataFrame:
+        """Read the text in the pictures into the metadata column "ocr_text". `save` stores it.
+
+        A cell that already has text is kept. From now on, `add` reads its images too. This needs
+        the `ocr` extra.
+
+        Parameters
+        ----------
+        images : path, URL, list of these, or DataFrame, default=None
+            The model's images. By default, they are looked for where they were last seen.
+
+        Returns
+        -------
+        DataFrame
+            The columns image and ocr_text, which is empty for a picture without text.
+        """
+        self._fitted.change(lambda state: with_text(state, images, self._runtime))
+        state = self._view.state
+        texts = state.metadata.table[text_column(state)]
+        return labelled(pd.DataFrame({"image": state.ids, "ocr_text": texts}), self._fitted.listing)
+
+    def typical_words(self, column: str) -> pd.DataFrame:
+        """List the words of a metadata column that are typical of each topic's images.
+
+        Parameters
+        ----------
+        column : str
+            A column of text, such as titles, captions or "ocr_text".
+
+        Returns
+        -------
+        DataFrame
+            Up to twelve rows for each topic: topic, name, word, n_images, share, elsewhere and
+            score. `share` is the part of the topic's images that have the word, and `elsewhere`
+            that of the others. The score is a log-likelihood ratio. Words that could be chance are
+            left out.
+        """
+        return typical_words(self._view, column)
+
+    def image_map(self) -> pd.DataFrame:
+        """Give each image's place on the map of the report and the workbench.
+
+        Returns
+        -------
+        DataFrame
+            The columns image, x and y. Images that are alike lie near each other, each in a cell of
+            its own. Those that are added later move none of the others.
+        """
+        state = self._view.state
+        x, y = map_cells(state).T
+        return labelled(pd.DataFrame({"image": state.ids, "x": x, "y": y}), self._fitted.listing)
 
     # Edits. They apply to every table, the report and `transform`.
 
@@ -1009,6 +1084,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         column : str, Series or sequence of these
             The metadata column whose values are the groups. An image counts in each group of a cell
             that is a list or holds ; or |. Several columns give a group for each combination.
+            A quantity, such as upvotes, is cut into quartiles unless it is named as `C(name)`.
+            "added_tags" groups by the tags that you have added or accepted.
             A Series is indexed by the images' names, or like `image_topics_`.
         period : {'decade', 'year', 'month', 'day'}, default=None
             Group a column of dates by this period.
@@ -1033,7 +1110,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             in `recurs_in`. With several columns, group_1, group_2, ... hold their values.
         """
         view, given = with_series(
-            with_design(self._view, weights, cluster),
+            with_design(self._fitted, weights, cluster),
             column,
             self._fitted.image_index,
             self._runtime.progress,
@@ -1074,7 +1151,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             The columns of `shares_by`, with period in place of group.
         """
         level, progress = (
-            with_design(self._view, weights, cluster).level(of),
+            with_design(self._fitted, weights, cluster).level(of),
             self._runtime.progress,
         )
         return prevalence.over_time(level, column, period, progress, self._refits(of, refits))
@@ -1121,7 +1198,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             the difference.
         """
         view, columns = with_series(
-            with_design(self._view, weights, cluster),
+            with_design(self._fitted, weights, cluster),
             column,
             self._fitted.image_index,
             self._runtime.progress,
@@ -1164,7 +1241,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             are explained under `shares_by`.
         """
         level, progress = (
-            with_design(self._view, weights, cluster).level(of),
+            with_design(self._fitted, weights, cluster).level(of),
             self._runtime.progress,
         )
         names = as_tuple(covariates)
@@ -1267,9 +1344,9 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         -------
         Audit
             The DataFrames `marks` and `marked`, `errors` and `judged`, `duplicates`, `shortcuts`,
-            `disagreements` and `outliers`, which docs/audit.md describes. `looked_for` says what
-            each could have held. `column` is the column used, and `warning` is empty unless the
-            model was trained on it.
+            `disagreements`, `scans` and `outliers`, which docs/audit.md describes. `looked_for`
+            says what each could have held. `column` is the column used, and `warning` is empty
+            unless the model was trained on it.
         """
         folder = _optional_path(output)
         return run_audit(self._fitted, column, predictions, images, folder, self._runtime)
@@ -1277,8 +1354,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
     def inspect(self, images: ImageSource | None = None) -> Self:
         """Read the model's images for the checks of `audit` that need their pixels.
 
-        `audit` does this itself for the images that were never read. This reads them all. No image
-        is encoded. `save` stores the findings.
+        `audit` does this itself for the images that were never read. This reads them all. `save`
+        stores the findings.
 
         Parameters
         ----------

@@ -16,6 +16,7 @@ from pictopics.base.files.guard import MODEL_FILE, claim_folder
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress
 from pictopics.base.runtime import Runtime
+from pictopics.display.image_map import with_map
 from pictopics.export.catalogue import keep_private_copies
 from pictopics.folder.edits import read_edits
 from pictopics.folder.files import locked
@@ -201,6 +202,7 @@ class WorkingCopy:
             state = view.state
             if pictures not in (None, state.report_pictures):
                 state = replace(state, report_pictures=pictures)
+            state = with_map(state)
             self.view, self.edited = view_of(state, view.edits), self.edited or bool(view.edits)
             keep_displaced_edits(self.view, last_loaded, folder, progress)
             save_reviews(folder, self._logged_reviews(), self.new_reviews)

@@ -22,10 +22,20 @@ from pictopics.metadata.dates import date_columns
 from pictopics.metadata.image_table import Metadata, made_from_folders, own_fragment_columns
 from pictopics.metadata.words import TagNumbers
 from pictopics.report.texts import shown
-from pictopics.shares.groups import PERIODS, SEPARATOR, Groups, groups_in, period_groups
+from pictopics.shares.groups import (
+    PERIODS,
+    SEPARATOR,
+    Groups,
+    groups_in,
+    groups_or_ranges,
+    period_groups,
+    quantities_in,
+)
 from pictopics.sources.columns import column_key, find_column
+from pictopics.tagging.added_tags import ADDED, with_added_column
 from pictopics.tagging.own_tags import main_tag_column, own_tags
 from pictopics.tagging.verdicts import Reviews
+from pictopics.text.typical_words import text_columns
 from pictopics.topics.state import ByIdentity, ModelState
 
 # In order of preference. A column "name" is as likely to hold a person's.
@@ -145,32 +155,47 @@ def _given(tags: list[list[str]]) -> Groups:
 class Columns:
     """The groups of each column are worked out once, so keep this while the metadata stays.
 
-    `names` are the columns to show, by default all. `of_tags` is the one that lists the tags.
+    `names` are the columns to show, by default all. `of_tags` is the one that lists the tags,
+    and `of_added` the one that lists those which the user has added.
     """
 
     def __init__(self, reviews: Reviews, names: Iterable[str] | None = None) -> None:
         state = reviews.state
-        self._metadata, self._reviews = state.metadata, reviews
+        self.metadata, self._reviews = state.metadata, reviews
         self._groups: dict[str, Groups] = {}
         self._periods: dict[str, dict[str, Groups]] = {}
         self._choices: dict[str, Groups] = {}
         first = [state.metadata.label, *(state.metadata.in_pages or ())]
         held = list(state.metadata.table if names is None else names)
         self.names: list[str] = [name for name in dict.fromkeys(first + held) if name in held]
-        self.cells = {name: state.metadata.table[name].to_numpy() for name in self.names}
         self.of_tags = main_tag_column(state)
         if state.tags and state.tags.sentences and self.of_tags == state.tags.column:
             self.of_tags = ""
+        self.of_added = ""
+        self._take_added_tags()
 
     def after(self, reviews: Reviews) -> "Columns":
         """The same columns with other verdicts."""
         other = copy(self)
         other._reviews = reviews
         other._groups, other._choices = (
-            {name: groups for name, groups in known.copy().items() if name != self.of_tags}
+            {
+                name: groups
+                for name, groups in known.copy().items()
+                if name not in (self.of_tags, self.of_added)
+            }
             for known in (self._groups, self._choices)
         )
+        other._take_added_tags()
         return other
+
+    def _take_added_tags(self) -> None:
+        own = self._reviews.state.metadata
+        self.metadata = with_added_column(own, self._reviews)
+        self.names = [name for name in self.names if name != self.of_added]
+        self.of_added = "" if self.metadata is own else ADDED
+        self.names += filter(None, [self.of_added])
+        self.cells = {name: self.metadata.table[name].to_numpy() for name in self.names}
 
     def cell(self, name: str, row: int) -> str:
         if name == self.of_tags and self._reviews.by_row.get(row):
@@ -180,8 +205,8 @@ class Columns:
     @cached_property
     def dates(self) -> list[str]:
         """Any that the user has chosen come first."""
-        dates = [name for name in date_columns(self._metadata) if name in self.names]
-        return sorted(dates, key=lambda name: name not in (self._metadata.in_pages or ()))
+        dates = [name for name in date_columns(self.metadata) if name in self.names]
+        return sorted(dates, key=lambda name: name not in (self.metadata.in_pages or ()))
 
     @cached_property
     def title(self) -> str | None:
@@ -189,15 +214,28 @@ class Columns:
         named = {column_key(name): name for name in self.names}
         return next((named[key] for key in (*TITLE_COLUMNS, "name") if key in named), None)
 
-    @cached_property
+    @property
     def groupings(self) -> list[str]:
         """The columns that sort the images into groups, unlike titles and other unique values."""
-        return [name for name in self.names if name in self.dates or self._is_grouping(name)]
+        return self._own_groupings + [self.of_added] * bool(self.of_added)
 
     @cached_property
+    def _own_groupings(self) -> list[str]:
+        names = (name for name in self.names if name != self.of_added)
+        return [name for name in names if name in self.dates or self._is_grouping(name)]
+
+    @property
     def filters(self) -> list[str]:
         """The groupings whose values fit in a menu."""
-        return [name for name in self.groupings if 1 < len(self.groups(name).names) <= MAX_VALUES]
+        return self._own_filters + [self.of_added] * bool(self.of_added)
+
+    @cached_property
+    def _own_filters(self) -> list[str]:
+        return [n for n in self._own_groupings if 1 < len(self.groups(n).names) <= MAX_VALUES]
+
+    @cached_property
+    def with_text(self) -> list[str]:
+        return text_columns(self.metadata, [name for name in self.names if name != self.of_added])
 
     def groups(self, name: str) -> Groups:
         """Dates are grouped by period, and the tags' own column by tag."""
@@ -208,21 +246,24 @@ class Columns:
     def periods(self, name: str) -> dict[str, Groups]:
         """A column's dates in their usual period, and then in each longer one that divides them."""
         if name not in self._periods:
-            usual = period_groups(self._metadata, name)
+            usual = period_groups(self.metadata, name)
             # The name of a month has one hyphen, and that of a day has two.
             place = PERIODS.index("year") + "".join(usual.names[:1]).count("-")
-            longer = {each: period_groups(self._metadata, name, each) for each in PERIODS[:place]}
+            longer = {each: period_groups(self.metadata, name, each) for each in PERIODS[:place]}
             divided = {each: groups for each, groups in longer.items() if len(groups.names) > 1}
             self._periods[name] = {PERIODS[place]: usual} | dict(reversed(divided.items()))
         return self._periods[name]
 
+    def readable_periods(self, name: str) -> list[Groups]:
+        with suppress(PictopicsError):  # The chart over time says what is wrong with the dates.
+            if name in self.dates:
+                return list(self.periods(name).values())
+        return []
+
     def choices(self, name: str) -> Groups:
         """What a filter offers: a column's groups, after any longer periods of its dates."""
         if name not in self._choices:
-            groupings = [self.groups(name)]
-            with suppress(PictopicsError):  # The chart over time says what is wrong with the dates.
-                if name in self.dates:
-                    groupings = list(self.periods(name).values())[::-1]
+            groupings = self.readable_periods(name)[::-1] or [self.groups(name)]
             of_image = sparse.csr_array(sparse.hstack([each.of_image for each in groupings]))
             self._choices[name] = Groups([n for each in groupings for n in each.names], of_image)
         return self._choices[name]
@@ -246,14 +287,16 @@ class Columns:
             return tag_groups(self._reviews)
         try:
             if name in self.dates:
-                return period_groups(self._metadata, name)
+                return period_groups(self.metadata, name)
         except PictopicsError:
             pass  # The chart over time says what is wrong with these dates.
-        return groups_in(self._metadata, name)
+        return groups_or_ranges(self.metadata, name)
 
     def _is_grouping(self, name: str) -> bool:
-        if name == self._metadata.weights:
+        if name == self.metadata.weights:
             return False
+        if quantities_in(self.metadata, name) is not None:
+            return not column_key(name).endswith("id")
         sample = self.cells[name][:: len(self.cells[name]) // ROWS_SAMPLED + 1]
         # Spare the work of grouping a large column whose values are nearly all different.
         if len({part for cell in sample for part in SEPARATOR.split(cell)}) > 3 * MAX_VALUES:

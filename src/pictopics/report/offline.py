@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, cast
 
+import numpy as np
+
 from pictopics.audit.findings import Audit, audit
 from pictopics.base.progress import Progress
 from pictopics.display.thumbnails import within_budget
@@ -11,18 +13,22 @@ from pictopics.report.columns import Columns, page_columns
 from pictopics.report.page import as_json, write_page
 from pictopics.report.queries.audit import audit_data, rows_named
 from pictopics.report.queries.charts import ReportCharts
-from pictopics.report.queries.details import PARTS
+from pictopics.report.queries.details import PARTS, words_of_topics
 from pictopics.report.queries.images import list_images, picture_data
+from pictopics.report.queries.map import colouring, image_map
 from pictopics.report.queries.summary import summary
 from pictopics.tagging.verdicts import Reviews
 from pictopics.topics.footprints import footprints
+from pictopics.topics.sides import sides_of
 from pictopics.topics.view import TopicView
 
-# The data, which leaves room for the scripts in a file of 25 MB.
-REPORT_BYTES = 24_300_000
+# The data, which leaves room for the scripts and the map in a file of 25 MB.
+REPORT_BYTES = 24_100_000
 # The list of images takes what the pictures leave, within these bounds.
 LEAST_LISTING_BYTES, MOST_LISTING_BYTES = 1_000_000, 6_000_000
 MAX_FILTERS = 20
+# The map of a report without pictures.
+MOST_DOTS = 2000
 
 
 def write_report(
@@ -60,12 +66,17 @@ def write_report(
             "opensOn": "audit" if audited else "",
             "charts": charts.of_kind,
             "values": list(map(columns.values, filters)),
+            "typicalWords": {name: words_of_topics(view, name) for name in columns.with_text},
             "pictures": {row: picture_data(thumbnail) for row, thumbnail in kept.items()},
         }
         left = REPORT_BYTES - len(as_json(data).encode(errors="replace"))
         budget = min(max(left, LEAST_LISTING_BYTES), MOST_LISTING_BYTES)
-        needed = [*(kept or state.gallery), *named]
+        needed, sides = [*(kept or state.gallery), *named], sides_of(state).together
+        needed += [side for row in needed for side in sides.get(row, ())]
         data["images"] = list_images(view, reviews, columns, filters, needed, budget)
+        on_map = np.array(sorted(kept) or [each["row"] for each in data["images"]][:MOST_DOTS])
+        data["map"] = image_map(view, on_map)
+        data["colourings"] = {name: colouring(columns, name, on_map) for name in filters}
         advance()
         write_page(path, "explorer.html", data=data, live=False)
         advance()

@@ -23,8 +23,9 @@ from pictopics.report.queries.charts import (
     regression_chart,
     time_chart,
 )
-from pictopics.report.queries.details import PARTS
+from pictopics.report.queries.details import PARTS, words_of_topics
 from pictopics.report.queries.images import image_facts, picture_data
+from pictopics.report.queries.map import colouring, image_map
 from pictopics.report.queries.summary import filtered_cards, rounded
 from pictopics.report.texts import named, shown
 from pictopics.server.arguments import Arguments
@@ -165,6 +166,30 @@ def ids(context: RequestContext, arguments: Arguments) -> list[str]:
     return [context.view.state.ids[row] for row in find_images(context, arguments).rows.tolist()]
 
 
+def rows(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
+    try:
+        ranking = find_images(context, arguments)
+    except NoAnswerError as error:
+        return {"problem": str(error)}
+    return ranking.facts | {"rows": ranking.rows}
+
+
+def identities(context: RequestContext, arguments: Arguments) -> dict[str, list[str]]:
+    """For changes to more images than a page shows."""
+    keys = list(map(context.caches.key_of, range(context.n_images)))
+    return {"ids": context.view.state.ids, "keys": keys}
+
+
+def colours(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
+    columns = context.caches.columns
+    return colouring(columns, arguments.choice("column", columns.filters))
+
+
+def words(context: RequestContext, arguments: Arguments) -> Any:
+    column = arguments.choice("column", context.caches.columns.with_text)
+    return context.answers.get(("words", column), lambda: words_of_topics(context.view, column))
+
+
 def halves(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
     topic = context.view.numbers[context.view.column(arguments.number("topic"))]
     motifs = arguments.numbers("motifs") if "motifs" in arguments else None
@@ -204,6 +229,11 @@ ANSWERS: dict[str, Answer] = {
     "pictures/{row}": picture,
     "search": search,
     "ids": ids,
+    "rows": rows,
+    "identities": identities,
+    "map": lambda context, _: context.answers.get("map", lambda: image_map(context.view)),
+    "colours": colours,
+    "words": words,
     "halves": halves,
     "tags": lambda context, arguments: tag_counts(context, context.passing(arguments)),
     "tag-names": lambda context, _: tag_names(context),

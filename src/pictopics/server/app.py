@@ -37,13 +37,14 @@ def make_app(bench: Workbench) -> Starlette:
 
         return Route(path, endpoint, methods=["POST"])
 
-    async def inspect(request: Request) -> Response:
-        await _body(request)
-        return _json(await run_in_threadpool(bench.inspection.start))
+    async def job(request: Request) -> Response:
+        arguments = await _body(request)
+        chosen = bench.jobs[arguments.choice("name", bench.jobs)]
+        return _json(await run_in_threadpool(chosen.follow, start="start" in arguments))
 
     routes = [
         Route("/", _page),
-        Route("/api/inspect", inspect, methods=["POST"]),
+        Route("/api/job", job, methods=["POST"]),
         reading("/large/{row}", _large),
         reading("/original/{row}", _original),
         reading("/catalogue.csv", _catalogue),

@@ -11,7 +11,6 @@ from tempfile import TemporaryDirectory
 from threading import Lock, RLock, Timer
 from typing import Self
 
-from pictopics.audit.inspection import uninspected, with_inspection_of
 from pictopics.base.errors import ConflictError, PictopicsError, first_line
 from pictopics.base.files.atomic import as_path, check_writable
 from pictopics.base.files.digest import content_digest
@@ -153,11 +152,10 @@ class OpenFolder:
 
         return self._change(edited)
 
-    def save_inspection(self, inspected: ModelState) -> None:
-        """Save the marks and copies of `inspected`, unless the model no longer has use for them."""
+    def save_results(self, add: Callable[[ModelState], ModelState]) -> None:
+        """Save what `add` makes of the model as it is now, unless that is the very same state."""
         with self._holding() as now:
-            state = with_inspection_of(now.view.state, inspected)
-            if len(uninspected(state)) < len(uninspected(now.view.state)):
+            if (state := add(now.view.state)) is not now.view.state:
                 self._save(view_of(state, now.view.edits), now)
         self._rewrite_later()
 

@@ -6,7 +6,7 @@ A list keeps the images that have been reviewed, so that it does not shift under
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -14,16 +14,18 @@ from scipy import sparse
 
 from pictopics.base.arrays import Array, top_indices, unit_rows
 from pictopics.base.errors import PictopicsError
-from pictopics.base.runtime import Runtime
 from pictopics.lda.metrics import HELD_SHARE
 from pictopics.metadata.words import TagNumbers, fold
 from pictopics.model.search import best_way
 from pictopics.server.arguments import Arguments
-from pictopics.server.workbench import RequestContext
+from pictopics.server.workbench import ImageCaches, RequestContext
+from pictopics.sources.items import Item
 from pictopics.tagging.search import parse_query, rank_by_tags
-from pictopics.tagging.verdicts import Reviews
+from pictopics.tagging.verdicts import Reviews, why_no_suggestions
 from pictopics.text.catalogue import has_any_term
-from pictopics.text.search import best_first, likeness, match_text
+from pictopics.text.index import n_unindexed
+from pictopics.text.search import best_first, like_example, match_text
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import ModelState
 from pictopics.topics.view import TopicView
 
@@ -38,11 +40,26 @@ SEARCHES = ("catalogue", "suggested", "pictures", "tags", "text")
 
 @dataclass(frozen=True)
 class Ranking:
-    """`rows` are in order. `detail` gives what a row's tile shows; `facts` describe the list."""
+    """`rows` are in order. `detail` gives what a row's tile shows; `facts` describe the list.
+
+    In a search of the pictures, the first `n_matches` rows match, and the rest are only near.
+    """
 
     rows: Array
     detail: Callable[[int], dict[str, Any]] = lambda row: {}
     facts: dict[str, Any] = field(default_factory=dict)
+    n_matches: int | None = None
+
+    @classmethod
+    def matches_first(cls, rows: Array, matches: Array, **others: Any) -> Self:
+        return cls(
+            rows[np.argsort(~matches, kind="stable")], n_matches=int(matches.sum()), **others
+        )
+
+    def among(self, wanted: Array) -> Self:
+        """Only the rows in a mask of the images."""
+        n = self.n_matches and int(wanted[self.rows[: self.n_matches]].sum())
+        return replace(self, rows=self.rows[wanted[self.rows]], n_matches=n)
 
 
 class NoAnswerError(PictopicsError):
@@ -51,8 +68,7 @@ class NoAnswerError(PictopicsError):
 
 def like_image(state: ModelState, example: int) -> Ranking:
     """The order that `search` gives for an example, without the example itself."""
-    class_tokens = state.require_vision().class_token
-    rows = best_first(likeness(class_tokens[example], class_tokens))
+    rows, _ = like_example(state, state.require_vision().class_token[example], example)
     return Ranking(rows[rows != example])
 
 
@@ -75,31 +91,35 @@ def like_region(state: ModelState, example: int, words: Sequence[int]) -> Rankin
 
 
 def by_tags(reviews: Reviews, query: str) -> Ranking:
-    rows, _ = rank_by_tags(reviews, parse_query(query, reviews.state.require_tags()))
-    return Ranking(rows, facts={"by": "tags"})
+    rows, _, matches = rank_by_tags(reviews, parse_query(query, reviews.state.require_tags()))
+    return Ranking.matches_first(rows, matches, facts={"by": "tags"})
 
 
-def by_text(view: TopicView, query: str, runtime: Runtime) -> Ranking:
-    """This runs the image-text model. Each tile lights the visual words where the match lies."""
-    match, corpus = match_text(view, query, runtime), view.state.corpus
-    return Ranking(
-        best_first(match.scores),
-        lambda row: {"lit": np.unique(corpus[row][match.segments(corpus[row])])},
-        {"by": "text", "indexed": match.indexed},
+def by_text(view: TopicView, query: str, caches: ImageCaches, among: Array | None) -> Ranking:
+    """This runs the image-text model. The tile of a match lights the visual words where it lies."""
+
+    def find(rows: list[int]) -> dict[int, Item]:
+        return {row: found[0] for row in rows if (found := caches.pictures.originals.read(row))}
+
+    match, corpus = match_text(view, query, caches.runtime, find, among), view.state.corpus
+
+    def detail(row: int) -> dict[str, Any]:
+        return {"lit": np.unique(corpus[row][match.segments(corpus[row]) & match.matches[row]])}
+
+    facts = {"by": "text", "indexed": match.indexed}
+    return Ranking.matches_first(
+        match.ranked, match.matches[match.ranked], detail=detail, facts=facts
     )
 
 
 def tag_counts(context: RequestContext, passing: Array | None) -> dict[str, Any]:
     """Each tag's counts, and the first image that awaits review, with its place in the list."""
-    waiting, reviewed = context.reviews.open_suggestions(), context.reviews.table()
+    waiting, reviewed = context.reviews.open_suggestions(), _verdicts(context)
     rows = images_to_review(context).rows
     if passing is not None:
         waiting, reviewed = (t[passing[t["row"].to_numpy(int)]] for t in (waiting, reviewed))
         rows = rows[passing[rows]]
-    tags, is_rejected = (
-        reviewed["tag"].map(_model_tags(context).spelling),
-        reviewed["verdict"] == "rejected",
-    )
+    tags, is_rejected = reviewed["tag"].map(_speller(context)), reviewed["verdict"] == "rejected"
     kinds = {"open": waiting["tag"], "accepted": tags[~is_rejected], "rejected": tags[is_rejected]}
     counts = pd.DataFrame({kind: each.value_counts() for kind, each in kinds.items()})
     counts = counts.fillna(0).astype(int).rename_axis("tag").reset_index()
@@ -108,7 +128,10 @@ def tag_counts(context: RequestContext, passing: Array | None) -> dict[str, Any]
     return {
         "tags": counts.to_dict("records"),
         "nOpen": len(waiting),
-        "nReviews": len(context.reviews),
+        "whyNone": ""
+        if len(waiting) or passing is not None
+        else why_no_suggestions(context.reviews),
+        "nReviews": len(_verdicts(context)),
         "next": None if first is None else {"row": first, "at": np.searchsorted(rows, first)},
     }
 
@@ -126,8 +149,8 @@ def images_to_review(context: RequestContext) -> Ranking:
 
 def images_of_tag(context: RequestContext, tag: str) -> Ranking:
     """The images for which the tag is suggested, surest first, and then others with a verdict."""
-    suggestions, reviewed = context.caches.suggestions, context.reviews.table()
-    mine = _surest_first(suggestions[suggestions["tag"] == _model_tags(context).spelling(tag)])
+    suggestions, reviewed = context.caches.suggestions, _verdicts(context)
+    mine = _surest_first(suggestions[suggestions["tag"] == _speller(context)(tag)])
     chances = dict(zip(mine["row"], mine["probability"].round(2), strict=True))
     reviewed = reviewed[reviewed["tag"].map(fold) == fold(tag)]
     verdicts = dict(zip(reviewed["row"], reviewed["verdict"], strict=True))
@@ -146,9 +169,17 @@ def images_with_suggestion(context: RequestContext, query: str) -> Ranking:
     return _with_suggestions(mine[mine["row"].isin(rows)])
 
 
-def _model_tags(context: RequestContext) -> TagNumbers:
-    tags = context.view.state.tags
-    return TagNumbers(tags.names if tags else [])
+def _verdicts(context: RequestContext) -> pd.DataFrame:
+    """A back has the verdicts of its front, which are counted once."""
+    table = context.reviews.table()
+    return table[~sides_of(context.view.state).is_back[table["row"].to_numpy(int)]]
+
+
+def _speller(context: RequestContext) -> Callable[[str], str]:
+    """Spells a tag as the suggestions do, or else as the model does."""
+    tags, suggested = context.view.state.tags, context.caches.suggestions["tag"].unique()
+    own, known = {fold(tag): tag for tag in suggested}, TagNumbers(tags.names if tags else [])
+    return lambda tag: own.get(fold(tag)) or known.spelling(tag)
 
 
 def _surest_first(table: pd.DataFrame) -> pd.DataFrame:
@@ -161,17 +192,26 @@ def _with_suggestions(table: pd.DataFrame) -> Ranking:
 
 
 def find_images(context: RequestContext, arguments: Arguments) -> Ranking:
-    """A search decides the order. Otherwise it is by the share of the topic or motif, if any."""
+    """A search decides the order. Otherwise it is by the share of the topic or motif, if any.
+
+    A search of the pictures gives its matches, or on request the `nearest` of the other images.
+    """
     passing, shares = context.passing(arguments), _shares(context.view, arguments)
     wanted = np.ones(context.n_images, bool) if passing is None else passing
     for each in shares:
         wanted &= each >= arguments.share("min", HELD_SHARE)
-    ranking = _searched(context, arguments)
+    ranking = _searched(context, arguments, wanted)
     if ranking is None:
         rows = np.flatnonzero(wanted)
         rows = rows[best_first(shares[0][rows])] if shares else rows
         ranking = Ranking(rows[np.argsort(~context.caches.has_picture[rows], kind="stable")])
-    return replace(ranking, rows=ranking.rows[wanted[ranking.rows]])
+    ranking = ranking.among(wanted)
+    if ranking.n_matches is None:
+        return ranking
+    nearest = slice(ranking.n_matches, None)
+    return replace(
+        ranking, rows=ranking.rows[nearest if "nearest" in arguments else slice(ranking.n_matches)]
+    )
 
 
 def _shares(view: TopicView, arguments: Arguments) -> list[Array]:
@@ -185,7 +225,7 @@ def _shares(view: TopicView, arguments: Arguments) -> list[Array]:
     return shares
 
 
-def _searched(context: RequestContext, arguments: Arguments) -> Ranking | None:
+def _searched(context: RequestContext, arguments: Arguments, wanted: Array) -> Ranking | None:
     state, kept = context.view.state, context.caches.rankings
     if "like" in arguments:
         row = arguments.number("like", context.n_images)
@@ -203,19 +243,22 @@ def _searched(context: RequestContext, arguments: Arguments) -> Ranking | None:
     if kind == "catalogue":
         column = arguments.choice("column", context.caches.columns.names, "")
         rows, _ = context.caches.catalogue(column).find(query, context.reviews.changed_tags())
-        return Ranking(rows)
+        return Ranking(sides_of(state).as_fronts(rows[wanted[rows]])[0])
     if kind == "suggested":
         return images_with_suggestion(context, query)
     try:
-        return _in_the_pictures(context, kind, query)
+        return _in_the_pictures(context, kind, query, wanted)
     except PictopicsError as error:
         raise NoAnswerError(str(error)) from error
 
 
-def _in_the_pictures(context: RequestContext, kind: str, query: str) -> Ranking:
+def _in_the_pictures(context: RequestContext, kind: str, query: str, wanted: Array) -> Ranking:
     """The kind "pictures" chooses between tags and text as the command `search` does."""
     view, caches = context.view, context.caches
     if (best_way(view.state, query) if kind == "pictures" else kind) == "tags":
         return by_tags(context.reviews, query)
-    search = partial(by_text, view, query, caches.runtime)
-    return caches.rankings.get(query, lambda: caches.models.submit(search).result())
+    # Without an index, the images that are checked must be those that the list can show.
+    among = None if wanted.all() or not n_unindexed(view.state) else wanted
+    key = query, among is not None and np.packbits(among).tobytes()
+    search = partial(by_text, view, query, caches, among)
+    return caches.rankings.get(key, lambda: caches.models.submit(search).result())

@@ -23,10 +23,11 @@ from pictopics.report.queries.images import image_entry
 from pictopics.report.queries.summary import summary
 from pictopics.server.arguments import Arguments
 from pictopics.server.cache import SharedCache
-from pictopics.server.inspection import InspectionJob
+from pictopics.server.jobs import TASKS, Job
 from pictopics.server.open_folder import OpenFolder, Snapshot
 from pictopics.server.pictures import Originals, Pictures
 from pictopics.sources.collect import ImageSource
+from pictopics.tagging.added_tags import with_added_tags
 from pictopics.tagging.verdicts import Reviews, suggestion_table
 from pictopics.text.catalogue import Catalogue
 from pictopics.topics.state import ModelState
@@ -62,7 +63,7 @@ class ImageCaches:
 
     @property
     def suggestions(self) -> pd.DataFrame:
-        return self._built.get("suggestions", lambda: suggestion_table(self._state))
+        return suggestion_table(self._state)
 
     def key_of(self, row: int) -> str:
         """What the page holds of an image. A new fit may give its row, or its id, to another."""
@@ -126,12 +127,14 @@ class RequestContext:
 
     @property
     def version(self) -> str:
-        return self.snapshot.version + ("-moved" if self.caches.problem else "")
+        """It changes whenever the summary does."""
+        moved, n_filters = "-moved" if self.caches.problem else "", len(self.caches.columns.filters)
+        return f"{self.snapshot.version}-{len(self.caches.columns.names)}-{n_filters}{moved}"
 
     def analyse(self, compute: Callable[[TopicView], T]) -> T:
         """Analyses make large arrays, so they take turns, each with a view that is then dropped."""
         with self.caches.analysing:
-            return compute(copy(self.view))
+            return compute(with_added_tags(copy(self.view), self.reviews))
 
     def passing(self, arguments: Arguments) -> Array | None:
         """A mask of the images that pass the request's filter, or None if it has none."""
@@ -180,7 +183,7 @@ class Workbench:
         self._models = ThreadPoolExecutor(1, "pictopics-models")
         self._lock = Lock()
         self._latest: RequestContext | None = None
-        self.inspection = InspectionJob(folder, images, self._runtime)
+        self.jobs = {name: Job(task, folder, images, self._runtime) for name, task in TASKS.items()}
 
     def context(self) -> RequestContext:
         """The model as its folder has it, with whatever a command has changed."""
@@ -199,6 +202,7 @@ class Workbench:
             return self._latest
 
     def close(self) -> None:
-        self.inspection.stop()
+        for job in self.jobs.values():
+            job.stop()
         self._models.shutdown(wait=False, cancel_futures=True)
         self.folder.close()

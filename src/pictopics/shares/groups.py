@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Self, TypeAlias
@@ -13,12 +14,14 @@ from scipy import sparse
 from pictopics.base.arrays import Array
 from pictopics.base.checks import check_choice
 from pictopics.base.corpus import Corpus
+from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress, silent
-from pictopics.metadata.cells import Cell, values_of, without_missing
+from pictopics.metadata.cells import Cell, read_numbers, values_of, without_missing
 from pictopics.metadata.dates import Date, read_dates, year_name
 from pictopics.metadata.image_table import Metadata
 from pictopics.metadata.words import without_entities
+from pictopics.shares.intervals import FEWEST_IMAGES
 
 FORMS = {"decade": "{}", "year": "{}", "month": "{}-{:02}", "day": "{}-{:02}-{:02}"}
 PERIODS = tuple(FORMS)
@@ -26,6 +29,10 @@ PERIOD_NAME = r"^(\d{1,4})(?:s|-(\d\d)(?:-(\d\d))?)?( BC)?$"
 MIN_PERIODS = 4
 # With more inexact dates than this, the default period is the year.
 MOST_ROUGH = 0.1
+
+# A column with more different numbers than this is cut into this many ranges.
+MOST_NUMBERS, QUANTILES = 20, 4
+ROWS_TRIED = 200
 
 Order: TypeAlias = Callable[[str], tuple[float, str]]
 
@@ -106,12 +113,14 @@ def _first_days(dates: list[Date | None], index: pd.Index) -> pd.Series:
 class Groups:
     """`of_image` is (images, groups), and is not zero where an image is in a group.
 
-    For groups made from several columns, `parts` has each name's value in each column.
+    For groups made from several columns, `parts` has each name's value in each column. Groups that
+    `are_ranges` of a number come lowest first.
     """
 
     names: list[str]
     of_image: sparse.csr_array
     parts: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    are_ranges: bool = False
 
     @classmethod
     def of(cls, cells: pd.Series, order: Order) -> Self:
@@ -142,6 +151,38 @@ def groups_in(metadata: Metadata, column: str) -> Groups:
     cells = metadata.cells[column] if metadata.lists.get(column) else metadata.table[column]
     is_known = without_missing(metadata.table[column]) != ""
     return Groups.of(cells.where(is_known, ""), numbers_first)
+
+
+def quantities_in(metadata: Metadata, column: str) -> Array | None:
+    """The numbers of a column that measures something, such as upvotes, with NaN for empty cells.
+
+    Other columns of numbers make groups as they are: few values, years, and codes that recur.
+    """
+    cells = metadata.table[column]
+    sample = cells.iloc[:: len(cells) // ROWS_TRIED + 1]
+    with suppress(PictopicsError):
+        if read_numbers(sample) is not None and (numbers := read_numbers(cells)) is not None:
+            values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+            are_years = ((values % 1 == 0) & (values >= 1500) & (values <= 2100)).all()
+            if len(values) > MOST_NUMBERS and np.median(counts) < FEWEST_IMAGES and not are_years:
+                return numbers
+    return None
+
+
+def groups_or_ranges(metadata: Metadata, column: str) -> Groups:
+    """Quantities are cut at their quantiles. Equal numbers are never parted."""
+    numbers = quantities_in(metadata, column)
+    if numbers is None:
+        return groups_in(metadata, column)
+    rows = np.flatnonzero(~np.isnan(numbers))
+    cuts = np.quantile(numbers[rows], np.arange(1, QUANTILES) / QUANTILES, method="inverted_cdf")
+    ranges = np.unique(np.searchsorted(cuts, numbers[rows]), return_inverse=True)[1]
+    ends = pd.Series(numbers[rows]).groupby(ranges).agg(["min", "max"]).to_numpy()
+    names = [" to ".join(f"{end:.12g}" for end in dict.fromkeys(each)) for each in ends]
+    members = sparse.csr_array(
+        (np.ones(len(rows), np.int32), (rows, ranges)), (len(numbers), len(names))
+    )
+    return Groups(names, members, are_ranges=True)
 
 
 def crossed(groupings: Sequence[Groups]) -> Groups:

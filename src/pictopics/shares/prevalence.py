@@ -1,5 +1,6 @@
 """Tables of shares by group, over time, between two groups and by regression, with a summary."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
@@ -23,7 +24,7 @@ from pictopics.shares.estimates import (
     share_intervals,
     tests,
 )
-from pictopics.shares.groups import Groups, crossed, groups_in, period_groups
+from pictopics.shares.groups import Groups, crossed, groups_in, groups_or_ranges, period_groups
 from pictopics.shares.intervals import (
     FEWEST_CLUSTERS,
     FEWEST_IMAGES,
@@ -36,6 +37,7 @@ from pictopics.topics.level import Level
 from pictopics.topics.refits import Refit
 
 MAX_GROUPS = 5000
+AS_CATEGORIES = re.compile(r"(?<![^,\s])C\(([^()]*)\)")
 
 FINDINGS_LISTED = 5
 WEAK = " This topic is weak: it may not come back in another fit."
@@ -77,11 +79,20 @@ def by_group(
 def groups_by(
     metadata: Metadata, columns: str | Sequence[str], period: str | None, progress: Progress
 ) -> tuple[str, Groups]:
-    """The columns' names, and the groups that they make. A `period` groups a column of dates."""
-    if isinstance(columns, str):
-        names = columns_named(metadata.table, columns)
-    else:
-        names = [require_column(metadata.table, name) for name in columns]
+    """The columns' names, and the groups that they make. A `period` groups a column of dates.
+
+    A quantity is cut into ranges, unless it is named as `C(name)`.
+    """
+    table, names, as_categories = metadata.table, [], set()
+    for text in [columns] if isinstance(columns, str) else columns:
+        if text not in table:
+            as_categories |= {require_column(table, each) for each in AS_CATEGORIES.findall(text)}
+            text = AS_CATEGORIES.sub(r"\1", text)
+        names += (
+            columns_named(table, text)
+            if isinstance(columns, str)
+            else [require_column(table, text)]
+        )
     if not names or len(set(names)) < len(names):
         raise PictopicsError("Name one or more columns to group by, each of them once.")
     dates = date_columns(metadata) if period else []
@@ -91,6 +102,8 @@ def groups_by(
         period_groups(metadata, name, period, progress)
         if name in dates
         else groups_in(metadata, name)
+        if name in as_categories
+        else groups_or_ranges(metadata, name)
         for name in names
     ]
     for name, groups in zip(names, groupings, strict=True):

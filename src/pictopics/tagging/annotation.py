@@ -36,11 +36,13 @@ from pictopics.sources.decode import decoding
 from pictopics.sources.items import Collection, Item
 from pictopics.sources.media.items import file_of
 from pictopics.sources.text_files import decode_texts
+from pictopics.tagging.kept_terms import with_kept_terms
 from pictopics.tagging.tag_index import LIKELY
 from pictopics.tagging.tagger import METHODS, matcher_for
 from pictopics.tagging.trained import predict_tags, require_tagger
-from pictopics.tagging.verdicts import Reviews, rejected_in, verdicts_on
+from pictopics.tagging.verdicts import Reviews, rejected_in, rows_in_model, verdicts_on
 from pictopics.text.index import text_model_of
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import NO_TAGS, ModelState
 from pictopics.topics.transform import observe, observe_images
 
@@ -48,6 +50,8 @@ from pictopics.topics.transform import observe, observe_images
 MIN_OF_BEST_SHARE = 0.1
 # From this probability, a term is said to fit an image.
 FITS = 0.05
+# The tagger ranks a term only if this many images taught it that tag.
+FEWEST_EXAMPLES = 10
 
 
 def annotate(
@@ -62,8 +66,11 @@ def annotate(
     terms: TermSource | None,
     terms_column: str | None,
     encoding: str | None,
-) -> pd.DataFrame:
-    """See `VisualTopicModel.annotate`. The model is that of `reviews`."""
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """See `VisualTopicModel.annotate`. The model is that of `reviews`.
+
+    Also return the model's row for the id of each image that it has.
+    """
     check_choice("`method`", method, (*METHODS, "text"))
     check_whole("`top`", top, 0)
     if min_probability is not None:
@@ -77,7 +84,35 @@ def annotate(
         raise PictopicsError("`terms_column` names a column of a table; give that in `terms`.")
     else:
         predicted = _predict_model_tags(reviews.state, source, method, runtime)
-    return _annotation_table(predicted, reviews, top, min_probability, xmp, runtime.progress)
+    rows = rows_in_model(predicted.images, reviews.state)
+    is_back = sides_of(reviews.state).is_back
+    backs = {id_ for id_, row in rows.items() if is_back[row]}
+    table = _annotation_table(
+        predicted, reviews, backs, top, min_probability, xmp, runtime.progress
+    )
+    return table, rows
+
+
+def keeping(
+    state: ModelState, table: pd.DataFrame, rows: dict[str, int], progress: Progress
+) -> ModelState:
+    """The state with the terms that fit as its suggestions, from what `annotate` returned."""
+    if not rows:
+        raise PictopicsError(
+            "None of these images is in the model, so nothing can be kept; `add` them first."
+        )
+    found = table[table["fits"] & table["image"].isin(rows.keys())]
+    found = found.assign(row=found["image"].map(rows).astype(int)).drop_duplicates(["row", "tag"])
+    suggestions, images = (
+        count_of(len(found), "suggestion"),
+        count_of(found["row"].nunique(), "image"),
+    )
+    progress.notice(f"Kept {suggestions} for {images}. Review them under Tags in the workbench.")
+    if others := set(table["image"]) - rows.keys():
+        progress.notice(
+            f"Nothing is kept for {count_of(len(others), 'image')} that the model lacks."
+        )
+    return with_kept_terms(state, found, set(rows.values()))
 
 
 @dataclass(frozen=True)
@@ -103,7 +138,10 @@ def _predict_model_tags(
         raise PictopicsError(f"{NO_TAGS} Or list your own terms in a file, and give it in `terms`.")
     tagger, tags = require_tagger(state)
     if method == "text":
-        return replace(_predict_terms(state, source, tags.names, method, runtime), of_terms=False)
+        return replace(
+            _predict_terms(state, source, {tag: tag for tag in tags.names}, method, runtime),
+            of_terms=False,
+        )
     files = collect(source, runtime) if state.vision else None
     images = observe_images(state, files, runtime) if files else observe(state, source, runtime)
     rows, calibrated = predict_tags(tagger, images, method), tagger.is_calibrated(method)
@@ -111,17 +149,18 @@ def _predict_model_tags(
 
 
 def _predict_terms(
-    state: ModelState, source: Any, terms: list[str], method: str, runtime: Runtime
+    state: ModelState, source: Any, prompts: dict[str, str], method: str, runtime: Runtime
 ) -> Predictions:
-    """Under "blend", a term that is also one of the model's tags is left to its tagger."""
+    """Under "blend", a term that is also a tag with enough examples is left to the tagger."""
     if method == "topics":
         raise PictopicsError('The topic model knows no `terms`; leave out `method="topics"`.')
     state.require_vision()
     collection = collect(source, runtime)
     tagger = require_tagger(state)[0] if state.tags else None
-    matcher = matcher_for(terms, text_model_of(state), runtime)
+    terms, matcher = list(prompts), matcher_for(prompts.values(), text_model_of(state), runtime)
     numbers = TagNumbers(state.tags.names if state.tags else []).numbers(terms)
-    places = [place for place, term in enumerate(terms) if term in numbers]
+    learned = {t for t, n in numbers.items() if tagger and tagger.frequencies[n] >= FEWEST_EXAMPLES}
+    places = [place for place, term in enumerate(terms) if term in learned]
     if not (places and tagger and tagger.matcher and method == "blend"):
         found = picture_vectors(collection, matcher.model, runtime)
         rows = map(matcher.probabilities, found.vectors)
@@ -147,6 +186,7 @@ def _predict_terms(
 def _annotation_table(
     predicted: Predictions,
     reviews: Reviews,
+    backs: set[str],
     top: int,
     least: float | None,
     xmp: Path | None,
@@ -163,6 +203,10 @@ def _annotation_table(
     ids, verdicts = predicted.images.ids, verdicts_on(predicted.images, reviews)
     rejected = {id_: rejected_in(own) for id_, own in verdicts.items()}
     table = _tag_table(predicted, rejected, top, least or 0.0)
+    if backs:
+        progress.notice(f"Left out {count_of(len(backs), 'back')}, such as {min(backs)}.")
+        table = table[~table["image"].isin(backs)].reset_index(drop=True)
+        ids = [id_ for id_ in ids if id_ not in backs]
     if predicted.of_terms:
         table["fits"] = table["probability"] >= (FITS if least is None else least)
     untagged = _without_rows(ids, table[table["fits"]] if predicted.of_terms else table)

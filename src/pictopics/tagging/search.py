@@ -17,9 +17,12 @@ from pictopics.metadata.words import (
     tokenise,
     without_accents,
 )
+from pictopics.tagging.own_tags import known_own_tags
+from pictopics.tagging.tag_index import LIKELY
 from pictopics.tagging.trained import TrainedTagger
 from pictopics.tagging.verdicts import Reviews
 from pictopics.text.search import best_first, check_query
+from pictopics.topics.sides import sides_of
 
 LONGEST_TAG_IN_WORDS = 8
 
@@ -67,17 +70,20 @@ def _unknown(word: str, names: list[str]) -> PictopicsError:
     return PictopicsError(f"{word!r} is not one of this model's tags; the nearest are: {nearest}.")
 
 
-def rank_by_tags(reviews: Reviews, wanted: list[int]) -> tuple[Array, Array]:
-    """The rows of the model's images, best first, and the sum of ln p(tag | image) for each.
+def rank_by_tags(reviews: Reviews, wanted: list[int]) -> tuple[Array, Array, Array]:
+    """The rows of the model's images, best first; and for each, a score and whether it matches.
 
-    An image is left out if one of the `wanted` tags was rejected for it.
+    The score is the sum of ln p(tag | image). An image matches if it has each of the `wanted` tags,
+    or probably deserves it. It is left out if one was rejected for it, or if it is a back.
     """
-    names, index = (
-        reviews.state.require_tags().names,
-        TrainedTagger.required_of(reviews.state).index,
-    )
-    scores = np.log([index.column(tag, len(names)) for tag in wanted]).sum(axis=0)
+    state = reviews.state
+    names, index = state.require_tags().names, TrainedTagger.required_of(state).index
+    chances = np.array([index.column(tag, len(names)) for tag in wanted])
+    has = known_own_tags(state).to_counts()[:, wanted].toarray().T > 0
+    for row in reviews.by_row:
+        has[:, row] |= [reviews.verdict_on(row, names[tag]) is not None for tag in wanted]
+    scores, matches = np.log(chances).sum(axis=0), (has | (chances >= LIKELY)).all(axis=0)
     rejecting = reviews.rejecting(names[tag] for tag in wanted)
-    rows = best_first(scores)
+    rows = sides_of(state).without_backs(best_first(scores))
     rows = rows[~np.isin(rows, list(rejecting.by_row))]
-    return rows, scores[rows]
+    return rows, scores[rows], matches[rows]

@@ -8,7 +8,7 @@ from typing import Literal, Self, TypeAlias, get_args
 import numpy as np
 import scipy
 from scipy import sparse
-from scipy.special import expit, log_expit, logsumexp, softmax
+from scipy.special import expit, log_expit, softmax
 
 from pictopics.base.arrays import Array, unit_rows
 from pictopics.base.corpus import Corpus
@@ -17,6 +17,7 @@ from pictopics.encoders.image_features import ImageFeatures
 from pictopics.encoders.image_text import TextModel
 from pictopics.features.vectors import text_vectors
 from pictopics.tagging.neighbours import Evidence, Neighbours, describe_image
+from pictopics.text.matches import usual_level
 from pictopics.text.word_list import PROMPT, built_in_words, word_list
 from pictopics.topics.documents import Observation
 from pictopics.topics.segment_model import SegmentModel
@@ -41,8 +42,6 @@ LEAST_ODDS_RATIO = 2.5
 # They must also be in less than this share of the images that lack the tag.
 MOST_ELSEWHERE = 0.065
 
-# A rival whose cosine is this far below the best rival's counts for about a third as much.
-SOFTNESS = 0.02
 # A logistic regression on a term's lead, fitted on Corel-5K's training images.
 INTERCEPT, SLOPE = -5.1, 59.0
 
@@ -166,8 +165,7 @@ class TermMatcher:
     def log_odds(self, picture: Array) -> Array:
         """A term's lead is its cosine with the picture, less a soft maximum of the rivals'."""
         terms, rivals = (table @ picture.astype(np.float32) for table in self._tables)
-        level = SOFTNESS * logsumexp(rivals / SOFTNESS, b=1 / len(rivals))
-        return INTERCEPT + SLOPE * (terms - level).astype(np.float64)
+        return INTERCEPT + SLOPE * (terms - usual_level(rivals)).astype(np.float64)
 
     def probabilities(self, picture: Array) -> Array:
         return expit(self.log_odds(picture))

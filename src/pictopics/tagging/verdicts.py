@@ -17,20 +17,22 @@ import numpy as np
 import pandas as pd
 from filelock import FileLock
 
-from pictopics.base.arrays import Array
 from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.files.digest import key_of
+from pictopics.base.plurals import count_of
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import DocumentSet, Observations
 from pictopics.features.vectors import PictureVectors
 from pictopics.folder.identity import find_picture, picture_key, row_with_class_token
 from pictopics.metadata.words import fold
+from pictopics.tagging.kept_terms import KeptTerms
 from pictopics.tagging.own_tags import History, known_own_tags, own_tags
 from pictopics.tagging.tag_index import LIKELY
 from pictopics.tagging.trained import TrainedTagger
 from pictopics.topics.edits import MAX_NAME_LENGTH
-from pictopics.topics.state import ModelState
+from pictopics.topics.sides import sides_of
+from pictopics.topics.state import ByIdentity, ModelState
 
 Verdict: TypeAlias = Literal["accepted", "rejected", "added"]
 VERDICTS = get_args(Verdict)
@@ -39,41 +41,73 @@ REVIEWS = "tag-reviews.jsonl"
 LOCK = ".pictopics-reviews-lock"
 
 
-def suggested_tags(
-    state: ModelState, row: int, min_probability: float = LIKELY
-) -> list[tuple[str, float]]:
+def suggests_tags(state: ModelState) -> bool:
+    return bool(state.part(TrainedTagger) or state.part(KeptTerms))
+
+
+def suggested_tags(state: ModelState, row: int) -> list[tuple[str, float]]:
     """The tags that an image lacks but probably should have, as (tag, probability), best first."""
-    trained = state.part(TrainedTagger)
-    if state.tags is None or trained is None:
-        return []
-    tags, probabilities = trained.index.tags[row], trained.index.probabilities[row]
-    wanted = (probabilities >= min_probability) & ~np.isin(tags, known_own_tags(state)[row])
-    pairs = zip(tags[wanted], probabilities[wanted], strict=True)
-    return [(state.tags.names[tag], float(probability)) for tag, probability in pairs]
+    table = suggestion_table(state)
+
+    def by_row() -> dict[int, list[tuple[str, float]]]:
+        found = defaultdict(list)
+        for own, tag, probability in table[["row", "tag", "probability"]].to_numpy().tolist():
+            found[own].append((tag, probability))
+        return found
+
+    return state.cached(by_row, ByIdentity(table)).get(row, [])
 
 
-def suggestion_table(state: ModelState, min_probability: float = LIKELY) -> pd.DataFrame:
-    """Every suggestion as row, image, tag and probability: by row, and then the likeliest first."""
-    trained = state.part(TrainedTagger)
-    if state.tags is None or trained is None:
-        return _suggestions_as_table(state, [], np.empty(0, int), np.empty(0, int), np.empty(0))
-    index, names, given = trained.index, state.tags.names, known_own_tags(state)
-    rows, places = np.nonzero(index.probabilities >= min_probability)
-    tags, probabilities = index.tags[rows, places], index.probabilities[rows, places]
-    is_new = ~np.isin(rows * len(names) + tags, given.owners * np.int64(len(names)) + given.words)
-    return _suggestions_as_table(state, names, rows[is_new], tags[is_new], probabilities[is_new])
+def suggestion_table(state: ModelState) -> pd.DataFrame:
+    """Every suggestion as row, image, tag and probability: by row, and then the likeliest first.
+
+    They are the tagger's, and the terms that were kept. A back gets none.
+    """
+    inputs = state.part(TrainedTagger), state.part(KeptTerms), own_tags(state), sides_of(state)
+    return state.cached(lambda: _suggestions(state), *map(ByIdentity, inputs))
 
 
-def _suggestions_as_table(
-    state: ModelState, names: list[str], rows: Array, tags: Array, probabilities: Array
-) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "row": rows,
-            "image": np.array(state.ids, object)[rows],
-            "tag": np.array(names, object)[tags],
-            "probability": probabilities.astype(np.float64),
-        }
+def _suggestions(state: ModelState) -> pd.DataFrame:
+    rows, tags, probabilities = np.empty(0, int), np.empty(0, object), np.empty(0)
+    if state.tags and (trained := state.part(TrainedTagger)):
+        index, names, given = trained.index, state.tags.names, known_own_tags(state)
+        rows, places = np.nonzero(index.probabilities >= LIKELY)
+        tags, probabilities = index.tags[rows, places], index.probabilities[rows, places]
+        known = given.owners * np.int64(len(names)) + given.words
+        is_new = ~np.isin(rows * len(names) + tags, known)
+        rows, probabilities = rows[is_new], probabilities[is_new].astype(np.float64)
+        tags = np.array(names, object)[tags[is_new]]
+    table = pd.DataFrame({"row": rows, "tag": tags, "probability": probabilities})
+    if kept := state.part(KeptTerms):
+        own, pairs = own_tags(state), kept.table[["row", "tag"]].to_numpy().tolist()
+        table = pd.concat(
+            [kept.table[[fold(t) not in map(fold, own[r]) for r, t in pairs] or slice(0)], table]
+        )
+        # One tag has one spelling, the user's.
+        table["tag"] = table.groupby(table["tag"].map(fold).to_numpy())["tag"].transform("first")
+        table = table.sort_values(["row", "probability"], ascending=[True, False])
+        table = table.drop_duplicates(["row", "tag"])
+    table = table[~sides_of(state).is_back[table["row"]]].reset_index(drop=True)
+    table.insert(1, "image", np.array(state.ids, object)[table["row"]])
+    return table
+
+
+def why_no_suggestions(reviews: "Reviews") -> str:
+    """For a model in which no suggestion awaits review."""
+    state, advice = (
+        reviews.state,
+        "`annotate` with `terms` and `keep=True` suggests your own headings.",
+    )
+    if len(suggestion_table(state)):
+        return "Every suggested tag has been reviewed."
+    if state.part(KeptTerms):
+        return "No tag is suggested: none of the kept terms fits an image that lacks it."
+    if state.tags is None:
+        return f"No tag is suggested, as the model was fitted without tags. {advice}"
+    examples = int(np.median(np.bincount(state.tags.corpus.words)))
+    return (
+        f"No tag is suggested: the model suggests only those with a probability of {LIKELY} or "
+        f"more, and its usual tag has {count_of(examples, 'example')} to learn from. {advice}"
     )
 
 
@@ -102,6 +136,7 @@ class Review:
 def review_of(state: ModelState, rows: Sequence[int], tag: str, verdict: Verdict | None) -> Review:
     for row in rows:
         check_whole("An image's row", row, 0, len(state.ids) - 1)
+    rows = sides_of(state).with_other_sides(rows)
     return Review(tag, verdict, {state.ids[row]: picture_key(state, row) for row in rows})
 
 
@@ -170,9 +205,9 @@ class Reviews:
         ]
         return pd.DataFrame(records, columns=["row", "image", "tag", "verdict"])
 
-    def open_suggestions(self, min_probability: float = LIKELY) -> pd.DataFrame:
+    def open_suggestions(self) -> pd.DataFrame:
         """The rows of `suggestion_table` that have no verdict yet."""
-        table = suggestion_table(self.state, min_probability)
+        table = suggestion_table(self.state)
         touched = table[table["row"].isin(self.by_row.keys())]
         pairs = zip(touched["row"], touched["tag"], strict=True)
         is_decided = np.array([fold(tag) in self.by_row[row] for row, tag in pairs], bool)
@@ -259,6 +294,14 @@ def save_reviews(folder: Path, earlier: Sequence[Review], new: Sequence[Review])
     append_reviews(folder, [*missing, *new])
 
 
+def rows_in_model(images: Observations | PictureVectors, state: ModelState) -> dict[str, int]:
+    """For the id of each image whose very file the model has, its row."""
+    if isinstance(images, DocumentSet):
+        return {}
+    rows = {r.item.id: find_picture(state, r.item.id, key_of(r.digest)) for r in images.records}
+    return {id_: row for id_, row in rows.items() if row is not None}
+
+
 def verdicts_on(
     images: Observations | PictureVectors, reviews: Reviews
 ) -> dict[str, Mapping[str, tuple[str, str]]]:
@@ -267,10 +310,11 @@ def verdicts_on(
     if isinstance(images, DocumentSet) or not reviews.by_row:
         return {}
     vision, named, found = state.require_vision(), defaultdict(list), {}
+    same = rows_in_model(images, state)
     for reviewed in reviews.by_row:
         named[posixpath.basename(state.ids[reviewed])].append(reviewed)
     for place, record in enumerate(images.records):
-        row = find_picture(state, record.item.id, key_of(record.digest))
+        row = same.get(record.item.id)
         rows = named.get(posixpath.basename(record.item.id))
         if row is None and rows and isinstance(images, FeatureSet):  # It may have been saved again.
             row = row_with_class_token(

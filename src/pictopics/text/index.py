@@ -1,5 +1,6 @@
 """An image-text vector for each of a model's images, which search compares with a query."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,9 +14,8 @@ from pictopics.base.runtime import Runtime
 from pictopics.encoders.image_text import TextModel, chosen_text_model
 from pictopics.features.vectors import picture_vectors
 from pictopics.folder.arrays import pack_text_model, unpack_text_model
-from pictopics.sources.collect import ImageSource
-from pictopics.sources.items import Collection
-from pictopics.topics.originals import find_items, unchanged
+from pictopics.sources.items import Collection, Item
+from pictopics.topics.originals import unchanged
 from pictopics.topics.state import ModelState, Part
 
 ROWS_AT_ONCE = 1024
@@ -77,21 +77,36 @@ def text_model_of(state: ModelState) -> TextModel:
     return model.computing_in(state.recipe.precision) if is_int8 else model
 
 
-def build_index(state: ModelState, source: ImageSource | None, runtime: Runtime) -> PictureIndex:
-    """An image that is not in `source` keeps the vector that it has, if any."""
-    rows = range(len(state.ids))
-    collection = Collection(list(find_items(state, source, rows, runtime).values()))
+def n_unindexed(state: ModelState) -> int:
+    index = state.part(PictureIndex)
+    return len(state.ids) - (int(index.covered.sum()) if index else 0) if state.vision else 0
+
+
+def with_index(state: ModelState, items: Mapping[int, Item], runtime: Runtime) -> ModelState:
+    """`items` are the images by row. One that is not among them keeps any vector that it has."""
+    if not items:
+        raise PictopicsError("The images were not found; set `images` to their folder.")
     model = text_model_of(state).computing_in(state.recipe.precision)
     earlier = state.part(PictureIndex)
     model = earlier.model if earlier and earlier.model == model else model
-    found = picture_vectors(collection, model, runtime)
-    same = unchanged(state, found.records, len(rows), runtime)
+    found = picture_vectors(Collection(list(items.values())), model, runtime)
+    same = unchanged(state, found.records, len(state.ids), runtime)
     if not same:
         raise PictopicsError(
             "Every image has changed since the fit; set `images` to the ones that were fitted."
         )
-    vectors = np.zeros((len(rows), found.vectors.shape[1]), np.float16)
+    vectors = np.zeros((len(state.ids), found.vectors.shape[1]), np.float16)
     if earlier and earlier.model == model:
         vectors[:] = earlier.vectors
     vectors[list(same.values())] = found.vectors[list(same)]
-    return PictureIndex(model, vectors)
+    return state.with_part(PictureIndex(model, vectors))
+
+
+def with_index_of(state: ModelState, source: ModelState) -> ModelState:
+    """`state` with the index of `source`, if it has the same first images and text model."""
+    index, n_images = source.part(PictureIndex), len(source.ids)
+    is_same = state.vision and state.vision.digests[:n_images] == source.require_vision().digests
+    if not (index and is_same and used_text_model(state) in (used_text_model(source), None)):
+        return state
+    lacking = np.zeros((len(state.ids) - n_images, index.vectors.shape[1]))
+    return state.with_part(index.extended(lacking))

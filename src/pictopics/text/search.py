@@ -1,6 +1,9 @@
-"""Scoring a model's images for any words or for an example, and saying where the match lies."""
+"""Scoring a model's images for any words or for an example, and saying which match, and where."""
 
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -8,21 +11,28 @@ import pandas as pd
 from PIL import Image
 
 from pictopics.base.arrays import Array, unit_rows
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import NothingReadableError, PictopicsError
 from pictopics.base.progress import silent
 from pictopics.base.runtime import Runtime
 from pictopics.display.thumbnails import mask_of
 from pictopics.encoders.image_text import TextModel
-from pictopics.features.vectors import text_vectors
+from pictopics.features.vectors import picture_vectors, text_vectors
 from pictopics.metadata.words import (
     fold,
     without_accents,
 )
-from pictopics.text.embeddings import CosineEstimator, describe
+from pictopics.sources.items import Collection, Item
+from pictopics.text.embeddings import CosineEstimator, describe, thumbnail_vectors
 from pictopics.text.index import PictureIndex, text_model_of
+from pictopics.text.matches import matching_rows
+from pictopics.text.word_list import PROMPT, THEME_COSTS, built_in_words, word_list
 from pictopics.topics.names import TextEmbeddings
+from pictopics.topics.originals import unchanged
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import ByIdentity, ModelState
 from pictopics.topics.view import TopicView
+
+FindItems: TypeAlias = Callable[[list[int]], Mapping[int, Item]]
 
 # Where an image has its own vector, the estimate from the fit has this weight beside it.
 ESTIMATE_WEIGHT = 0.4
@@ -31,7 +41,10 @@ CLEAR_MATCH = 1.0
 # Of an image's motifs, those within this many standard deviations of its best are lit too.
 NEAR_BEST = 0.5
 
-COLUMNS = ["motif", "motif_name", "left", "top", "right", "bottom"]
+# Without an index, the image-text model looks at this many of the likeliest images.
+CANDIDATES = 32
+
+PLACE_COLUMNS = ["motif", "motif_name", "left", "top", "right", "bottom"]
 
 
 def check_query(query: str) -> None:
@@ -46,6 +59,13 @@ def likeness(example: Array, vectors: Array) -> Array:
     return np.concatenate([unit_rows(block.astype(np.float64)) @ target for block in blocks])
 
 
+def like_example(state: ModelState, example: Array, row: int | None) -> tuple[Array, Array]:
+    """The rows, most alike first, and all likenesses. Backs count only if `row` is a back."""
+    scores, sides = likeness(example, state.require_vision().class_token), sides_of(state)
+    rows = best_first(scores)
+    return (rows if row is not None and sides.is_back[row] else sides.without_backs(rows)), scores
+
+
 def best_first(scores: Array, top: int = 0) -> Array:
     """The rows of the `top` highest scores, or of all if it is 0."""
     return np.argsort(-scores, kind="stable")[: top or None]
@@ -55,10 +75,14 @@ def best_first(scores: Array, top: int = 0) -> Array:
 class TextMatch:
     """`scores` has an entry for each image, near its cosine with the query.
 
-    `motifs` has each motif's match in standard deviations, and `motif_of_word` each word's motif.
+    `ranked` has the rows, best first and without backs, and the mask `matches` those that show the
+    query. Unless all images are `indexed`, others may show it too. `motifs` has each motif's match
+    in standard deviations, and `motif_of_word` each word's motif.
     """
 
     scores: Array
+    ranked: Array
+    matches: Array
     motifs: Array
     motif_of_word: Array
     indexed: bool
@@ -84,23 +108,76 @@ def query_vector(query: str, model: TextModel, runtime: Runtime) -> Array:
     return text_vectors([text], model, replace(runtime, progress=silent()))[0]
 
 
-def match_text(view: TopicView, query: str, runtime: Runtime) -> TextMatch:
-    """A model that was never named is described first, and the cache keeps that for next time."""
+def matches_among(
+    ranked: Array, vectors: Array, query: str, model: TextModel, runtime: Runtime
+) -> Array:
+    """A mask of the `vectors` that show the query. Only the first of the rows `ranked` can."""
+    prompted = query_vector(PROMPT.format(query.strip().rstrip(".")), model, runtime)
+    rivals = word_list(built_in_words(THEME_COSTS), model, replace(runtime, progress=silent()))
+    rows = matching_rows(ranked, vectors, prompted, rivals.vectors.astype(np.float32))
+    return np.isin(np.arange(len(vectors)), rows)
+
+
+def match_text(
+    view: TopicView, query: str, runtime: Runtime, find: FindItems, among: Array | None = None
+) -> TextMatch:
+    """`find` gives the files of some rows. Candidates for a check are taken from the mask `among`.
+
+    A model that was never named is described first, and the cache keeps that for next time.
+    """
     state = view.state
     state.require_vision()
     check_query(query)
     text_embeddings = state.names.embeddings or _described(state, runtime)
     _check_index(state, text_embeddings)
-    wanted, motifs = query_vector(query, text_embeddings.model, runtime), view.require_motifs()
+    model, motifs, sides = text_embeddings.model, view.require_motifs(), sides_of(state)
+    wanted = query_vector(query, model, runtime)
     estimator = state.cached(
         lambda: CosineEstimator(motifs, text_embeddings), ByIdentity(text_embeddings)
     )
-    scores = estimator.cosines(wanted)
+    scores, index = estimator.cosines(wanted), state.part(PictureIndex)
+    is_indexed, candidates = bool(index and index.covered.all()), list[int]()
+    if index is None or not is_indexed:
+        likeliest = sides.without_backs(best_first(scores))
+        likeliest = likeliest if among is None else likeliest[among[likeliest]]
+        index, candidates = _checked(state, text_embeddings, likeliest, find, runtime)
+    exact = (1 - ESTIMATE_WEIGHT) * index.scores(wanted) + ESTIMATE_WEIGHT * scores
+    if candidates and not index.covered.all():
+        # An image that was less likely than all the candidates stays behind them.
+        scores -= max(scores[~index.covered].max() - exact[candidates].min() + 1e-6, 0)
+    scores = np.where(index.covered, exact, scores)
+    ranked = sides.without_backs(best_first(scores))
+    matches = matches_among(ranked[index.covered[ranked]], index.vectors, query, model, runtime)
+    by_motif = estimator.motif_matches(wanted)
+    return TextMatch(scores, ranked, matches, by_motif, motifs.of_word, is_indexed)
+
+
+def _checked(
+    state: ModelState, known: TextEmbeddings, likeliest: Array, find: FindItems, runtime: Runtime
+) -> tuple[PictureIndex, list[int]]:
+    """An index of the images whose vectors the model has, and of the candidates; and their rows.
+
+    A candidate is seen in its thumbnail or else in its file. One that has neither is passed over.
+    """
+    vectors = np.zeros((len(state.ids), known.sample_vectors.shape[1]), np.float16)
+    vectors[known.sample_rows] = known.sample_vectors
+    has_vector = np.isin(np.arange(len(vectors)), known.sample_rows)
     if index := state.part(PictureIndex):
-        exact = (1 - ESTIMATE_WEIGHT) * index.scores(wanted) + ESTIMATE_WEIGHT * scores
-        scores = np.where(index.covered, exact, scores)
-    is_indexed = bool(index and index.covered.all())
-    return TextMatch(scores, estimator.motif_matches(wanted), motifs.of_word, is_indexed)
+        vectors[index.covered] = index.vectors[index.covered]
+        has_vector |= index.covered
+    likeliest, quiet = likeliest[~has_vector[likeliest]], replace(runtime, progress=silent())
+    first, checked = likeliest[:CANDIDATES].tolist(), []
+    if items := find([row for row in first if row not in state.gallery]):
+        with suppress(NothingReadableError):
+            found = picture_vectors(
+                Collection(list(items.values())), known.model, replace(quiet, ray=None)
+            )
+            same = unchanged(state, found.records, 0, quiet)
+            vectors[checked := list(same.values())] = found.vectors[list(same)]
+    pictured = likeliest[np.isin(likeliest, list(state.gallery))]
+    if rows := pictured[: CANDIDATES - len(checked)].tolist():
+        vectors[rows] = thumbnail_vectors(state, rows, known.model, quiet)
+    return PictureIndex(known.model, vectors), checked + rows
 
 
 def _described(state: ModelState, runtime: Runtime) -> TextEmbeddings:
@@ -127,14 +204,18 @@ def _label(model: TextModel) -> str:
 def match_places(view: TopicView, match: TextMatch, rows: Array) -> pd.DataFrame:
     """For each of `rows`, the motif that matches and the box around it, as parts of the sides.
 
-    A row is empty if none of the image's motifs matches. It has no box if there is no thumbnail.
+    A row is empty unless the image and one of its motifs match. Without a thumbnail, it has no box.
     """
-    records = [dict(zip(COLUMNS, _place(view, match, row), strict=False)) for row in rows.tolist()]
-    kinds = {"motif": "Int64", "motif_name": object} | dict.fromkeys(COLUMNS[2:], float)
-    return pd.DataFrame(records, columns=COLUMNS).astype(kinds)
+    records = [
+        dict(zip(PLACE_COLUMNS, _place(view, match, row), strict=False)) for row in rows.tolist()
+    ]
+    kinds = {"motif": "Int64", "motif_name": object} | dict.fromkeys(PLACE_COLUMNS[2:], float)
+    return pd.DataFrame(records, columns=PLACE_COLUMNS).astype(kinds)
 
 
 def _place(view: TopicView, match: TextMatch, row: int) -> list[object]:
+    if not match.matches[row]:
+        return []
     thumbnail = view.state.gallery.get(row)
     motif = match.best_motif(thumbnail.words if thumbnail else view.state.corpus[row])
     if motif is None:

@@ -85,6 +85,18 @@ def locate_anywhere(
     return items, errors
 
 
+def locate_rows(state: ModelState, runtime: Runtime, rows: list[int]) -> dict[int, Item]:
+    """What is found of a few images where they were last seen, without a listing if possible."""
+    folders = locate_by_id(state, None, runtime) if rows else []
+    found = {
+        row: item_in(path, state.ids[row]) for path, has in folders for row in rows if has[row]
+    }
+    if rows and not folders:
+        items = locate(state, None, runtime, optional=True)
+        found = {row: item for row, item in items.items() if row in rows}
+    return found
+
+
 def _is_reachable(url: str, answers: dict[str, bool], runtime: Runtime) -> bool:
     """Each host is asked once, and is announced, since the user has not named it in this call."""
     address = Address.of(url)
@@ -211,11 +223,12 @@ def _match(state: ModelState, items: Sequence[Item]) -> dict[int, Item]:
             return own[0]
         return by_digest(id_.rpartition("/")[2], not own).get(digests[row])
 
-    def with_id(item: Item, id_: str) -> Item:
-        return item if item.id == id_ else replace(cast(Any, item), id=id_)
-
     found = ((at, row) for row in range(len(ids)) if (at := position_of(row)) is not None)
     return {row: with_id(items[position], state.ids[row]) for position, row in sorted(found)}
+
+
+def with_id(item: Item, id_: str) -> Item:
+    return item if item.id == id_ else replace(cast(Any, item), id=id_)
 
 
 def find_originals(

@@ -15,12 +15,6 @@ from pictopics.lda.matching import FEWEST_DOCUMENTS, match_topics
 from pictopics.topics.state import ModelState
 from pictopics.topics.view import TopicView
 
-MAP_CELLS_PER_TOPIC = 1.5
-MAP_ASPECT = 1.5
-MAP_TOLERANCE = 0.01
-# Outside this range of topics, the map is in their order: too few to arrange, or too slow.
-FEWEST_ARRANGED, MOST_ARRANGED = 7, 500
-
 
 def topic_similarity(view: TopicView) -> Array:
     """The cosine similarity of each pair of topics, (T, T).
@@ -56,26 +50,6 @@ def merge_steps(view: TopicView) -> pd.DataFrame:
             branches.append(left + right)
             rows.append((left, right, 1 - distance))
     return pd.DataFrame(rows, columns=["left", "right", "likeness"])
-
-
-def map_cells(view: TopicView) -> Array:
-    """A (column, row) of a grid for each topic, with similar topics near each other."""
-    n = len(view)
-    rows = int(np.ceil(np.sqrt(MAP_CELLS_PER_TOPIC * n / MAP_ASPECT)))
-    columns = int(np.ceil(MAP_CELLS_PER_TOPIC * n / rows))
-    grid = np.argwhere(np.ones((columns, rows)))
-    if not FEWEST_ARRANGED <= n <= MOST_ARRANGED:
-        return grid[np.lexsort(grid.T)][:n]
-    # Each topic pulls on the others by their rank, so an unusual one keeps its neighbours too.
-    ranks = np.argsort(-topic_similarity(view), axis=1).argsort(axis=1)
-    pull = np.where(ranks > 0, 1 / np.maximum(ranks, 1), 0)
-    found = scipy.optimize.quadratic_assignment(
-        np.pad(pull + pull.T, (0, len(grid) - n)),
-        scipy.spatial.distance.cdist(grid, grid),
-        options={"tol": MAP_TOLERANCE, "rng": np.random.default_rng(0)},
-    )
-    cells: Array = grid[found.col_ind[:n]]
-    return cells - cells.min(axis=0)
 
 
 def align_all(

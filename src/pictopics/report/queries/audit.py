@@ -35,8 +35,10 @@ def audit_data(
     """The first of each kind of finding. `among` is a mask of the images whose findings count."""
     labels = labels_in(view.state, findings.column)
     outliers, doubtful, pairs = findings.outliers, findings.disagreements, findings.duplicates
+    scans = findings.scans
     if among is not None:
-        outliers, doubtful = (t[among[t.index.to_numpy(int)]] for t in (outliers, doubtful))
+        by_row = outliers, doubtful, scans
+        outliers, doubtful, scans = (t[among[t.index.to_numpy(int)]] for t in by_row)
         pairs = pairs[among[pairs[["row", "other_row"]].to_numpy(int)].any(axis=1)]
     lists = ExhibitLists(np.ones(len(labels), bool) if among is None else among, listed)
     return {
@@ -54,6 +56,8 @@ def audit_data(
         "outliers": _records(outliers[:AUDIT_ROWS].reset_index(names="row")),
         "disagreements": _records(doubtful[:AUDIT_ROWS].reset_index(names="row")),
         "duplicates": _records(shown_duplicates(pairs)),
+        "scans": _records(scans[:listed].reset_index(names="row")),
+        "nScans": {kind: int((scans["kind"] == kind).sum()) for kind in ("sideways", "blank")},
         "nMarks": len(findings.marks),
         "nConfident": int(findings.errors["confident"].sum()),
         "nDisagreements": len(doubtful),
@@ -64,7 +68,7 @@ def audit_data(
 
 def rows_named(data: dict[str, Any], each: int | None = None) -> Iterator[int]:
     """The rows of the images in `audit_data`, or only the first few of `each` list of exhibits."""
-    for kind in ("outliers", "disagreements", "duplicates"):
+    for kind in ("outliers", "disagreements", "duplicates", "scans"):
         for finding in data[kind]:
             yield from (finding["row"], finding.get("other_row", finding["row"]))
     for finding in data["errors"] + data["marks"]:

@@ -8,11 +8,13 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array, top_indices
+from pictopics.base.errors import PictopicsError
 from pictopics.display.showcase import WORDS_SHOWN, motif_words
 from pictopics.report.methods import methods
+from pictopics.text.typical_words import typical_words
 from pictopics.topics.footprints import SIDE, footprints
 from pictopics.topics.quality import convergence, faults_of_topics, topic_quality
-from pictopics.topics.relations import map_cells, merge_steps, share_correlations, topic_similarity
+from pictopics.topics.relations import merge_steps, share_correlations, topic_similarity
 from pictopics.topics.view import MotifView, TopicView
 
 SAMPLES_PER_WORD = 3
@@ -80,8 +82,18 @@ def relations(view: TopicView) -> dict[str, Any]:
     return {"alike": closest(topic_similarity(view)), "together": closest(share_correlations(view))}
 
 
-def topic_map(view: TopicView) -> dict[str, Any]:
-    return {"cells": map_cells(view), "merges": merge_steps(view).round(3).to_dict("records")}
+def merges(view: TopicView) -> list[dict[str, Any]]:
+    return list(merge_steps(view).round(3).to_dict("records"))
+
+
+def words_of_topics(view: TopicView, column: str) -> list[list[tuple[str, int, float, float]]]:
+    """For each topic, its typical words as (word, images, share, share elsewhere)."""
+    try:
+        table = typical_words(view, column).round(3)
+    except PictopicsError:
+        return [[] for _ in view.numbers]
+    fields = table.set_index("topic")[["word", "n_images", "share", "elsewhere"]]
+    return [list(fields[fields.index == n].itertuples(index=False)) for n in view.numbers]
 
 
 def places(view: TopicView) -> list[dict[str, str]]:
@@ -112,7 +124,7 @@ def quality(view: TopicView) -> dict[str, Any]:
 PARTS: dict[str, Callable[[TopicView], Any]] = {
     "words": describe_words,
     "relations": relations,
-    "map": topic_map,
+    "merges": merges,
     "places": places,
     "quality": quality,
     "methods": methods,

@@ -12,6 +12,7 @@ from pictopics.report.columns import Columns
 from pictopics.report.page import as_base64
 from pictopics.report.texts import shown
 from pictopics.tagging.verdicts import Reviews
+from pictopics.topics.sides import sides_of
 from pictopics.topics.state import Thumbnail
 from pictopics.topics.view import TopicView
 
@@ -31,6 +32,8 @@ def image_entry(view: TopicView, columns: Columns, row: int) -> dict[str, Any]:
         entry["motifs"] = _shares(held.indices[cells], held.data[cells])
     if columns.title and columns.cells[columns.title][row]:
         entry["title"] = shown(columns.cells[columns.title][row])
+    if row in (sides := sides_of(view.state)).together:
+        entry |= {"sides": sides.together[row], "isBack": sides.is_back[row].item()}
     return entry
 
 

@@ -30,6 +30,7 @@ from pictopics.report.columns import Columns
 from pictopics.report.queries.images import SMALLEST_SHARE
 from pictopics.report.texts import named, offers, shown, shown_recurrence
 from pictopics.shares.intervals import LEVEL, too_few
+from pictopics.tagging.verdicts import suggests_tags
 from pictopics.topics.context import context_of
 from pictopics.topics.edits import MAX_NAME_LENGTH
 from pictopics.topics.level import Level
@@ -170,6 +171,8 @@ def summary(view: TopicView, columns: Columns, pictured: Pictured) -> dict[str, 
         ],
         "leftBehind": offers(view),
         "hasTags": state.tags is not None,
+        "suggestsTags": suggests_tags(state),
+        "textColumns": columns.with_text,
         "columns": columns.names,
         "filters": columns.filters,
         "label": state.metadata.label,

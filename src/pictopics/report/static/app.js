@@ -14,7 +14,8 @@ import { aboutView } from "#views/about";
 import { auditView } from "#views/audit";
 import { canRegress, chartable, groupsView, regressionView, timeView } from "#views/groups";
 import { imageView } from "#views/image";
-import { mapView, overview } from "#views/overview";
+import { mapView } from "#views/map";
+import { overview } from "#views/overview";
 import { qualityView } from "#views/quality";
 import { imagesView } from "#views/search";
 import { splitView } from "#views/split";
@@ -141,7 +142,8 @@ export function startApp(dataSource) {
   );
   searchBox.form.addEventListener("submit", (event) => {
     event.preventDefault();
-    location.hash = link("images", { q: searchBox.value.trim() });
+    const q = searchBox.value.trim();
+    location.hash = address.path === "map" ? link("map", { q, colour: address.query.colour }) : link("images", { q });
   });
   startRouter({ content, showHeader });
 }

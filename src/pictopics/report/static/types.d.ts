@@ -92,6 +92,8 @@ interface Model {
   hidden: { number: number; name: string }[];
   leftBehind: Offer[];
   hasTags: boolean;
+  suggestsTags: boolean;
+  textColumns: string[];
   columns: string[];
   filters: string[];
   label: string;
@@ -123,13 +125,21 @@ interface Cards {
 
 type Verdict = "accepted" | "added" | "rejected" | null;
 
-interface ImageEntry {
+/** `key` is what the workbench knows an image by, even after a new fit. */
+interface Identity {
   row: number;
   id: string;
+  key?: string;
+}
+
+interface ImageEntry extends Identity {
   title?: string;
   topics: Scored<number>;
   motifs: Scored<number>;
   hasPicture?: boolean;
+  /** The rows of all the sides of its object, with the front first. */
+  sides?: number[];
+  isBack?: boolean;
   fields?: string[];
   tags?: string[];
   suggested?: Scored<string>;
@@ -138,7 +148,6 @@ interface ImageEntry {
   groups?: number[][];
   text?: string;
   // The workbench only.
-  key?: string;
   hasOriginal?: boolean;
   reviews?: [tag: string, Verdict][];
   lit?: number[];
@@ -161,6 +170,23 @@ interface SearchPage extends Answer {
   images: ImageEntry[];
   by?: "tags" | "text";
   indexed?: boolean;
+}
+
+// ---- The map: report/queries/map.py
+
+/** Each array has an entry for each image on the map. `topics` are columns. */
+interface ImageMap {
+  rows: number[];
+  x: number[];
+  y: number[];
+  topics: number[];
+  labels: [column: number, x: number, y: number][];
+}
+
+interface Colouring {
+  names: string[];
+  places: number[];
+  ordered: boolean;
 }
 
 // ---- Statistics: report/queries/charts.py
@@ -213,10 +239,12 @@ interface Footprint {
   heat: string;
 }
 
+type TypicalWord = [word: string, nImages: number, share: number, elsewhere: number];
+
 interface Parts {
   words: Record<Level["key"], { word: number; p: number; samples: [row: number, segment: number][] }[][]>;
   relations: Record<"alike" | "together", Scored<number>[]>;
-  map: { cells: [x: number, y: number][]; merges: { left: number[]; right: number[]; likeness: number }[] };
+  merges: { left: number[]; right: number[]; likeness: number }[];
   places: Footprint[];
   quality: {
     overall: Record<string, number>;
@@ -318,6 +346,11 @@ interface Duplicate extends ImageFinding {
   leak: boolean;
 }
 
+interface Scan extends ImageFinding {
+  kind: "sideways" | "blank";
+  is_back: boolean;
+}
+
 interface Audit extends Answer {
   column: string;
   warning: string | null;
@@ -330,6 +363,8 @@ interface Audit extends Answer {
   outliers: ImageFinding[];
   disagreements: ImageFinding[];
   duplicates: Duplicate[];
+  scans: Scan[];
+  nScans: Record<Scan["kind"], number>;
   nMarks: number;
   nConfident: number;
   nDisagreements: number;
@@ -349,6 +384,9 @@ interface ReportFile {
   values: Scored<string>[];
   pictures: Record<number, Picture>;
   images: ImageEntry[];
+  map: ImageMap;
+  colourings: Record<string, Colouring>;
+  typicalWords: Record<string, TypicalWord[][]>;
 }
 
 interface StudyFile {
@@ -375,6 +413,8 @@ interface Half extends Named {
   nImages: number;
   examples: number[];
 }
+
+type JobName = "inspect" | "index";
 
 interface Step {
   title: string;
@@ -410,16 +450,25 @@ interface Source {
   picture(row: number, encode: boolean, plain: boolean): Promise<{ id: string; picture?: Picture }>;
   search(query: Query, start: number, n: number): Promise<SearchPage>;
   ids(query: Query): Promise<string[]>;
+  rows(query: Query): Promise<{ rows?: number[]; indexed?: boolean } & Answer>;
+  identify(rows: number[]): Promise<Identity[]>;
+  map(): Promise<ImageMap>;
+  colours(column: string): Promise<Colouring>;
+  typicalWords(column: string): Promise<TypicalWord[][]>;
   // The workbench only.
   undo?(): Promise<Saved>;
   split?(topic: number, moved: number[]): Promise<Saved>;
   halves?(topic: number, moved: string | null): Promise<{ halves: Half[] } & Answer>;
-  review?(images: ImageEntry[], tag: string, verdict: Verdict): Promise<Reviewed>;
-  tags?(
-    filter: Query,
-  ): Promise<{ tags: TagCounts[]; nOpen: number; nReviews: number; next: { row: number; at: number } | null }>;
+  review?(images: Identity[], tag: string, verdict: Verdict): Promise<Reviewed>;
+  tags?(filter: Query): Promise<{
+    tags: TagCounts[];
+    nOpen: number;
+    whyNone: string;
+    nReviews: number;
+    next: { row: number; at: number } | null;
+  }>;
   tagNames?(): Promise<string[]>;
-  inspect?(): Promise<{ step: Step | null; notices: string[] }>;
+  job?(name: JobName, start?: boolean): Promise<{ step: Step | null; notices: string[] }>;
   largeUrl?(row: number): string;
   originalUrl?(row: number): string;
   catalogue?(): Promise<Blob>;

@@ -71,7 +71,7 @@ export function liveSource() {
     get searchesIn() {
       return [
         "catalogue",
-        ...(model.hasTags ? ["suggested"] : []),
+        ...(model.suggestsTags ? ["suggested"] : []),
         ...(motifs.length || model.hasTags ? ["pictures"] : []),
       ];
     },
@@ -105,13 +105,21 @@ export function liveSource() {
       once(`charts/${kind}`, { ...filter, period, columns: JSON.stringify(columns) }),
     difference: ({ column, period }, one, other, filter) =>
       once("charts/difference", { ...filter, period, one, other, columns: JSON.stringify([column]) }),
-    inspect: () => whileShown(request("inspect", {}, {})),
+    job: (name, start) => whileShown(request("job", {}, { name, start: start || null })),
+    map: () => once("map"),
+    colours: (column) => once("colours", { column }),
+    typicalWords: (column) => once("words", { column }),
     audit: (columns, filter) => once("audit", { ...filter, ...columns }),
     images: async (rows, filter) => (rows.length ? get("images", { ...filter, rows }) : []),
     image: async (row, key) => (key || row < model.nImages ? get(`images/${row}`, { key }) : undefined),
     picture: (row, encode, plain) => request(`pictures/${row}`, { encode: encode ? 1 : null, plain: plain ? 1 : null }),
     search: (query, start, n) => get("search", { ...query, start, n }),
     ids: (query) => request("ids", query),
+    rows: (query) => get("rows", query),
+    async identify(rows) {
+      const { ids, keys } = await request("identities", {});
+      return rows.map((row) => ({ row, id: ids[row], key: keys[row] }));
+    },
 
     largeUrl: (row) => url(`large/${row}`),
     originalUrl: (row) => url(`original/${row}`),

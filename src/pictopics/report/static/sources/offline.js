@@ -82,16 +82,18 @@ export function offlineSource(file) {
       .filter((image) => subjects.every((each) => shareIn(image, each) >= least))
       .sort((a, b) => +b.hasPicture - +a.hasPicture || share(b) - share(a));
     if (!query.q) return images;
-    return scored(images, query)
+    // Words on a back find its front.
+    const ranked = scored(images, query)
       .filter(([, score]) => score > 0)
       .sort(([, a], [, b]) => b - a)
-      .map(([image]) => image);
+      .map(([image]) => (image.isBack && byRow.get(image.sides[0])) || image);
+    return [...new Set(ranked)];
   }
 
   const renames = storedRenames(file);
   return {
     live: false,
-    searchesIn: ["catalogue", ...(file.model.hasTags ? ["suggested"] : [])],
+    searchesIn: ["catalogue", ...(file.model.suggestsTags ? ["suggested"] : [])],
     model: async () => ({ ...renames.applied(), nListed: listed.length }),
     watch: (changed) => addEventListener("storage", changed),
     edit: async (edit) => {
@@ -107,12 +109,13 @@ export function offlineSource(file) {
       return file.values[i].map(([value], group) => [value, sizes[group]]);
     },
     picture: async (row) => ({ id: byRow.get(row).id, picture: file.pictures[row] }),
-    images: async (rows, filter = {}) =>
-      passing(
-        rows.map((row) => byRow.get(row)),
-        filter,
-      ),
+    images: async (rows, filter = {}) => passing(rows.map((row) => byRow.get(row)).filter(Boolean), filter),
     ids: async (query) => found(query).map((image) => image.id),
+    rows: async (query) => ({ rows: found(query).map((image) => image.row) }),
+    identify: async (rows) => rows.map((row) => byRow.get(row)),
+    map: async () => file.map,
+    colours: async (column) => file.colourings[column],
+    typicalWords: async (column) => file.typicalWords[column],
 
     async image(row) {
       const image = byRow.get(row);
@@ -162,11 +165,12 @@ export function offlineSource(file) {
         ).length > 0;
       /** @param {Mark | Slice} finding */
       const exhibitsOf = (finding) => finding.exhibits.map((list) => ({ ...list, images: list.images.filter(passes) }));
-      const { outliers, disagreements, duplicates, marks, errors } = file.audit;
+      const { outliers, disagreements, duplicates, marks, errors, scans } = file.audit;
       return {
         ...file.audit,
         countsAll: true,
         outliers: outliers.filter(passes),
+        scans: scans.filter(passes),
         disagreements: disagreements.filter(passes),
         duplicates: duplicates.filter(passes),
         marks: marks.map((mark) => ({ ...mark, exhibits: exhibitsOf(mark) })),

@@ -148,6 +148,7 @@ export function tile(image, subject, caption, list) {
     model.nPictures > 0 &&
       (image.hasPicture ? framedImage(image.row, subject) : el(".well", {}, el("span", {}, "No picture"))),
     el(".name", { title: image.title ?? image.id }, image.title ?? image.id),
+    image.sides && el("span.badge.sides", {}, image.isBack ? "back" : `${image.sides.length} sides`),
     caption && el(".note", {}, caption),
   );
 }

@@ -81,7 +81,7 @@ export async function filterBar() {
       !source.live && el("span.soft", {}, "For shares under a filter, run ", code("pictopics serve"), "."),
     ],
     model.nPictures > 0 &&
-      !address.path.startsWith("image/") &&
+      !/^(image\/|map$)/.test(address.path) &&
       el("label.switch", { title: "Dim what is not part of the topic, motif or match (H)" }, highlight, "Highlight"),
   );
 }

@@ -19,7 +19,7 @@ export function noteReviewsShown() {
 /** @param {Model} latest */
 export const hasUnseenReviews = (latest) => latest.nLogged > nShown;
 
-/** @typedef {{ images: ImageEntry[], tag: string, revision: string, sending: Promise<Reviewed> }} Review */
+/** @typedef {{ images: Identity[], tag: string, revision: string, sending: Promise<Reviewed> }} Review */
 
 // This tab's reviews, each with the revision of the topics at its time.
 /** @type {Review[]} */
@@ -37,14 +37,14 @@ function inTurn(tag, send) {
   return busyWith(sending);
 }
 
-/** @param {ImageEntry[]} images @param {string} tag @param {Verdict} verdict */
+/** @param {Identity[]} images @param {string} tag @param {Verdict} verdict */
 async function send(images, tag, verdict) {
   const saved = await source.review(images, tag, verdict);
   nShown += 1;
   return saved;
 }
 
-/** @param {ImageEntry[]} images @param {string} tag @param {Verdict} verdict */
+/** @param {Identity[]} images @param {string} tag @param {Verdict} verdict */
 export function sendReview(images, tag, verdict) {
   const step = { images, tag, revision: shownModel.revision, sending: inTurn(tag, () => send(images, tag, verdict)) };
   steps.push(step);

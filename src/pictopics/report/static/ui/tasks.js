@@ -18,6 +18,14 @@ export const labelTask = (image, { meaning, predicted }) => ({
   label: predicted,
 });
 
+/** @param {ImageEntry} image @param {Scan} scan @returns {Task} */
+export const scanTask = (image, { kind, meaning }) => ({
+  image,
+  action: kind === "blank" ? "remove" : "mend",
+  finding: `${kind} scan`,
+  reason: meaning,
+});
+
 /** @param {ImageEntry} image @param {Duplicate} pair @param {ImageEntry} other @returns {Task} */
 export const copyTask = (image, { leak, meaning }, other) => ({
   image,

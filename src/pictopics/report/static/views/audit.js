@@ -16,20 +16,19 @@ import {
   TOPICS,
   topicNumbered,
 } from "#core/model";
-import { show } from "#core/router";
-import { busyWith, growingList, later, PAGE, paged, visit } from "#core/visit";
+import { busyWith, growingList, later, PAGE, paged } from "#core/visit";
 import { count, countOf, percent } from "#core/wording";
 import { tile } from "#ui/cards";
-import { code, section, soft, tellProblem, warning, worded } from "#ui/elements";
+import { code, section, soft, warning, worded } from "#ui/elements";
+import { jobPanel } from "#ui/jobs";
 import { menu, namesAsOptions } from "#ui/menus";
 import { bytesOf } from "#ui/painting";
 import { framedImage, heatMap, paintLayers } from "#ui/pictures";
 import { linkTo, PLACES } from "#ui/subjects";
-import { copyTask, exhibitTask, labelTask, outlierTask, taskSelection } from "#ui/tasks";
+import { copyTask, exhibitTask, labelTask, outlierTask, scanTask, taskSelection } from "#ui/tasks";
 
 const FIRST_CARDS = 6;
-const SECONDS_BETWEEN_STEPS = 0.7;
-const NEED_PIXELS = ["marks", "duplicates"];
+const NEED_PIXELS = ["marks", "duplicates", "scans"];
 
 /**
  * Cards that wait for their images. `make` gives a promise of one.
@@ -58,12 +57,12 @@ const cardList = (key, findings, make) =>
  */
 async function auditParts(audit, tickable) {
   const places = await source.part("places");
-  const rows = [...audit.disagreements, ...audit.outliers, ...audit.duplicates].flatMap((each) => [
+  const rows = [...audit.disagreements, ...audit.outliers, ...audit.duplicates, ...audit.scans].flatMap((each) => [
     each.row,
     each.other_row ?? each.row,
   ]);
   const images = new Map((await source.images([...new Set(rows)])).map((image) => [image.row, image]));
-  /** @param {ImageFinding[]} findings @param {(image: ImageEntry, finding: ImageFinding) => Task} taskOf */
+  /** @template {ImageFinding} T @param {T[]} findings @param {(image: ImageEntry, finding: T) => Task} taskOf */
   const tiles = (findings, taskOf) => [
     advice(findings[0]?.advice),
     el(
@@ -71,7 +70,10 @@ async function auditParts(audit, tickable) {
       {},
       findings.map((each) => {
         const image = images.get(each.row);
-        return tickable(tile(image, null, `Score ${each.score.toFixed(2)}. ${each.meaning}`), taskOf(image, each));
+        return tickable(
+          tile(image, null, [each.score != null && `Score ${each.score.toFixed(2)}. `, each.meaning]),
+          taskOf(image, each),
+        );
       }),
     ),
   ];
@@ -85,7 +87,20 @@ async function auditParts(audit, tickable) {
   const slices = audit.errors.filter((each) => each.repeats == null);
   const shortcuts = audit.shortcuts.filter((each) => each.strength >= constants.shortcutStrength);
   const unusual = audit.outliers.filter((each) => each.score >= constants.unusual);
+  const nScans = audit.nScans.sideways + audit.nScans.blank;
+  const backs = audit.scans.filter((each) => each.is_back);
   return {
+    scans: [
+      nScans > 0 && `${count(audit.nScans.sideways)} sideways, ${count(audit.nScans.blank)} blank`,
+      ["sideways", "blank"].map((kind) =>
+        tiles(
+          audit.scans.filter((each) => each.kind === kind && !each.is_back),
+          scanTask,
+        ),
+      ),
+      backs.length > 0 && el("details", {}, el("summary", {}, "Blank backs"), tiles(backs, scanTask)),
+      rest(audit.scans.length, nScans, "scans.csv"),
+    ],
     marks: [
       found(audit.nMarks, "mark", audit.column && `, ${count(audit.marks.filter(isStrongMark).length)} strong`),
       await cardList("marks", audit.marks, markCard),
@@ -138,35 +153,6 @@ async function auditParts(audit, tickable) {
         ),
     ],
   };
-}
-
-/**
- * The workbench reads the images for marks and copies when this view is first opened. The view is shown again when it has finished.
- * @param {Step} firstStep
- */
-function inspectionPanel(firstStep) {
-  const line = el("span");
-  const meter = el("progress", { "aria-label": "Looking for marks and copies" });
-  const mine = visit;
-  /** @param {Step | null} step */
-  function follow(step) {
-    if (!step) return show();
-    line.textContent = step.total ? `${step.title}: ${count(step.done)} of ${count(step.total)}` : `${step.title}…`;
-    step.total ? meter.setAttribute("value", String(step.done / step.total)) : meter.removeAttribute("value");
-    setTimeout(
-      () => mine === visit && source.inspect().then((answer) => follow(answer.step), tellProblem),
-      1000 * SECONDS_BETWEEN_STEPS,
-    );
-  }
-  follow(firstStep);
-  return el(
-    ".panel.inspection",
-    {},
-    el("b", {}, "Looking for marks and copies"),
-    meter,
-    line,
-    soft("This reads every image once, and saves the findings with the model. You can use the other views meanwhile."),
-  );
 }
 
 /** @param {Arguments} columns @param {Query} query @param {boolean} isInspecting @param {Tickable} tickable */
@@ -236,7 +222,7 @@ async function auditFindings(columns, query, isInspecting, tickable) {
 
 /** @param {string} _ @param {Query} query */
 export async function auditView(_, query) {
-  const inspection = await source.inspect?.();
+  const inspection = await source.job?.("inspect", true);
   const step = inspection?.step;
   /** @param {string} name */
   const chosen = (name) => (source.live && model.columns.includes(name) ? name : null);
@@ -266,7 +252,7 @@ export async function auditView(_, query) {
           ),
         ),
     ),
-    step && inspectionPanel(step),
+    step && jobPanel("inspect", "Looking for marks and copies", step),
     inspection?.notices.map(warning),
     later(
       () => auditFindings(columns, query, Boolean(step), tickable),

@@ -2,12 +2,13 @@
 
 import { intervalRows } from "#charts/charts";
 import { filter, here, isPlain, link, parsedQuery, readAddress, searchHref, whereKey } from "#core/addresses";
-import { el } from "#core/dom";
+import { el, fill } from "#core/dom";
 import { folded, wordsOf } from "#core/matching";
 import { constants, filtered, matchOf, model, motifs, source, TOPICS, topics } from "#core/model";
 import { hasDraft, show } from "#core/router";
 import { busyWith, visit, whileShown } from "#core/visit";
 import { count, percent, wholePercent } from "#core/wording";
+import { tile } from "#ui/cards";
 import { code, section, soft, stepLinks, table, tellProblem, warning } from "#ui/elements";
 import { menu, namesAsOptions } from "#ui/menus";
 import { loadPicture } from "#ui/painting";
@@ -71,6 +72,7 @@ export async function imageView(row, query) {
               "Open the original",
             ),
         ),
+        image.sides && (await otherSides(image, query)),
         !source.live &&
           picture &&
           soft(
@@ -111,6 +113,21 @@ export async function imageView(row, query) {
 }
 
 /**
+ * The sides of the image's object. Each keeps the object's place in the list that it was opened from.
+ * @param {ImageEntry} image
+ * @param {Query} query
+ */
+async function otherSides(image, { from, at }) {
+  const sides = await source.images(image.sides);
+  /** @param {ImageEntry} side */
+  const sideTile = (side) =>
+    fill(tile({ ...side, title: side.id, sides: null }, null, side.isBack && "back", { from, at }), {
+      "aria-current": side.row === image.row && "true",
+    });
+  return el(".other-sides", { role: "group", "aria-label": "Sides of this object" }, sides.map(sideTile));
+}
+
+/**
  * Previous and Next, within the list that the image was opened from.
  * @param {ImageEntry} image
  * @param {Query} query
@@ -131,7 +148,7 @@ async function neighbours(image, query, of) {
     );
   };
   return (
-    images[at - start]?.row === image.row &&
+    (image.sides ?? [image.row]).includes(images[at - start]?.row) &&
     stepLinks(hrefAt(at - 1), hrefAt(at + 1), `${count(at + 1)} of ${count(total)}`)
   );
 }

@@ -1,4 +1,4 @@
-// The overview of all topics, and the map of them.
+// The overview of all topics.
 
 import { here, link } from "#core/addresses";
 import { el } from "#core/dom";
@@ -7,27 +7,21 @@ import {
   constants,
   filtered,
   hasRecurrence,
-  isUpright,
   largestFirst,
   model,
   nPassing,
-  numbersOf,
   sizeOf,
   source,
   TOPICS,
-  titleOf,
-  topicNumbered,
   topics,
 } from "#core/model";
 import { paged, visit } from "#core/visit";
-import { countOf, listOf } from "#core/wording";
+import { countOf } from "#core/wording";
 import { topicCard } from "#ui/cards";
 import { editsLeftBehind, hiddenTopics, hide, merge } from "#ui/editing";
-import { button, code, section, soft, table } from "#ui/elements";
+import { button, soft } from "#ui/elements";
 import { menu } from "#ui/menus";
-import { framedImage } from "#ui/pictures";
 import { selection } from "#ui/selection";
-import { hrefOf, linkTo, styledTitle } from "#ui/subjects";
 import { isStrongMark } from "#views/audit";
 import { recurrenceSummary, whatIsRecurrence } from "#views/quality";
 
@@ -140,53 +134,5 @@ export async function overview(_, query) {
     await paged("topics", ranked, el(".cards"), card, { size: 150 }),
     hiddenTopics(),
     chosen?.panel,
-  ];
-}
-
-export async function mapView() {
-  const { cells, merges } = await source.part("map");
-  const columns = 1 + Math.max(...cells.map(([x]) => x));
-  const style = `--columns:${columns};grid-template-columns:repeat(${columns},minmax(0,${isUpright() ? 130 : 240}px))`;
-  const close = merges.filter((step) => step.left.length + step.right.length <= 4 && step.likeness >= 0.3).slice(0, 12);
-  /** @param {Parts["map"]["merges"][number]} step */
-  const candidate = (step) => {
-    const some = [...step.left, ...step.right].sort((a, b) => a - b).map(topicNumbered);
-    return [
-      some.map((topic, i) => [i > 0 && " + ", linkTo(topic)]),
-      step.likeness.toFixed(2),
-      source.live
-        ? button("Merge", () => merge(some), { "aria-label": `Merge ${listOf(numbersOf(some))}` })
-        : code(`pictopics edit DIR --merge ${numbersOf(some)}`),
-    ];
-  };
-  return [
-    el("h1", {}, "Map of topics"),
-    soft("Topics that look alike lie near each other. Only nearness has meaning, not direction."),
-    el(
-      ".scroll",
-      {},
-      el(
-        ".map",
-        { style },
-        topics.map((topic) =>
-          el(
-            "a",
-            {
-              href: hrefOf(topic),
-              title: titleOf(topic),
-              style: `grid-area:${cells[topic.column][1] + 1}/${cells[topic.column][0] + 1}`,
-            },
-            framedImage(cardOf(topic).exemplars[0], topic, 200),
-            el("div", {}, styledTitle(topic)),
-          ),
-        ),
-      ),
-    ),
-    close.length > 0 &&
-      section(
-        "Candidates to merge",
-        "The first steps of the hierarchy of topics, most alike first.",
-        table(["Topics", "Likeness", "To merge them"], close.map(candidate)),
-      ),
   ];
 }

@@ -1,6 +1,6 @@
 // Lists of images: all of them, or those of a topic, a motif, a search, a tag or a likeness.
 
-import { filter, here, picked, searchParams } from "#core/addresses";
+import { filter, here, link, picked, searchParams } from "#core/addresses";
 import { el } from "#core/dom";
 import { scorer, searchable } from "#core/matching";
 import {
@@ -22,14 +22,16 @@ import {
   topicNumbered,
   topics,
 } from "#core/model";
+import { show } from "#core/router";
 import { growingList, later, PAGE, paged } from "#core/visit";
 import { count, countOf, percent, wholePercent } from "#core/wording";
 import { smallCard, tile } from "#ui/cards";
-import { button, code, section, soft, tellProblem, worded } from "#ui/elements";
+import { button, code, section, soft, tellProblem, warning, worded } from "#ui/elements";
+import { jobPanel } from "#ui/jobs";
 import { menu, namesAsOptions } from "#ui/menus";
 import { downloadFileList, imageSelection } from "#ui/selection";
 import { linkTo, styledTitle } from "#ui/subjects";
-import { gridKeys, verdictButtons } from "#views/tags";
+import { gridKeys, tagForm, tagImages, verdictButtons } from "#views/tags";
 
 const leastShares = () => [constants.smallestShare, constants.heldShare, 0.1, 0.25, 0.5];
 const SEARCHES = new Map([
@@ -64,6 +66,7 @@ export function listQuery(query) {
       like,
       words: words ? query.words : null,
       tag: source.live ? query.tag : null,
+      nearest: source.live && q && query.nearest ? 1 : null,
       review: source.live && query.review ? 1 : null,
     },
     (_, value) => value != null && value !== "",
@@ -90,7 +93,12 @@ function listControls(list) {
       here({ [level.noun]: number }),
     );
   const kinds = source.live
-    ? ["catalogue", ...(model.hasTags ? ["suggested", "tags"] : []), ...(motifs.length ? ["text"] : [])]
+    ? [
+        "catalogue",
+        ...(model.suggestsTags ? ["suggested"] : []),
+        ...(model.hasTags ? ["tags"] : []),
+        ...(motifs.length ? ["text"] : []),
+      ]
     : source.searchesIn;
   return el(
     ".controls",
@@ -147,15 +155,15 @@ function namedSubjects(list) {
 function listSummary(list, page) {
   const { total, nPictured = total, by, indexed } = page;
   if (list.like) return `${countOf(total, "image")}, the most alike first. `;
-  if (by === "tags") return "Ranked by how likely each image is to deserve these tags, tagged or not. ";
-  if (by === "text") {
+  if (by && total === 0) return el("b", {}, `No image ${indexed === false ? "was found that matches" : "matches"}. `);
+  if (by) {
     return [
-      "Ranked by nearness to your words. The highlight is a guess at where a match lies. ",
-      !indexed && [
-        "This search knows only the model's motifs and words; ",
-        code("pictopics index"),
-        " makes it sharper. ",
-      ],
+      el(
+        "b",
+        {},
+        `${indexed === false ? "At least " : ""}${countOf(total, "image")} ${total === 1 ? "matches" : "match"}. `,
+      ),
+      by === "tags" && "They have these tags, or probably deserve them. ",
     ];
   }
   const isAll = Object.keys(list).length === 0 && !filtered;
@@ -183,6 +191,7 @@ function tileCaption(image, list, subject) {
  * @param {Query} list
  * @param {ReturnType<typeof imageSelection>} chosen
  * @param {ListOptions & { isOptional?: boolean }} options
+ * @returns {Promise<Content>}
  */
 async function imageList(list, chosen, options) {
   const query = { ...list, ...filter() };
@@ -190,7 +199,7 @@ async function imageList(list, chosen, options) {
   const from = String(new URLSearchParams(list));
   const page = await source.search(query, 0, options.first ?? PAGE);
   if (page.problem) return soft(worded(page.problem));
-  if (options.isOptional && page.total === 0) return null;
+  if ((options.isOptional || list.nearest) && page.total === 0) return null;
   /** @param {number} start @param {number} n */
   const pageOf = async (start, n) => {
     const { total, images } = start === 0 && n <= (options.first ?? PAGE) ? page : await source.search(query, start, n);
@@ -205,17 +214,52 @@ async function imageList(list, chosen, options) {
       chosen.tickBox(image.key ?? image.row, image, image.id),
       list.tag && verdictButtons(image, list.tag),
     );
-  const downloadAll = () => source.ids(query).then(downloadFileList, tellProblem);
+  const key = `${list.in ?? "images"}${list.nearest ? " nearest" : ""}`;
+  const hasNearest = page.by && !list.nearest;
+  const tiles = await growingList(key, pageOf, el(".tiles"), cell, {
+    ...options,
+    endless: options.endless && !hasNearest,
+  });
+  if (list.nearest)
+    return el(".nearest", {}, el("h3", {}, "Nearest"), soft("These do not clearly match, but come closest."), tiles);
   return [
-    el(
-      ".top",
-      {},
-      soft(listSummary(list, page), !list.q && samplingNote()),
-      page.total > 0 &&
-        button("Download the list", downloadAll, { title: "The names of all these files, in this order" }),
-    ),
-    await growingList(list.in ?? "images", pageOf, el(".tiles"), cell, options),
+    el(".top", {}, soft(listSummary(list, page), !list.q && samplingNote()), page.total > 0 && listActions(list)),
+    page.indexed === false && (await indexOffer()),
+    tiles,
+    hasNearest && (await imageList({ ...list, nearest: "1" }, chosen, options)),
   ];
+}
+
+/** What can be done with a whole list. @param {Query} list */
+function listActions(list) {
+  const query = { ...list, ...filter() };
+  /** @param {string} tag */
+  const tagAll = async (tag) => tagImages(await source.identify((await source.rows(query)).rows), tag);
+  return el(
+    ".controls",
+    {},
+    source.live &&
+      list.q &&
+      tagForm(`Tag for all the matches ${SEARCHES.get(list.in).toLowerCase()}`, tagAll, {
+        placeholder: "Tag them all",
+      }),
+    !list.like && el("a.button", { href: link("map", list) }, "Show on the map"),
+    button("Download the list", () => source.ids(query).then(downloadFileList, tellProblem), {
+      title: "The names of all these files, in this order",
+    }),
+  );
+}
+
+async function indexOffer() {
+  const { step, notices } = await source.job("index");
+  if (step) return jobPanel("index", "Building the index", step);
+  if (notices.length) return notices.map(warning);
+  return el(
+    ".controls",
+    {},
+    el("span.soft", {}, "Only the likeliest images were looked at. With an index, a search looks at them all."),
+    button("Build the index", () => source.job("index", true).then(show, tellProblem)),
+  );
 }
 
 /** @param {Query} list */
@@ -226,7 +270,7 @@ async function likeExample(list) {
 
 /** @param {string} _ @param {Query} query */
 export async function imagesView(_, query) {
-  const list = listQuery(query);
+  const list = listQuery({ ...query, nearest: "" });
   const chosen = imageSelection();
   const kinds = list.in ? [list.in] : source.searchesIn;
   /**

@@ -2,7 +2,7 @@
 
 import { intervalRows } from "#charts/charts";
 import { groupChart, regressionCharts, timeChart, timeSeries } from "#charts/shares";
-import { filter, link, searchHref } from "#core/addresses";
+import { filter, here, link, searchHref } from "#core/addresses";
 import { el } from "#core/dom";
 import {
   cardOf,
@@ -23,10 +23,11 @@ import {
   topics,
 } from "#core/model";
 import { later, paged } from "#core/visit";
-import { countOf, percent, wholePercent } from "#core/wording";
+import { count, countOf, percent, wholePercent } from "#core/wording";
 import { motifCard, partCards, tile } from "#ui/cards";
 import { hiddenTopics, renameForm, topicActions } from "#ui/editing";
 import { section, soft, stepLinks, table } from "#ui/elements";
+import { menu, namesAsOptions } from "#ui/menus";
 import { heatMap, wordCutout } from "#ui/pictures";
 import {
   backgroundBadge,
@@ -45,8 +46,8 @@ import { measured, measures, recurrenceNote } from "#views/quality";
 // The workbench can chart any column on the page of groups, so a topic's page shows only the first few.
 const CHARTS_ON_A_TOPIC = 8;
 
-/** @param {string} number */
-export async function topicView(number) {
+/** @param {string} number @param {Query} query */
+export async function topicView(number, query) {
   const topic = topicNumbered(number);
   if (!topic) return missingTopic(number);
   const parts =
@@ -61,6 +62,7 @@ export async function topicView(number) {
     recurrenceNote(topic),
     pageControls(topic, topicActions(topic)),
     await memberSections(topic, "If these are not all of one theme, the topic mixes several themes."),
+    typicalWords(topic, query.text),
     parts,
     wordSection(topic),
     el(
@@ -82,6 +84,46 @@ function missingTopic(number) {
   return model.hidden.some((each) => String(each.number) === number)
     ? [el("h1", {}, `Topic ${number} is hidden`), hiddenTopics()]
     : null;
+}
+
+/** @param {Subject} topic @param {string} chosen */
+function typicalWords(topic, chosen) {
+  const columns = model.textColumns;
+  const column = columns.includes(chosen) ? chosen : columns[0];
+  /** @param {TypicalWord} typical */
+  const chip = ([word, n, share, elsewhere]) =>
+    el(
+      "a.chip",
+      {
+        href: link("images", {
+          q: `"${word}"`,
+          in: "catalogue",
+          column,
+          topic: topic.number,
+          min: constants.memberShare,
+        }),
+        title: `In ${wholePercent(share)} of this topic's images, and ${wholePercent(elsewhere)} of the others`,
+      },
+      `${word} `,
+      el("span.soft", {}, count(n)),
+    );
+  const words = async () => {
+    const found = (await source.typicalWords(column))[topic.column];
+    return found.length ? el(".chips.large", {}, found.map(chip)) : soft(`No word of “${column}” stands out here.`);
+  };
+  return (
+    column &&
+    section(
+      "Typical words",
+      `Words that this topic's images have more often than chance allows, in the whole collection.`,
+      el(
+        ".controls",
+        {},
+        menu("From the column", namesAsOptions(columns), column, (text) => here({ text })),
+        later(words),
+      ),
+    )
+  );
 }
 
 /** @param {Subject} topic */

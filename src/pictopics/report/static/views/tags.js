@@ -2,13 +2,14 @@
 
 import { filter, link, searchHref } from "#core/addresses";
 import { download, el, fill, refill } from "#core/dom";
-import { constants, model, source } from "#core/model";
+import { constants, source } from "#core/model";
 import { keepingFocus } from "#core/router";
 import { busyWith } from "#core/visit";
 import { count, countOf, wholePercent } from "#core/wording";
-import { button, code, keyHint, section, soft, tell, tellProblem } from "#ui/elements";
+import { button, code, keyHint, section, soft, tell, tellProblem, worded } from "#ui/elements";
 import { reviewsSent, sendReview, takeBackReview } from "#ui/reviews";
 
+let nForms = 0;
 const savedMark = () => el("span.soft.saved", { "aria-live": "polite" });
 
 /** @param {HTMLElement} mark @param {Promise<unknown>} sending */
@@ -31,7 +32,7 @@ function markSaving(mark, sending) {
  * @param {Attributes} [attributes]
  */
 export function tagForm(label, add, attributes) {
-  const known = el("datalist", { id: "known-tags" });
+  const known = el("datalist", { id: `known-tags-${nForms++}` });
   const input = el("input", {
     "aria-label": label,
     placeholder: "Add a tag",
@@ -71,7 +72,7 @@ export function tagForm(label, add, attributes) {
   return el("form.pair", { onsubmit }, input, known, el("button", {}, "Add"));
 }
 
-/** @param {ImageEntry[]} images @param {string} tag */
+/** @param {Identity[]} images @param {string} tag */
 export const tagImages = (images, tag) =>
   sendReview(images, tag, "added").then(() => tell(`Added “${tag}” to ${countOf(images.length, "image")}. Saved.`));
 
@@ -232,7 +233,7 @@ const downloadCatalogue = () =>
 
 export async function tagsView() {
   if (!source.live) return null;
-  const { tags, nOpen, next, nReviews } = await source.tags(filter());
+  const { tags, nOpen, next, nReviews, whyNone } = await source.tags(filter());
   /** @param {number} n */
   const figure = (n) => el("span.figure", {}, n ? count(n) : "");
   /** @param {TagCounts} counts */
@@ -254,9 +255,7 @@ export async function tagsView() {
     soft(
       nOpen > 0
         ? `${countOf(nOpen, "suggested tag")} ${nOpen === 1 ? "awaits" : "await"} review. Go through them image by image, or open a tag to see all its images together. `
-        : model.hasTags
-          ? "No suggested tag awaits review: the model suggests only those that it is fairly sure of. "
-          : "This model was fitted without tags, so it suggests none. ",
+        : [worded(whyNone || "No suggested tag awaits review among these images."), " "],
       "To add your own, open an image, or search for some and tick them.",
     ),
     el(
