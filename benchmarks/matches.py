@@ -16,7 +16,12 @@ from search_queries import ABSENT, PRESENT, listed
 
 from pictopics import VisualTopicModel, load
 
-FOLDERS = {"flickr": "flickr/images", "postcards": "postcards/objects", "msrc": "msrc/train"}
+FOLDERS = {
+    "flickr": "flickr/images",
+    "postcards": "postcards/objects",
+    "msrc": "msrc/train",
+    "corel": "corel5k/test",
+}
 
 
 def measured(model: VisualTopicModel, name: str) -> dict[str, object]:
@@ -36,9 +41,7 @@ def measured(model: VisualTopicModel, name: str) -> dict[str, object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument(
-        "--collections", nargs="+", default=["flickr", "posters", "memes", "postcards"]
-    )
+    parser.add_argument("--collections", nargs="+", default=["flickr", "memes", "corel"])
     parser.add_argument("--work", type=Path)
     options, rows = parser.parse_args(), {}
     with work_folder(options.work) as work:

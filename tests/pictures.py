@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 import pandas as pd
-from PIL import Image
+from PIL import Image, ImageDraw
 
 COLOURS = {"red": (220, 30, 30), "green": (30, 190, 60), "blue": (40, 60, 230)}
 GROUNDS = {"night": (25, 25, 25), "snow": (235, 235, 235)}
@@ -48,3 +48,9 @@ def scene(number, size=(200, 150)):
         coarse = Image.fromarray(rng.integers(0, 256, (side, side, 3), np.uint8))
         pixels += (np.array(coarse.resize(size, Image.Resampling.BICUBIC)) - 128.0) / 3
     return Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+
+
+def lettered(text):
+    picture = Image.new("RGB", (480, 360), "white")
+    ImageDraw.Draw(picture).text((30, 150), text, "black", font_size=44)
+    return picture

@@ -134,4 +134,4 @@ def test_an_exported_catalogue_keeps_the_two_kinds_of_i_apart(model, tmp_path):
 
 
 def test_terms_that_differ_in_a_dot_are_both_kept():
-    assert read_terms(["kır", "kir", "KİR"], None, None, silent()) == ["kır", "kir"]
+    assert list(read_terms(["kır", "kir", "KİR"], None, None, silent())) == ["kır", "kir"]

@@ -14,7 +14,7 @@ TABLE = pd.DataFrame({"id": range(4), "Subject heading": TERMS, "note": "a, b"})
 
 def read(folder, name, text, column=None):
     (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
-    return read_terms(folder / name, column, None, silent())
+    return list(read_terms(folder / name, column, None, silent()))
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_workbook_may_have_a_header_or_none(tmp_path):
     TABLE.to_excel(tmp_path / "table.xlsx", startrow=2)
     pd.Series(TERMS).to_excel(tmp_path / "list.xlsx", header=False, index=False)
     for given in (tmp_path / "table.xlsx", tmp_path / "list.xlsx", TABLE, iter([*TERMS, None])):
-        assert read_terms(given, None, None, silent()) == TERMS
+        assert list(read_terms(given, None, None, silent())) == TERMS
 
 
 def test_a_column_that_cannot_be_told_must_be_named(tmp_path):
@@ -69,3 +69,17 @@ def test_a_column_that_cannot_be_told_must_be_named(tmp_path):
 def test_a_bad_file_is_refused_with_its_cause(text, message, tmp_path):
     with pytest.raises(PictopicsError, match=message):
         read(tmp_path, "t.csv", text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "term,prompt\nSoldados,soldiers\nMar,\n",
+        "Prompt;id;Heading\nsoldiers;1;Soldados\n;2;Mar\n",
+        "Materia\tEnglish\nSoldados\tsoldiers\nMar\n",
+    ],
+)
+def test_a_term_can_have_a_prompt(text, tmp_path):
+    (tmp_path / "t.csv").write_text(text)
+    found = read_terms(tmp_path / "t.csv", None, None, silent())
+    assert found == {"Soldados": "soldiers", "Mar": "Mar"}

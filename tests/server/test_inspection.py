@@ -40,7 +40,7 @@ def gate(monkeypatch):
 
 
 def finished(client):
-    while (answer := client.post("api/inspect", json={}).json())["step"]:
+    while (answer := client.post("api/job", json={"name": "inspect", "start": 1}).json())["step"]:
         time.sleep(0.05)
     return answer
 
@@ -68,7 +68,7 @@ def test_the_view_shows_progress_and_then_the_copies(start, copied, gate, page):
 def test_changes_made_meanwhile_are_kept(start, connect, copied, gate, run, tmp_path):
     folder, _ = copied
     client = connect(start(*copied).url)
-    assert client.post("api/inspect", json={}).json()["step"]
+    assert client.post("api/job", json={"name": "inspect", "start": 1}).json()["step"]
     run("edit", folder, "--rename", "0=Mine")
     ImageOps.mirror(scene(2)).save(tmp_path / "later.png")
     run("add", folder, tmp_path / "later.png")
@@ -102,10 +102,10 @@ def test_stopping_the_workbench_ends_the_search(start, connect, copied, monkeypa
     server = start(*copied)
 
     def until_stopped(*arguments):
-        assert server._bench.inspection._stopped.wait(60)
+        assert server._bench.jobs["inspect"]._stopped.wait(60)
         return picture_again(*arguments)
 
     monkeypatch.setattr("pictopics.audit.pixel_checks.picture_again", until_stopped)
-    assert connect(server.url).post("api/inspect", json={}).json()["step"]
+    assert connect(server.url).post("api/job", json={"name": "inspect", "start": 1}).json()["step"]
     server.stop()
     assert Inspection.of(load(copied[0])._view.state).inspected is None

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from pictopics.base.arrays import Array
 
 # The collection shows the query if one picture stands this high. Then others need less.
-SURE, ENOUGH = 0.76, 0.6
+SURE, ENOUGH = 0.65, 0.55
 # A word whose cosine is this far below the best word's counts for about a third as much.
 SOFTNESS = 0.02
 ROWS_AT_ONCE = 512

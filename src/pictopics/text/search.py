@@ -36,8 +36,9 @@ FindItems: TypeAlias = Callable[[list[int]], Mapping[int, Item]]
 
 # Where an image has its own vector, the estimate from the fit has this weight beside it.
 ESTIMATE_WEIGHT = 0.4
-# A motif shows the query if it stands this many standard deviations above the model's motifs.
-CLEAR_MATCH = 1.0
+# A motif shows the query if it stands this many standard deviations above the model's motifs. In a
+# model with few motifs none can stand so far, and this part of the most that is possible will do.
+CLEAR_MATCH, OF_THE_MOST = 2.5, 0.7
 # Of an image's motifs, those within this many standard deviations of its best are lit too.
 NEAR_BEST = 0.5
 
@@ -87,16 +88,20 @@ class TextMatch:
     motif_of_word: Array
     indexed: bool
 
+    @property
+    def _clear(self) -> float:
+        return float(min(CLEAR_MATCH, OF_THE_MOST * np.sqrt(max(len(self.motifs) - 1, 1))))
+
     def best_motif(self, words: Array) -> int | None:
         """The motif of an image with these visual `words` that shows the query, if any does."""
         held = self.motif_of_word[words]
         best = int(held[self.motifs[held].argmax()]) if len(held) else None
-        return best if best is not None and self.motifs[best] >= CLEAR_MATCH else None
+        return best if best is not None and self.motifs[best] >= self._clear else None
 
     def segments(self, words: Array) -> Array:
         """Which of an image's segments show the query, given the visual word of each."""
         matches = self.motifs[self.motif_of_word[words]]
-        return matches >= max(CLEAR_MATCH, matches.max(initial=0) - NEAR_BEST)
+        return matches >= max(self._clear, matches.max(initial=0) - NEAR_BEST)
 
 
 def query_vector(query: str, model: TextModel, runtime: Runtime) -> Array:

@@ -25,7 +25,7 @@ from pictopics.sources.collect import collect
 from pictopics.topics.transform import observe_images
 from tests.base.execution.hazards import Lethal, Stalling, is_on, open_locator
 from tests.media import write_pages, write_shots
-from tests.pictures import halves
+from tests.pictures import halves, lettered
 from tests.web import serving
 
 # The GPU is only declared, like one of Apple's or Intel's: torch finds no CUDA on it.
@@ -114,6 +114,13 @@ class TestTwoNodes:
         found = on_ray.transform(archive)
         assert len(found) == 8
         pd.testing.assert_frame_equal(found, model.transform(tmp_path / "files"))
+
+    def test_text_is_read_by_the_workers(self, cluster, new_model, tmp_path):
+        texts = ["NORTH PIER", "SOUTH PIER"]
+        for text in texts:
+            lettered(text).save(tmp_path / f"{text}.png")
+        model = new_model(n_topics=2, cache=tmp_path / ".cache").fit(tmp_path)
+        assert list(model.set_params(ray=cluster.address).ocr()["ocr_text"]) == texts
 
     def test_a_stopped_job_resumes(self, cluster, run, tagged_folder, photos, tmp_path):
         images, cache = tmp_path / "images", tmp_path / "cache"

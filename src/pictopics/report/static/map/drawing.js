@@ -4,10 +4,11 @@ import { el } from "#core/dom";
 import { model, nameOf, topics } from "#core/model";
 import { thumbnailLoader, thumbnailOf } from "#map/thumbnails";
 
-// From so many pixels a cell, an image is a dot, and then a thumbnail.
+// From so many pixels a cell, an image is a dot, and then a thumbnail. A few images are dots at any size.
 const DOTS_FROM = 9;
+const FEW_IMAGES = 5000;
 const THUMBNAILS_FROM = 26;
-// So few lit images would be lost among the pixels.
+// So few lit images would be lost among the others, and under the names.
 const FEW_LIT = 3000;
 const UNLIT = 0.14;
 const LONGEST_NAME = 28;
@@ -24,7 +25,9 @@ export function painter(canvas, scene, colourOf) {
   // A pan of a large map is then one call, however many images it has.
   const pixels = el("canvas", { width: scene.columns, height: scene.lines });
   const want = thumbnailLoader(draw, () => canvas.isConnected);
-  const labels = [...map.labels].sort(([a], [b]) => topics[b].share - topics[a].share);
+  /** @param {number[]} label */
+  const weight = ([column]) => topics[column].share - +topics[column].background;
+  const labels = [...map.labels].sort((a, b) => weight(b) - weight(a));
   /** @type {number[]} */
   let fewLit = [];
   let isDue = false;
@@ -70,14 +73,14 @@ export function painter(canvas, scene, colourOf) {
   function images() {
     const { scale } = scene;
     const hasPictures = scale >= THUMBNAILS_FROM && model.nPictures > 0;
-    const shown = scale < DOTS_FROM ? [] : scene.within();
+    const arePixels = scale < DOTS_FROM && map.x.length > FEW_IMAGES;
+    const shown = arePixels ? [] : scene.within();
     Object.assign(pen, { strokeStyle: ink, lineWidth: Math.min(Math.max(scale / 9, 1), 5) });
-    if (scale < DOTS_FROM) {
+    if (arePixels) {
       const [left, top] = scene.point(-0.5, -0.5);
       pen.imageSmoothingEnabled = scale < 2;
       pen.drawImage(pixels, left, top, scene.columns * scale, scene.lines * scale);
       pen.imageSmoothingEnabled = true;
-      for (const i of fewLit) dot(i, Math.max(0.6 * scale, fewLit.length < 300 ? 4 : 2));
     }
     for (const i of shown) {
       const bitmap = hasPictures && thumbnailOf(map.rows[i]);
@@ -101,7 +104,7 @@ export function painter(canvas, scene, colourOf) {
     /** @type {number[][]} */
     const taken = [];
     for (const [column, ...cell] of labels) {
-      const name = nameOf(topics[column]);
+      const name = scene.width < 600 ? nameOf(topics[column]).split(", ")[0] : nameOf(topics[column]);
       const text = name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME - 1)}…` : name;
       const [w, h] = [pen.measureText(text).width + 10, size + 6];
       const [centre, y] = scene.point(cell[0], cell[1]);
@@ -119,6 +122,8 @@ export function painter(canvas, scene, colourOf) {
   }
 
   function marks() {
+    if (scene.scale < THUMBNAILS_FROM)
+      for (const i of fewLit) dot(i, Math.max(0.44 * scene.scale, fewLit.length < 300 ? 4 : 2));
     Object.assign(pen, { strokeStyle: accent, lineWidth: 2.5 });
     pen.beginPath();
     for (const [x, y] of scene.lasso) pen.lineTo(x, y);

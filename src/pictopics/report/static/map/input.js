@@ -72,6 +72,11 @@ export function listen(canvas, scene, view) {
     view.moved();
   };
 
+  canvas.onpointerleave = (event) => {
+    if (event.pointerType === "mouse") scene.current = -1;
+    view.moved();
+  };
+
   canvas.onpointercancel = (event) => {
     pointers.delete(event.pointerId);
     scene.lasso = [];
