@@ -28,6 +28,6 @@ def test_photographs_on_their_side_are_found_and_upright_ones_are_not(tmp_path):
         picture.save(tmp_path / f"{name}.png")
         picture.rotate(90, expand=True).save(tmp_path / f"turned-{name}.png")
     scans = VisualTopicModel(n_topics=2, verbose=False).fit(tmp_path).audit().scans
-    assert len(scans) >= 3
+    assert {"turned-astronaut.png", "turned-coffee.png"} <= set(scans["image"])
     assert scans["image"].str.startswith("turned").all()
     assert set(scans["kind"]) == {"sideways"}

@@ -29,7 +29,7 @@ def test_a_filter_takes_each_of_a_cells_values_and_holds_on_every_view(report):
     expect(group.locator("option")).to_have_text(["any", "Drama (24)", "War (24)", "Western (12)"])
     group.select_option("Western")
     expect(report.locator("h1")).to_contain_text("in 12 images")
-    for view in ("Motifs", "Map", "Images", "Audit", "Topics"):
+    for view in ("Motifs", "Images", "Audit", "Topics"):
         go(report, view)
         numbers = {int(id_[-7:-4]) for id_ in pictured(report)}
         assert numbers

@@ -42,7 +42,11 @@ def test_lists_counts_and_charts_are_the_librarys(client, folder):
     assert len(paged) == pages[0]["total"] == model.topics_["n_images"][1]
     assert len(listed(client, motif=0)) == model.motifs_["n_images"][0]
     assert listed(client, like=0) == list(model.search(shares.index[0], top=0)["image"][1:])
-    assert listed(client, q="red", **{"in": "tags"}) == list(model.search("red", top=0)["image"])
+    found = model.search("red", top=0)
+    for nearest, rows in (("", found["matches"]), (1, ~found["matches"])):
+        assert listed(client, q="red", nearest=nearest, **{"in": "tags"}) == list(
+            found["image"][rows]
+        )
     assert listed(client, q="ÉTUDE 27") == listed(client, q="etude 27") == ["red/027.png"]
     assert (len(listed(client, q="west")), listed(client, q="est")) == (12, [])
 
@@ -74,7 +78,7 @@ def test_a_search_by_text_is_the_librarys_and_keeps_to_the_models_thread(
         rankings, "match_text", lambda *a: threads.append(threading.current_thread()) or match(*a)
     )
     for query, kind, by in (("a red wall", "pictures", None), ("red", "text", "text")):
-        expected = load(folder, verbose=False).search(query, top=0, by=by)["image"]
+        expected = load(folder, verbose=False).search(query, top=0, by=by).query("matches")["image"]
         assert listed(client, q=query, **{"in": kind}) == list(expected)
     assert [thread.name for thread in threads] == ["pictopics-models_0"] * 2
     assert "is empty" in client.get("api/search?q=...&in=text").json()["problem"]

@@ -97,7 +97,7 @@ def test_more_like_an_image_or_a_region_and_search_by_tags(bench, folder):
     assert all(id_.startswith("green/") for id_ in pictured(bench.locator(".tiles"))[:8])
     bench.keyboard.press("/")
     bench.keyboard.type("Blue\n")
-    expect(section(bench, "In the pictures")).to_contain_text("deserve these tags")
+    expect(section(bench, "In the pictures")).to_contain_text("20 images match")
     painted(bench)
     assert all(id_.startswith("blue/") for id_ in pictured(section(bench, "In the pictures"))[:10])
     expect(section(bench, "In the catalogue")).to_contain_text("20 images match")
@@ -184,7 +184,7 @@ def test_any_words_find_pictures_and_light_the_match(colour_words, bench):
     bench.keyboard.press("/")
     bench.keyboard.type("a GREEN wall\n")
     found = section(bench, "In the pictures")
-    expect(found).to_contain_text("nearness to your words")
+    expect(found).to_contain_text("At least 20 images match")
     painted(bench)
     assert all(id_.startswith("green/") for id_ in pictured(found)[:10])
     tile = found.locator("a.tile canvas").first

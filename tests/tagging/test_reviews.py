@@ -17,10 +17,11 @@ from pictopics.topics.view import TopicView
 from tests.states import state_of, vision_of
 
 
-def test_the_latest_verdict_stands_for_every_reader(tagged_folder):
+def test_the_latest_verdict_stands_for_every_reader(tagged_folder, monkeypatch):
+    monkeypatch.setattr("pictopics.tagging.verdicts.LIKELY", 0)
     one, other = (OpenFolder(tagged_folder) for _ in range(2))
     model, contents = load(tagged_folder, verbose=False), one.current().contents
-    suggestions = one.reviews().open_suggestions(0)
+    suggestions = one.reviews().open_suggestions()
     row, image, tag, _ = suggestions.iloc[0]
     one.review([row], tag, "rejected", contents)
     other.review([row], tag.upper(), "accepted", contents)
@@ -30,7 +31,7 @@ def test_the_latest_verdict_stands_for_every_reader(tagged_folder):
     assert one.reviews() is one.reviews()
     assert one.reviews().of(row) == {tag.upper(): "accepted", "mine": "added"}
     assert [one.reviews().of(row) for row in (5, 6)] == [{"Pier": "added"}, {}]
-    assert one.reviews().open_suggestions(0).equals(suggestions[1:].reset_index(drop=True))
+    assert one.reviews().open_suggestions().equals(suggestions[1:].reset_index(drop=True))
     assert len(load(tagged_folder).tag_reviews_) == len(other.reviews()) == 3
 
 

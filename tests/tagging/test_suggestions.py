@@ -26,5 +26,5 @@ def test_a_suggestion_is_likely_and_not_already_given(model):
         [1, state.ids[1], "sky", 0.75],
         [1, state.ids[1], "cow", 0.5],
     ]
-    assert suggested_tags(state, 0, 0.2) == [("cow", 0.625), ("sky", 0.25)]
+    assert suggested_tags(state, 1) == [("sky", 0.75), ("cow", 0.5)]
     assert suggested_tags(state, 2) == []

@@ -41,9 +41,11 @@ def test_the_exact_title_comes_first_and_only_hits_are_listed(films):
 def test_the_command_says_how_many_it_found(films, run, tagged_folder, tmp_path):
     options = "--by", "catalogue", "--column", "title", "--top", 1, "-o", tmp_path / "hits.csv"
     said = run("search", tagged_folder, '"die hard"', *options)
-    assert "found 2 images; --top 0 lists them all" in said.err
+    assert "2 images match; --top 0 lists them all" in said.err
     assert list(pd.read_csv(tmp_path / "hits.csv")["image"]) == [films[1][2]]
-    assert "found 0 images" in run("search", tagged_folder, "casablanca", "--by", "catalogue").err
+    assert (
+        "No image matches." in run("search", tagged_folder, "casablanca", "--by", "catalogue").err
+    )
 
 
 @pytest.mark.parametrize(

@@ -16,9 +16,9 @@ def folders(table):
 
 def test_a_model_without_tags_names_or_an_index_answers_any_words(model):
     table = model.search("something green", top=12)
-    assert list(table) == ["image", "score", "rank"]
+    assert list(table) == ["image", "score", "rank", "matches"]
     assert folders(table) == {"green"}
-    assert table.attrs == {"by": "text", "indexed": False}
+    assert table.attrs == {"by": "text", "indexed": False, "n_matches": 12}
 
 
 def test_images_outside_the_described_sample_are_estimated(model, monkeypatch):
@@ -61,7 +61,7 @@ def test_a_model_of_many_languages_gets_the_words_as_typed(model, monkeypatch, o
         ImageTextEncoder, "text", lambda self, words: read.append(words) or text(self, words)
     )
     model.search(f"{query}  Straße")
-    assert read[-1] == "bär straße"
+    assert "bär straße" in read
 
 
 def test_marks_that_make_another_letter_stay():

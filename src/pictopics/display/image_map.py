@@ -24,8 +24,8 @@ FEWEST_LANDMARKS, MOST_LANDMARKS, IMAGES_PER_LANDMARK = 1500, 5000, 20
 FEWEST_FOR_TSNE = 80
 DIMENSIONS, PERPLEXITY, ITERATIONS = 48, 20, 350
 NEIGHBOURS = 8
-# Images take this share of the cells around a usual one. The rest leaves gaps between clusters.
-FILLED = 0.9
+# Images take this share of the cells around a usual one. The rest is room for added images.
+FILLED = 0.55
 ROWS_AT_ONCE = 2048
 FARTHEST_CELL = 10**6
 

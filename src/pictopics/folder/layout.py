@@ -76,7 +76,7 @@ def pack(state: ModelState) -> tuple[dict[str, Any], dict[str, Array]]:
     if state.unseen_tags:
         out.json("unseen_tags", sorted(state.unseen_tags))
     upgrades.pack_earlier_method(out, state)
-    for part in state.parts.values():
+    for part in sorted(state.parts.values(), key=lambda part: part.SAVED_AS):
         part.pack(out)
     return manifest, out.arrays
 

@@ -21,6 +21,7 @@ from pictopics.base.errors import NothingReadableError
 from pictopics.base.plurals import count_of
 from pictopics.base.progress import Progress, silent
 from pictopics.base.runtime import Runtime
+from pictopics.display.image_map import ImageMap, with_map
 from pictopics.display.thumbnails import keeping_pictures
 from pictopics.encoders.image_features import ImageFeatures
 from pictopics.features.feature_set import FeatureSet
@@ -324,6 +325,7 @@ def _with_images(
         grown = with_uninspected_rows(grown)
         grown = inspect_added(replace(grown, gallery=extended_gallery(grown, features)), features)
     grown = with_text_of_added(grown, dict(enumerate(items, len(state.ids))), runtime)
+    grown = with_map(grown) if state.part(ImageMap) else grown
     if state.part(KeptTerms):
         runtime.progress.notice(
             "To suggest your terms for the new images too, use `annotate` with `keep=True` on them."

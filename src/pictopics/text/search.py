@@ -38,7 +38,7 @@ FindItems: TypeAlias = Callable[[list[int]], Mapping[int, Item]]
 ESTIMATE_WEIGHT = 0.4
 # A motif shows the query if it stands this many standard deviations above the model's motifs. In a
 # model with few motifs none can stand so far, and this part of the most that is possible will do.
-CLEAR_MATCH, OF_THE_MOST = 2.5, 0.7
+CLEAR_MATCH, OF_THE_MOST = 2.5, 0.45
 # Of an image's motifs, those within this many standard deviations of its best are lit too.
 NEAR_BEST = 0.5
 
