@@ -69,7 +69,7 @@ def test_a_filter_and_a_search_light_their_images_and_only_those_are_selected(at
 def test_keys_zoom_to_thumbnails_select_and_open(atlas):
     canvas = atlas.get_by_role("application")
     canvas.focus()
-    for key in ("ArrowRight", "+", "+", "x", "ArrowLeft", "x"):
+    for key in ("ArrowRight", "x", "ArrowLeft", "x", "+", "-"):
         atlas.keyboard.press(key)
     expect(canvas).to_have_attribute("data-shows", "thumbnails")
     expect(atlas.get_by_text("2 images selected")).to_be_visible()
@@ -78,7 +78,7 @@ def test_keys_zoom_to_thumbnails_select_and_open(atlas):
     assert canvas.evaluate(
         """canvas => {
           const { data } = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-          const isNight = (i) => data[i + 3] === 255 && [0, 1, 2].every((c) => Math.abs(data[i + c] - 25) < 4);
+          const isNight = (i) => [25, 25, 25, 255].every((v, c) => Math.abs(data[i + c] - v) < 4);
           return data.filter((_, i) => i % 4 === 0 && isNight(i)).length > 2000;
         }"""
     )

@@ -81,6 +81,11 @@ def test_the_command_counts_the_matches_and_makes_them_a_group(run, model_folder
     run("shares", model_folder, "--by", "added_tags", "-o", tmp_path / "shares.csv")
     sizes = pd.read_csv(tmp_path / "shares.csv").groupby("group")["n_images"].first()
     assert sizes.to_dict() == {"(untagged)": 24, "Reds": 12}
+    model.review_tag("red/000.png", "reds", "rejected").save(model_folder)
+    assert (
+        "to 11 images, but not to the 1" in run("search", model_folder, "red", "--tag", "Reds").err
+    )
+    assert len(load(model_folder).search("reds", column="added_tags")) == 11
 
 
 def test_tags_match_if_an_image_has_or_deserves_them(tagged_model):

@@ -37,7 +37,26 @@ def test_the_text_is_read_searched_and_exported(run, folder, tmp_path):
     model.export("catalogue", tmp_path / "out.csv")
     cells = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)["ocr_text"]
     assert list(cells) == ["HARBOUR LIGHTS", "Old mill 1907", "'=SUM of all", ""]
-    assert "HARBOUR" not in (folder / "report.html").read_text("utf-8")
+    assert model.add_metadata(tmp_path / "out.csv").metadata_["ocr_text"].to_dict() == TEXTS
+
+
+def test_even_text_that_recurs_stays_out_of_the_report(model, tmp_path):
+    table = model.image_topics_[["image"]].assign(ocr_text=["Ward six", "Exit"] * 18)
+    report = model.add_metadata(table).report(tmp_path / "report.html")
+    assert "Ward six" not in report.read_text("utf-8")
+
+
+def test_a_table_that_is_saved_meanwhile_is_kept_too(run, folder, monkeypatch):
+    table, reader = pd.DataFrame({"image": list(TEXTS), "box": "7"}), ocr._reader
+
+    def saving_once():
+        monkeypatch.setattr(ocr, "_reader", reader)
+        load(folder).add_metadata(table).save(folder)
+        return reader()
+
+    monkeypatch.setattr(ocr, "_reader", saving_once)
+    run("ocr", folder)
+    assert {"box", "ocr_text"} <= set(load(folder).metadata_)
 
 
 def test_a_second_run_reads_nothing_again_and_keeps_a_correction(folder, monkeypatch):

@@ -197,6 +197,11 @@ def image_findings(
     )
 
 
+def copies_in(state: ModelState) -> pd.DataFrame:
+    """The pairs of copies, whatever their labels. They link all the copies of a picture."""
+    return _pairs(state, labels_in(state, ""))
+
+
 def _pairs(state: ModelState, labels: pd.Series) -> pd.DataFrame:
     groups = duplicate_groups(state, labels)
     pairs = state.cached(lambda: duplicates(as_fitted(state), groups), findings_key(state), *groups)

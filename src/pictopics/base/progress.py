@@ -107,6 +107,17 @@ class ProgressWithoutRepeats(Progress):
             super().notice(message)
 
 
+class KeptNotices(Progress):
+    """Shows nothing, and keeps the notices for a page."""
+
+    def __init__(self) -> None:
+        super().__init__(verbose=False, logged=False)
+        self.notices: list[str] = []
+
+    def notice(self, message: str) -> None:
+        self.notices.append(message)
+
+
 class _StageLog:
     def __init__(self, write: Callable[[str], None], title: str, total: int) -> None:
         self._write, self._title, self._total = write, title, total

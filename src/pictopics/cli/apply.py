@@ -16,6 +16,8 @@ from pictopics.cli.printing import say, say_written, write_result
 if TYPE_CHECKING:
     import pandas as pd
 
+    from pictopics.model.visual_topic_model import VisualTopicModel
+
 WITHOUT_INDEX = " Only the likeliest images were looked at; `index` makes this more exact."
 
 
@@ -63,8 +65,8 @@ def annotate(
         check_result_file(output)
     given = o.given(context, "top", "method", "min_probability", "terms", "terms_column")
     given |= chosen_metadata(context)
-    with o.saving_model(context, folder, if_=keep) as model:
-        table = model.annotate(o.one_or_all(sources), xmp=xmp, keep=keep, **given)
+    given |= {"source": o.one_or_all(sources), "xmp": xmp, "keep": keep}
+    table = o.run_on_model(context, folder, lambda model: model.annotate(**given), save=keep)
     if output or not keep:
         write_result(table, output)
 
@@ -114,16 +116,29 @@ def search(
     given = o.given(context, "method", "by", "where", "column")
     if tag is not None and sources:
         raise PictopicsError("--tag is for the model's own images; leave out --in.")
-    with o.saving_model(context, folder, if_=tag is not None) as model:
-        notice = model._runtime.progress.notice
+
+    def find(model: "VisualTopicModel") -> "pd.DataFrame":
         table = model.search(" ".join(query), o.one_or_all(sources), top=0 if tag else top, **given)
-        notice(_outcome(table[: top or None]))
+        model._runtime.progress.notice(_outcome(table[: top or None]))
         if tag is not None:
-            if "matches" not in table:
-                raise PictopicsError("--tag goes with words, not with an example image.")
-            model.review_tag(found := table["image"][table["matches"]], tag)
-            notice(f"Added the tag {tag!r} to {count_of(len(found), 'image')}.")
-    write_result(table[: top or None], output)
+            _tag_matches(model, table, tag)
+        return table[: top or None]
+
+    write_result(o.run_on_model(context, folder, find, save=tag is not None), output)
+
+
+def _tag_matches(model: "VisualTopicModel", table: "pd.DataFrame", tag: str) -> None:
+    if "matches" not in table:
+        raise PictopicsError("--tag goes with words, not with an example image.")
+    matches = table["image"][table["matches"]]
+    is_rejected = matches.isin(model._fitted.verdicts().rejecting([tag]).table()["image"])
+    model.review_tag(matches[~is_rejected], tag)
+    spared = (
+        f", but not to the {is_rejected.sum():,} for which you rejected it"
+        * is_rejected.any().item()
+    )
+    added = count_of(int((~is_rejected).sum()), "image")
+    model._runtime.progress.notice(f"Added the tag {tag!r} to {added}{spared}.")
 
 
 def _outcome(table: "pd.DataFrame") -> str:
@@ -135,6 +150,8 @@ def _outcome(table: "pd.DataFrame") -> str:
         text += f" {'' if is_whole else 'At least '}{count_of(n, 'image')} "
         text += "matches" if n == 1 else "match"
         text += "; --top 0 lists them all." if n > table["matches"].sum() else "."
+    if table.attrs["by"] == "tags":
+        text += " A tag with few examples finds little; --by text looks for the words themselves."
     return text if is_whole else text + WITHOUT_INDEX
 
 
@@ -148,5 +165,4 @@ def index(context: Context, folder: o.ModelFolder, images: o.Images = None) -> N
 @with_options(*READS_IMAGES)
 def ocr(context: Context, folder: o.ModelFolder, images: o.Images = None) -> None:
     """Read the text in the pictures into the column ocr_text, for search and typical words."""
-    with o.saving_model(context, folder) as model:
-        model.ocr(o.one_or_all(images))
+    o.run_on_model(context, folder, lambda model: model.ocr(o.one_or_all(images)))

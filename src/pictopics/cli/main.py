@@ -12,7 +12,7 @@ from typer.main import get_command
 from pictopics.base.errors import PictopicsError, first_line
 from pictopics.base.progress import printable, rewording_notices
 from pictopics.base.version import __version__
-from pictopics.cli import apply, edit, evaluate, fit, results
+from pictopics.cli import apply, edit, evaluate, fit, results, validate
 
 INTERRUPTED = 130  # What Typer returns after Ctrl-C.
 
@@ -37,6 +37,9 @@ COMMAND_LINE_NAMES = {
     "add_metadata": "`pictopics report --metadata`",
     "apply_edits": "`pictopics edit --apply`",
     "name_topics": "`pictopics name`",
+    "draw_sample": "`pictopics validate --sample`",
+    "motifs": "--motif",
+    "topics": "--topic",
     "ocr": "`pictopics ocr`",
     "annotate": "`pictopics annotate`",
     "keep=True": "--keep",
@@ -51,7 +54,7 @@ for command in (
     *(apply.transform, apply.annotate, apply.regions),
     *(apply.search, apply.index, apply.ocr),
     *(edit.serve, results.report, results.export),
-    *(results.audit, results.shares, evaluate.align),
+    *(results.audit, results.shares, validate.validate, evaluate.align),
     *(edit.name, edit.edit),
     *(evaluate.evaluate, evaluate.compare, evaluate.intrusion, evaluate.sweep),
     fit.cache,

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, TypeVar
 
 from typer import Argument, Context, Option
 
-from pictopics.base.errors import PictopicsError
+from pictopics.base.errors import ConflictError, PictopicsError
+from pictopics.base.files.guard import check_result_file
 from pictopics.base.settings import MEDIA_SETTINGS, RUNTIME_OPTIONS, SETTINGS, Declaration
 
 if TYPE_CHECKING:
@@ -57,6 +58,13 @@ NoReport = Annotated[bool, Option("--no-report", help="Write no page; `report` d
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Method = Annotated[str, Option(help="blend, or topics for the topic model alone.")]
 Of = Annotated[str, Option("--of", help="topics or motifs.")]
+
+Period = Annotated[str | None, Option(help="decade, year, month or day.")]
+Reposts = Annotated[
+    str | None, Option(help="once or cluster: how to count the copies that `audit` has found.")
+]
+Figure = Annotated[Path | None, Option(help="Also draw it, as .pdf, .svg or .png.")]
+Title = Annotated[str | None, Option(help="The figure's title.")]
 
 Counts = Annotated[Path | None, Option(help="Ready-made documents, in place of images.")]
 TagCounts = Annotated[Path | None, Option(help="The tags of those documents, as counts.")]
@@ -137,6 +145,20 @@ def _setting_option(setting: Declaration) -> tuple[Any, Any]:
     )
 
 
+def check_outputs(output: Path | None, figure: Path | None, title: str | None) -> None:
+    """Refuse a table or a figure that could not be written, before any time is spent on it."""
+    if title and not figure:
+        raise PictopicsError("--title needs --figure FILE.")
+    if figure:
+        from pictopics.display.plots import check_figure_path
+
+        check_figure_path(figure)
+        if output and output.resolve() == figure.resolve():
+            raise PictopicsError("Give -o and --figure different files.")
+    if output:
+        check_result_file(output)
+
+
 def output_option(help: str) -> Any:
     return Option("--output", "-o", help=help)
 
@@ -176,17 +198,22 @@ def changing_model(
         model.save(folder, pictures=pictures)
 
 
-@contextmanager
-def saving_model(context: Context, folder: Path, if_: bool = True) -> Iterator["VisualTopicModel"]:
-    """Like `changing_model`, but others can work meanwhile, as the save merges their changes."""
+def run_on_model(
+    context: Context, folder: Path, work: Callable[["VisualTopicModel"], T], *, save: bool = True
+) -> T:
+    """Others can change the model during long `work`. If that clashes, it is done again in turn."""
     from pictopics.base.files.atomic import check_writable
 
     model = open_model(context, folder)
-    if if_:
-        check_writable(folder, folder=True)
-    yield model
-    if if_:
+    if not save:
+        return work(model)
+    check_writable(folder, folder=True)
+    result = work(model)
+    with suppress(ConflictError):
         model.save(folder)
+        return result
+    with changing_model(context, folder) as model:
+        return work(model)
 
 
 def one_or_all(sources: list[str] | None) -> str | list[str] | None:

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Context, Option
 
 from pictopics.base.errors import PictopicsError, first_line
-from pictopics.base.files.guard import check_result_file
 from pictopics.base.progress import reworded
 from pictopics.cli import options as o
 from pictopics.cli.options import (
@@ -75,10 +74,11 @@ def export(
         bool, Option("--all-images", help="Add the images that your catalogue has no row for.")
     ] = False,
     predictions: Predictions = None,
+    title: o.Title = None,
 ) -> None:
     """Write the model's contents for other tools."""
     topics = o.listed(topic, int, "--topic")
-    given = o.given(context, "to", "tags", "min_share", "all_images", "predictions")
+    given = o.given(context, "to", "tags", "min_share", "all_images", "predictions", "title")
     model = o.open_model(context, folder)
     if to == "fiftyone":
         model.add_metadata(**chosen_metadata(context))
@@ -97,35 +97,38 @@ def shares(
         tuple[str, str] | None, Option(metavar="A B", help="With --by: group A minus group B.")
     ] = None,
     over: Annotated[str | None, Option(help="Follow this date column, such as exif_date.")] = None,
-    period: Annotated[str | None, Option(help="decade, year, month or day.")] = None,
+    period: o.Period = None,
     covariates: Annotated[str | None, Option(help="Regress on these columns, as a,b.")] = None,
+    outcome: Annotated[
+        str | None, Option(help="How this number goes with each topic, given any --covariates.")
+    ] = None,
+    log: Annotated[bool, Option("--log", help="Take the outcome's logarithm.")] = False,
+    reposts: o.Reposts = None,
     refits: Annotated[
         int, Option(help="Allow for the fit's own error by this many refits, such as 10.")
     ] = 0,
     of: o.Of = "topics",
     output: o.OptionalOutput = None,
-    figure: Annotated[Path | None, Option(help="Also draw it, as .pdf, .svg or .png.")] = None,
+    figure: o.Figure = None,
+    title: o.Title = None,
     topic: Annotated[str | None, Option(help="With --figure: which to draw, as 3,7.")] = None,
 ) -> None:
-    """Topic or motif shares by group or over time, or a regression, with 95% intervals."""
+    """Topic or motif shares by group or over time, regressions and outcomes, with 95% intervals."""
     from pictopics.lda.matching import RECURS
     from pictopics.shares.prevalence import leading_findings
 
-    if sum(map(bool, (by, over, covariates))) != 1:
-        raise PictopicsError("Give one of --by COLUMN, --over COLUMN or --covariates A,B.")
+    if sum(map(bool, (by, over, covariates or outcome))) != 1:
+        raise PictopicsError(
+            "Give one of --by COLUMN, --over COLUMN, --covariates A,B or --outcome COLUMN."
+        )
+    if log and not outcome:
+        raise PictopicsError("--log needs --outcome COLUMN.")
     if (compare and not by) or (topic and not figure):
         raise PictopicsError("--compare needs --by COLUMN, and --topic needs --figure FILE.")
     topics = o.listed(topic, int, "--topic")
-    if figure:
-        from pictopics.display.plots import check_figure_path
-
-        check_figure_path(figure)
-        if output and output.resolve() == figure.resolve():
-            raise PictopicsError("Give -o and --figure different files.")
-    if output:
-        check_result_file(output)
+    o.check_outputs(output, figure, title)
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
-    given = o.given(context, "of", "refits")
+    given = o.given(context, "of", "refits", "reposts")
     for number in topics:  # Before any refits, which take minutes.
         model._view.level(of).column(number)
     if by and compare:
@@ -136,11 +139,14 @@ def shares(
         table = model.shares_by(by, **given, **o.given(context, "period"))
     elif over:
         table = model.shares_over_time(over, **given, **o.given(context, "period"))
+    elif outcome:
+        names = o.listed(covariates, str, "--covariates")
+        table = model.regress_outcome(outcome, names, log=log, **given)
     else:
         table = model.regress(o.listed(covariates, str, "--covariates"), **given)
     write_result(table, output, for_spreadsheet=True)
     if figure:
-        model.plot_shares(table, figure, topics=topics)
+        model.plot_shares(table, figure, topics=topics, title=title)
     view = model._view
     weak = [n for n, each in zip(view.numbers, view.recurrence, strict=True) if each < RECURS]
     for line in leading_findings(table, weak if of == "topics" else ()):

@@ -27,6 +27,7 @@ from pictopics.metadata.given_table import (
     FIRST,
     IDS,
     KEY_MARK,
+    OCR_TEXT,
     REVIEWED,
     SUGGESTED,
     GivenTable,
@@ -279,16 +280,16 @@ def _with_results(
         or (state.tags and not state.tags.column)
     ):
         added[REVIEWED] = reviewed_tags(reviews, grid, images)
+    own = [heading for n, heading in enumerate(grid.headings) if n not in earlier.values()]
+    if (name := text_column(state)) and not find_column(own, [column_key(name)]):
+        cells = state.metadata.table[name].to_numpy()
+        added[OCR_TEXT] = [" ".join(filter(None, cells[rows])) for rows in images]
     added |= identity_columns(state, images)
     if places := set(earlier.values()):
         rows = [[cell for n, cell in enumerate(row) if n not in places] for row in grid.rows]
         grid, column = replace(grid, rows=rows), column - sum(n < column for n in places)
     prefix = free_prefix(added, grid.headings)
     added = {prefix + name: cells for name, cells in added.items()}
-    # This one has no prefix, since a new fit reads it back like one of the user's own.
-    if (name := text_column(state)) and not find_column(grid.headings, [column_key(name)]):
-        cells = state.metadata.table[name].to_numpy()
-        added = {name: [" ".join(filter(None, cells[rows])) for rows in images]} | added
     replaced = {prefix + name: place for name, place in earlier.items()}
     return Catalogue(grid, len(grid.headings), column, n_given, added, b"", replaced)
 

@@ -1,7 +1,7 @@
 """Exporting a model: checking the options, and writing the chosen format."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -37,7 +37,7 @@ FORMATS += ("files", "masks", "figure", "methods")
 
 @dataclass(frozen=True, kw_only=True)
 class ExportOptions:
-    """The arguments of `VisualTopicModel.export`, with the model's verdicts and its `audit`."""
+    """The arguments of `VisualTopicModel.export`, with what it needs of the model."""
 
     tags: bool = False
     topics: Sequence[int] = ()
@@ -47,7 +47,9 @@ class ExportOptions:
     tables: DescriptionOptions = field(default_factory=DescriptionOptions)
     all_images: bool = False
     predictions: str | pd.Series | None = None
+    title: str | None = None
     audit: Callable[..., Audit]
+    validations: Iterable[str] = ()
 
 
 def export(view: TopicView, to: str, path: Path, options: ExportOptions, runtime: Runtime) -> None:
@@ -56,6 +58,8 @@ def export(view: TopicView, to: str, path: Path, options: ExportOptions, runtime
     check_writable(path, folder=to in ("masks", "fiftyone"))
     if options.tags and to not in WRITABLE:
         raise PictopicsError(f"`tags` works only with these formats: {', '.join(WRITABLE)}.")
+    if options.title and to != "figure":
+        raise PictopicsError("`title` works only with the format figure.")
     if to != "catalogue" and (options.tables.tables or options.all_images):
         raise PictopicsError("`metadata` and `all_images` work only with the format catalogue.")
     if to != "fiftyone" and options.predictions is not None:
@@ -82,7 +86,7 @@ def export(view: TopicView, to: str, path: Path, options: ExportOptions, runtime
         )
         write_catalogue(catalogue, path, runtime.progress)
     elif to == "methods":
-        write_methods(view, options.images, path, runtime)
+        write_methods(view, options.images, list(options.validations), path, runtime)
     elif to == "fiftyone":
         audit = partial(options.audit, predictions=options.predictions, images=options.images)
         write_dataset(view, options.reviews, audit, options.images, path, runtime)
@@ -92,7 +96,7 @@ def export(view: TopicView, to: str, path: Path, options: ExportOptions, runtime
         members = topic_files(view, columns, options.min_share)
         write_masks(view, members, options.images, path, runtime)
     else:
-        write_figure(view, columns, options.images, path, runtime)
+        write_figure(view, columns, options.images, options.title, path, runtime)
 
 
 def _write_documents(view: TopicView, to: str, path: Path, of_tags: bool) -> None:
@@ -124,7 +128,11 @@ def _write_arrays(view: TopicView, path: Path) -> None:
 
 
 def write_methods(
-    view: TopicView, images: ImageSource | None, path: Path, runtime: Runtime
+    view: TopicView,
+    images: ImageSource | None,
+    validations: list[str],
+    path: Path,
+    runtime: Runtime,
 ) -> None:
     """The command in the file has the paths that this machine knows, or else `images`."""
     state = view.state
@@ -139,7 +147,7 @@ def write_methods(
         ]
         paths |= {first: list(map(str, given))} | {other: [] for other in others}
     typed = {name: list(map(_as_typed, each)) for name, each in paths.items()}
-    write_text(path, as_markdown(methods(view, typed)))
+    write_text(path, as_markdown(methods(view, typed, validations)))
 
 
 def _as_typed(place: str) -> str:

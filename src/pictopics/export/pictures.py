@@ -61,6 +61,7 @@ def write_figure(
     view: TopicView,
     columns: Sequence[int],
     source: ImageSource | None,
+    title: str | None,
     path: Path,
     runtime: Runtime,
 ) -> None:
@@ -100,7 +101,7 @@ def write_figure(
         )
 
     with decoding(runtime.max_pixels):
-        topic_figure.draw_topics(view, columns, pictures_of, path, runtime.progress)
+        topic_figure.draw_topics(view, columns, pictures_of, title or "", path, runtime.progress)
 
 
 def _masks(

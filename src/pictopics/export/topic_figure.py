@@ -64,13 +64,19 @@ class Grid:
 
 
 def draw_topics(
-    view: TopicView, columns: Sequence[int], pictures: Pictures, path: Path, progress: Progress
+    view: TopicView,
+    columns: Sequence[int],
+    pictures: Pictures,
+    title: str,
+    path: Path,
+    progress: Progress,
 ) -> None:
     """A PDF has as many pages as it needs. Other files fit all the topics on one."""
     headings = {column: _heading(view, column) for column in columns}
-    lettering = Lettering(text for heading in headings.values() for text in heading)
+    lettering = Lettering([title, *(text for heading in headings.values() for text in heading)])
+    head = MARGIN + plots.text_height(1.5, 10) * bool(title)
     caption = _caption(view, columns)
-    room = PAGE_HEIGHT - MARGIN - plots.caption_height(f"{caption} Page 10 of 10.", lettering)
+    room = PAGE_HEIGHT - head - plots.caption_height(f"{caption} Page 10 of 10.", lettering)
     ratios = [each.shape[2] / each.shape[1] for each in view.state.gallery.values()]
     aspect = float(np.clip(np.median(ratios or [4 / 3]), 2 / 3, 3 / 2))
     grids = [Grid(*each, aspect) for each in GRIDS]
@@ -83,11 +89,12 @@ def draw_topics(
 
     def drawn(number: int, some: Sequence[int]) -> Page:
         ending = f" Page {number} of {len(pages)}." if len(pages) > 1 else ""
-        height = MARGIN + ceil(len(some) / grid.across) * grid.height
+        height = head + ceil(len(some) / grid.across) * grid.height
         page = Page(height, caption + ending, lettering)
+        page.write(lettering.fitted(title, 10, PAGE_WIDTH - 0.1), MARGIN, MARGIN, 10)
         for place, column in enumerate(some):
             left = MARGIN + place % grid.across * (grid.width + GUTTER)
-            top = MARGIN + place // grid.across * grid.height
+            top = head + place // grid.across * grid.height
             _write_heading(page, grid, headings[column], left, top)
             axes = page.axes(left, top + grid.heading, grid.width, grid.picture[1])
             axes.imshow(_strip(pictures(column), grid), aspect="auto", interpolation="none")

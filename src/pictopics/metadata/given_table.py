@@ -39,11 +39,12 @@ FULL_PATH = re.compile(r"\s*([/\\~]|[A-Za-z]:[/\\]|file:)")
 # The columns that `export --to catalogue` adds.
 FIRST = ("main_topic", "main_topic_name", "main_topic_share", "topic_names")
 SUGGESTED, REVIEWED = "suggested_tags", "reviewed_tags"
+OCR_TEXT = "ocr_text"
 IDS, CHECKSUMS = "fitted_images", "fitted_checksums"
 # This letter keeps a spreadsheet from taking a checksum for a number.
 KEY_MARK = "k"
 EXPORTED_NAME = re.compile(
-    "|".join([*FIRST, SUGGESTED, REVIEWED, IDS, CHECKSUMS, r"topic_\d{1,3}"])
+    "|".join([*FIRST, SUGGESTED, REVIEWED, OCR_TEXT, IDS, CHECKSUMS, r"topic_\d{1,3}"])
 )
 PREFIX = "pictopics_"
 # The user may have deleted some of our columns, and may have one or two of the same names.

@@ -57,7 +57,8 @@ MAX_TERMS, MAX_TERM_CHARACTERS, MAX_TERMS_BYTES = 4 * MAX_TAGS, 300, 2**26
 NameSource: TypeAlias = str | os.PathLike[str] | Sequence[str] | Mapping[str, str] | pd.DataFrame
 
 LABEL_HEADINGS = ("label", "labels", "name", "term", "heading")
-PROMPT_HEADINGS = ("prompt", "prompts", "englishprompt", "english")
+ENGLISH = ("english", "inglés", "inglês", "ingles", "inglese", "anglais", "englisch", "engels")
+PROMPT_HEADINGS = ("prompt", "prompts", "englishprompt", *ENGLISH)
 DELIMITER = re.compile("|".join(map(re.escape, DELIMITERS)))
 MAX_NAMES, MAX_NAMES_BYTES = 4 * MAX_TAGS, 2**22
 
@@ -100,6 +101,8 @@ def read_terms(
     _check_terms(terms, name)
     examples = ", ".join(map(repr, terms[:3]))
     prompted = f" {len(prompts):,} of them have a prompt." if prompts else ""
+    if column and not prompts:
+        prompted = " None has an English prompt, which would be in a column 'prompt'."
     progress.notice(f"Read {count_of(len(terms), 'term')}, starting with {examples}.{prompted}")
     return {term: prompts.get(term, term) for term in terms}
 
@@ -308,7 +311,7 @@ def _is_names_header(row: list[str]) -> bool:
     """The heading "English" could be a word of a list, unless it heads one of two columns."""
     keys = set(map(column_key, row))
     has_label = len(row) == 2 or bool(keys.intersection(LABEL_HEADINGS))
-    headings = PROMPT_HEADINGS if has_label else PROMPT_HEADINGS[:-1]
+    headings = PROMPT_HEADINGS if has_label else PROMPT_HEADINGS[: -len(ENGLISH)]
     return len(row) > 1 and bool(keys.intersection(headings))
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from pictopics.audit.reposts import Reposts, allowing_for_reposts
 from pictopics.base.progress import Progress
 from pictopics.base.runtime import Runtime
 from pictopics.folder.later_metadata import index_of, with_metadata
@@ -79,11 +80,19 @@ def _with_new_metadata(
     return new.with_part(OwnTags(tags))
 
 
-def with_design(model: WorkingCopy, weights: str | None, cluster: str | None) -> TopicView:
+def with_design(
+    model: WorkingCopy,
+    weights: str | None,
+    cluster: str | None,
+    reposts: Reposts | None,
+    progress: Progress,
+) -> TopicView:
     """The view with added tags, and these weights and clusters. None keeps the model's choice."""
     view = with_added_tags(model.view, model.verdicts())
-    metadata = view.state.metadata.with_survey_design(weights, cluster)
-    return TopicView(replace(view.state, metadata=metadata), view.edits)
+    state = replace(view.state, metadata=view.state.metadata.with_survey_design(weights, cluster))
+    if reposts is not None:
+        state = replace(state, metadata=allowing_for_reposts(state, reposts, progress))
+    return TopicView(state, view.edits)
 
 
 def with_series(

@@ -114,7 +114,7 @@ def best_way(state: ModelState, query: str) -> SearchBy:
 def searchable(state: ModelState, columns: Columns, only: str = "") -> Catalogue:
     """The ids, every column and the tags, or `only` one column, which then serves as the title."""
     blank, tags = [""] * len(state.ids), own_tags(state)
-    if only and only in (columns.of_tags, columns.of_added):
+    if only and only == columns.of_tags:
         return Catalogue([blank], blank, tags)
     if only:
         return Catalogue([columns.cells[only]], columns.cells[only], None)

@@ -22,6 +22,7 @@ from pictopics.audit.findings import Audit
 from pictopics.audit.pixel_checks import (
     inspect_all,
 )
+from pictopics.audit.reposts import Reposts
 from pictopics.base.arrays import Array
 from pictopics.base.checks import check_choice, check_whole
 from pictopics.base.errors import PictopicsError
@@ -70,11 +71,21 @@ from pictopics.model.transform import (
     share_table,
     write_shares,
 )
+from pictopics.model.validating import (
+    Subject,
+    blank_sheet,
+    methods_paragraphs,
+    new_sample,
+    results_table,
+    saved_validation,
+    take_sheets,
+)
 from pictopics.model.working_copy import WorkingCopy
 from pictopics.report.gallery import refresh_gallery
 from pictopics.report.notebook import topics_as_html
 from pictopics.report.offline import write_report
 from pictopics.shares import prevalence
+from pictopics.shares.outcomes import outcome_table
 from pictopics.shares.prevalence import difference, groups_by
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.counts import CountsSource
@@ -102,6 +113,9 @@ from pictopics.topics.refits import Refit, aligned_refits
 from pictopics.topics.relations import align_all, merge_steps
 from pictopics.topics.splitting import propose_split
 from pictopics.topics.view import TopicView
+from pictopics.validation.concepts import Concept
+from pictopics.validation.samples import answers_to, latest_samples, sample_for
+from pictopics.validation.sheets import SheetSource
 
 ImageTags: TypeAlias = str | Iterable[str] | None
 TagsByImage: TypeAlias = Iterable[ImageTags] | Mapping[str, ImageTags] | pd.Series | pd.DataFrame
@@ -493,7 +507,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         """A row for each visible topic.
 
         The columns are topic, name, name_source, share, n_images, exemplar, top_words, tags, motifs
-        (their numbers, largest first), recurrence, name_uncertain, context and background.
+        (their numbers, largest first), recurrence, name_uncertain, context, background, and n_main
+        and percent_main, which count the images whose largest topic this is.
         Recurrence is the mean correlation of the topic's shares with those of its match in quick
         refits; a topic below 0.8 is weak. The context is the makers, places and dates typical of
         its images. A background is mostly lettering, margins or blank paper.
@@ -1076,6 +1091,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         cluster: str | None = None,
         of: LevelName = "topics",
         refits: int = 0,
+        reposts: Reposts | None = None,
     ) -> pd.DataFrame:
         """Compute each topic's mean share in each group of images.
 
@@ -1098,6 +1114,9 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         refits : int, default=0
             Fit the topics again this many times, such as 10, and widen the intervals and p-values
             by how far the results move. With 0, the topics are taken as given.
+        reposts : {'once', 'cluster'}, default=None
+            Count only the earliest of the copies that `audit` has found of a picture, or make them
+            one cluster.
 
         Returns
         -------
@@ -1108,9 +1127,10 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             table of comparisons (Benjamini-Hochberg). A group that is too small has no p-values.
             With `refits`, the difference holds in `holds_in` of `n_refits`, and the topic recurs
             in `recurs_in`. With several columns, group_1, group_2, ... hold their values.
+            `n_main` and `percent_main` count the group's images whose largest topic this is.
         """
         view, given = with_series(
-            with_design(self._fitted, weights, cluster),
+            self._with_design(weights, cluster, reposts),
             column,
             self._fitted.image_index,
             self._runtime.progress,
@@ -1127,6 +1147,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         cluster: str | None = None,
         of: LevelName = "topics",
         refits: int = 0,
+        reposts: Reposts | None = None,
     ) -> pd.DataFrame:
         """Compute each topic's mean share in each decade, year, month or day.
 
@@ -1144,6 +1165,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             With 'motifs', the rows are motifs, and the first column is motif.
         refits : int, default=0
             The number of refits that measure the fit's own error, as in `shares_by`.
+        reposts : {'once', 'cluster'}, default=None
+            What to do with copies of a picture, as in `shares_by`.
 
         Returns
         -------
@@ -1151,7 +1174,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             The columns of `shares_by`, with period in place of group.
         """
         level, progress = (
-            with_design(self._fitted, weights, cluster).level(of),
+            self._with_design(weights, cluster, reposts).level(of),
             self._runtime.progress,
         )
         return prevalence.over_time(level, column, period, progress, self._refits(of, refits))
@@ -1167,6 +1190,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         cluster: str | None = None,
         of: LevelName = "topics",
         refits: int = 0,
+        reposts: Reposts | None = None,
     ) -> pd.DataFrame:
         """Compute how much more of each topic one group of images has than another.
 
@@ -1188,6 +1212,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             With 'motifs', the rows are motifs, and the first column is motif.
         refits : int, default=0
             Allow for the fit's own error by this many refits, as in `shares_by`.
+        reposts : {'once', 'cluster'}, default=None
+            What to do with copies of a picture, as in `shares_by`.
 
         Returns
         -------
@@ -1195,10 +1221,10 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             The columns topic, name, group, other, difference, low, high, share, other_share,
             n_images, other_n_images, n_in_both, too_small, p_value and p_adjusted, and with
             `refits` also holds_in, recurs_in and n_refits. `low` and `high` bound a 95% interval of
-            the difference.
+            the difference. n_main, percent_main, other_n_main and other_percent_main follow.
         """
         view, columns = with_series(
-            with_design(self._fitted, weights, cluster),
+            self._with_design(weights, cluster, reposts),
             column,
             self._fitted.image_index,
             self._runtime.progress,
@@ -1216,6 +1242,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         cluster: str | None = None,
         of: LevelName = "topics",
         refits: int = 0,
+        reposts: Reposts | None = None,
     ) -> pd.DataFrame:
         """Fit a linear regression of each topic's share on metadata columns.
 
@@ -1232,6 +1259,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             With 'motifs', the rows are motifs, and the first column is motif.
         refits : int, default=0
             The number of refits that measure the fit's own error, as in `shares_by`.
+        reposts : {'once', 'cluster'}, default=None
+            What to do with copies of a picture, as in `shares_by`.
 
         Returns
         -------
@@ -1241,11 +1270,61 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             are explained under `shares_by`.
         """
         level, progress = (
-            with_design(self._fitted, weights, cluster).level(of),
+            self._with_design(weights, cluster, reposts).level(of),
             self._runtime.progress,
         )
         names = as_tuple(covariates)
         return prevalence.regression(level, names, progress, refits=self._refits(of, refits))
+
+    def regress_outcome(
+        self,
+        outcome: str,
+        covariates: Sequence[str] = (),
+        *,
+        log: bool = False,
+        weights: str | None = None,
+        cluster: str | None = None,
+        of: LevelName = "topics",
+        refits: int = 0,
+        reposts: Reposts | None = None,
+    ) -> pd.DataFrame:
+        """Estimate how a number, such as upvotes, goes with each topic's share of an image.
+
+        The outcome is regressed on one topic at a time. Shares sum to one, so more of a topic means
+        less of the others, in the mix that is usual in the collection.
+
+        Parameters
+        ----------
+        outcome : str
+            A column of numbers. Images that lack one are left out.
+        covariates : sequence of str, default=()
+            Columns to hold fixed, as in `regress`.
+        log : bool, default=False
+            Take the outcome's logarithm, after adding 1 if any value is 0.
+        weights : str, default=None
+            A column that weights the images, as in `shares_by`.
+        cluster : str, default=None
+            A column that groups correlated images, as in `shares_by`.
+        of : {'topics', 'motifs'}, default='topics'
+            With 'motifs', the rows are motifs, and the first column is motif.
+        refits : int, default=0
+            The number of refits that measure the fit's own error, as in `shares_by`.
+        reposts : {'once', 'cluster'}, default=None
+            What to do with copies of a picture, as in `shares_by`.
+
+        Returns
+        -------
+        DataFrame
+            The columns of `regress`, with outcome in place of term. The estimate is for 10
+            percentage points more of the topic, and with `log`, percent_change gives it as a
+            percentage. `attrs["compares"]` says in words what it compares.
+        """
+        level, progress = (
+            self._with_design(weights, cluster, reposts).level(of),
+            self._runtime.progress,
+        )
+        names, refitted = as_tuple(covariates), self._refits(of, refits)
+        return outcome_table(level, outcome, names, log=log, progress=progress, refits=refitted)
 
     def plot_shares(
         self,
@@ -1260,8 +1339,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         Parameters
         ----------
         table : DataFrame
-            What `shares_by`, `shares_over_time`, `compare_groups` or `regress` returned, or some
-            of its rows.
+            What `shares_by`, `shares_over_time`, `compare_groups`, `regress`, `regress_outcome` or
+            `validate` returned, or some of its rows. A star marks an adjusted p below 0.05.
         path : path
             The file to write, which ends in .pdf, .svg or .png. A PDF may take several pages.
         topics : sequence of int, default=()
@@ -1310,6 +1389,158 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             for number, each in enumerate(others, 1)
         )
         return align_all(self._view, named, self._runtime.progress)
+
+    # Checking against a person's codes.
+
+    def draw_sample(
+        self,
+        size: int = 150,
+        *,
+        topics: int | Sequence[int] = (),
+        motifs: int | Sequence[int] = (),
+        tag: str | None = None,
+        search: str | None = None,
+        question: str | None = None,
+        coder: str | None = None,
+        random_state: int = 0,
+    ) -> pd.DataFrame:
+        """Draw a blind sample of images, for a person to answer one question about each.
+
+        Give one of `topics`, `motifs`, `tag` and `search`, or none in order to draw again for an
+        earlier question. A larger sample holds a smaller one. `save` stores how it was drawn.
+
+        Parameters
+        ----------
+        size : int, default=150
+            The number of images, at least 20. A fifth or more are likely members.
+        topics : int or sequence of int, default=()
+            The topics to check. Their shares are summed.
+        motifs : int or sequence of int, default=()
+            The motifs to check.
+        tag : str, default=None
+            The tag to check: its images, and those for which it is suggested.
+        search : str, default=None
+            Words whose search by text is to be checked. This needs an `index`.
+        question : str, default=None
+            Such as "Is this a cartoon?". By default, it is made from the topics' names.
+        coder : str, default=None
+            Fill in the codes that this coder has already given.
+        random_state : int, default=0
+            The seed.
+
+        Returns
+        -------
+        DataFrame
+            The columns image and code, in random order. Put yes, no or unsure in the second.
+        """
+        subject, concept = self._subject(self._view), Concept.chosen(topics, motifs, tag, search)
+        sample = new_sample(subject, concept, question, size, random_state)
+        self._fitted.log_coding([sample])
+        return blank_sheet(subject, sample, coder)
+
+    def validate(
+        self,
+        codes: SheetSource | Sequence[SheetSource] | None = None,
+        *,
+        coder: str | Sequence[str] = (),
+        question: str | None = None,
+        topics: int | Sequence[int] = (),
+        motifs: int | Sequence[int] = (),
+        tag: str | None = None,
+        search: str | None = None,
+        min_share: float | None = None,
+        by: str | Sequence[str] | None = None,
+        period: Period | None = None,
+        population: bool = False,
+        weights: str | None = None,
+        cluster: str | None = None,
+        reposts: Reposts | None = None,
+        encoding: str | None = None,
+    ) -> pd.DataFrame:
+        """Compare the model with a sample's codes, and estimate the share that would be coded yes.
+
+        The intervals of the shares hold however wrong the model is; a good one makes them narrower.
+
+        Parameters
+        ----------
+        codes : path, DataFrame or list of these, default=None
+            Sheets from `draw_sample`, filled in. The results rest on these alone, and `save` stores
+            their codes. By default, they rest on all the codes that the model has.
+        coder : str or list of str, default=()
+            Who filled each sheet. By default, its column "coder", or else the name of its file.
+        question : str, default=None
+            Some words of the question, if the model has several and the sheets do not tell which.
+        topics : int or sequence of int, default=()
+            Check these topics, in place of what the sample was drawn for.
+        motifs : int or sequence of int, default=()
+            Or check these motifs.
+        tag : str, default=None
+            Or check this tag.
+        search : str, default=None
+            Or check a search for these words.
+        min_share : float, default=None
+            The share from which the model says yes. By default, topics must be an image's largest,
+            and motifs must have 0.05. It affects precision, recall and kappa, and not the shares.
+        by : str or list of str, default=None
+            Columns whose groups get shares too, as in `shares_by`.
+        period : {'decade', 'year', 'month', 'day'}, default=None
+            Group a column of dates by this period.
+        population : bool, default=False
+            Give intervals for the population that the images were sampled from, as clusters do too.
+            Otherwise they are for these very images.
+        weights : str, default=None
+            A column that weights the images, as in `shares_by`.
+        cluster : str, default=None
+            A column that groups correlated images, as in `shares_by`.
+        reposts : {'once', 'cluster'}, default=None
+            What to do with copies of a picture, as in `shares_by`.
+        encoding : str, default=None
+            The encoding of the sheets, such as "cp1250". By default, it is detected.
+
+        Returns
+        -------
+        DataFrame
+            A row for "all" the images, and one for each group: group, share, low, high, uncorrected
+            (the share that the model says yes to), n_images, n_codes and too_small. In `attrs`,
+            "agreement" and "differences" are tables as lists of records, "codes_to_halve" is the
+            number of further codes that would halve the first interval, "notes" are sentences for
+            the reader, and "methods" is a paragraph for a paper.
+        """
+        runtime, answers = self._runtime, None
+        if codes is None:
+            if coder:
+                raise PictopicsError("`coder` names who filled a sheet; give that in `codes`.")
+            sample = sample_for(self._fitted.coding_log(), question)
+        else:
+            sheets = list(codes) if isinstance(codes, list | tuple) else [cast(SheetSource, codes)]
+            sample, answers = take_sheets(
+                self._fitted, sheets, as_tuple(coder), question, encoding, runtime
+            )
+        view = self._with_design(weights, cluster, reposts)
+        column, groups = (
+            groups_by(view.state.metadata, by, period, runtime.progress) if by else ("", None)
+        )
+        found = saved_validation(
+            self._subject(view),
+            sample,
+            Concept.chosen(topics, motifs, tag, search),
+            answers=answers,
+            min_share=min_share,
+            population=population,
+        )
+        return results_table(found, column, groups)
+
+    @property
+    def codes_(self) -> pd.DataFrame:
+        """The codes that stand, with the columns question, coder, image and code."""
+        log, state = self._fitted.coding_log(), self._view.state
+        records = [
+            (sample.question, coder, state.ids[row], code)
+            for sample in latest_samples(log)
+            for coder, own in answers_to(log, sample.question, state).items()
+            for row, code in own.items()
+        ]
+        return pd.DataFrame(records, columns=["question", "coder", "image", "code"])
 
     # The audit.
 
@@ -1520,6 +1751,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         encoding: str | None = None,
         all_images: bool = False,
         predictions: str | pd.Series | None = None,
+        title: str | None = None,
     ) -> None:
         """Write the model's contents for other tools. docs/exports.md describes the formats.
 
@@ -1530,7 +1762,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             results; 'files', 'masks' or 'figure' for each topic's images; 'catalogue' for your
             own table with topics, their names and suggested tags added; 'fiftyone' for a data set
             with shares, masks and the findings of `audit`; 'methods' for a paragraph to cite, with
-            references and the command that repeats the fit.
+            any validations, references and the command that repeats the fit.
         path : path
             The file to write, or the folder for 'masks' and 'fiftyone'.
         tags : bool, default=False
@@ -1552,6 +1784,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             In 'catalogue', add a row for each image that the table lacks.
         predictions : str or Series, default=None
             A classifier's predictions, as in `audit`, for 'fiftyone' to show its errors.
+        title : str, default=None
+            A title for 'figure'.
 
         Returns
         -------
@@ -1568,7 +1802,9 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             ),
             all_images=all_images,
             predictions=predictions,
+            title=title,
             audit=self.audit,
+            validations=methods_paragraphs(self._subject(self._view)),
         )
         export(self._view, to, as_path(path), options, self._runtime)
 
@@ -1727,6 +1963,14 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
     def _with_rows(self, table: pd.DataFrame, source: Any) -> pd.DataFrame:
         """For results with several rows for an image, or in another order than `source`."""
         return with_source_rows(table, source, self._runtime) if self._view.state.vision else table
+
+    def _with_design(
+        self, weights: str | None, cluster: str | None, reposts: Reposts | None
+    ) -> TopicView:
+        return with_design(self._fitted, weights, cluster, reposts, self._runtime.progress)
+
+    def _subject(self, view: TopicView) -> Subject:
+        return Subject(view, self._fitted.verdicts(), self._fitted.coding_log(), self._runtime)
 
     def _refits(self, of: str, refits: int) -> Iterator[Refit] | None:
         return aligned_refits(self._view, of, refits, self._runtime) if refits else None

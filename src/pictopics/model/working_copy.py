@@ -45,6 +45,7 @@ from pictopics.topics.edits import Edit, replayed
 from pictopics.topics.splitting import as_fitted, split_edit, view_of
 from pictopics.topics.state import ModelState
 from pictopics.topics.view import TopicView
+from pictopics.validation.samples import Record, append_coding, joined, read_coding
 
 # A change reads the model and then replaces it, so threads take turns. The lock belongs to no one
 # model, so that models can be copied and pickled.
@@ -65,6 +66,8 @@ class WorkingCopy:
         For each folder, the model as it was last opened from or saved there. The latest comes last.
     saved_reviews, new_reviews : tuple of Review
         The verdicts on tags that the latest folder had then, and those given since.
+    coding : tuple of Record
+        The samples and codes that it was opened with, and those since.
     listing : Series or None
         If the images were listed in a DataFrame, their ids under its index.
     image_column : str or None
@@ -76,21 +79,26 @@ class WorkingCopy:
     last_loaded: Mapping[Path, TopicView] = field(default_factory=dict)
     saved_reviews: tuple[Review, ...] = ()
     new_reviews: tuple[Review, ...] = ()
+    coding: tuple[Record, ...] = ()
     listing: pd.Series | None = None
     image_column: str | None = None
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         view = load_view(folder)
-        return cls(view, bool(view.edits), {folder.resolve(): view}, tuple(read_reviews(folder)[0]))
+        reviews, coding = tuple(read_reviews(folder)[0]), tuple(read_coding(folder))
+        return cls(view, bool(view.edits), {folder.resolve(): view}, reviews, coding=coding)
 
     @classmethod
     def of_new_fit(cls, state: ModelState, earlier: Self | None) -> Self:
-        """Verdicts are about pictures and not topics, so those of an `earlier` fit are kept."""
+        """Verdicts and codes are about pictures, so those of an `earlier` fit are kept."""
         saved, new = (earlier._logged_reviews(), earlier.new_reviews) if earlier else ((), ())
-        if earlier and (saved or new):
+        coding = tuple(earlier.coding_log() if earlier else ())
+        if earlier and (saved or new or coding):
             state = with_aliases(earlier.state, state, same_pictures(earlier.state, state))
-        return cls(view_of(noting_metadata(state), ()), saved_reviews=saved, new_reviews=new)
+        return cls(
+            view_of(noting_metadata(state), ()), saved_reviews=saved, new_reviews=new, coding=coding
+        )
 
     @property
     def state(self) -> ModelState:
@@ -173,6 +181,22 @@ class WorkingCopy:
         logged = tuple(read_reviews(list(self.last_loaded)[-1])[0]) if self.last_loaded else ()
         return logged if logged[: len(saved)] == saved else saved + logged
 
+    # Samples and codes.
+
+    def log_coding(self, records: Sequence[Record]) -> None:
+        with CHANGING:
+            self.coding += tuple(records)
+
+    def coding_log(self) -> list[Record]:
+        """With whatever others have since logged in the model's folder."""
+        logged = read_coding(list(self.last_loaded)[-1]) if self.last_loaded else []
+        return joined(logged, self.coding)
+
+    def save_coding(self, folder: Path) -> None:
+        with CHANGING:
+            logged, self.coding = read_coding(folder), tuple(self.coding_log())
+            append_coding(folder, joined(logged, self.coding)[len(logged) :])
+
     # Images that are listed in a DataFrame.
 
     @property
@@ -207,6 +231,7 @@ class WorkingCopy:
             keep_displaced_edits(self.view, last_loaded, folder, progress)
             save_reviews(folder, self._logged_reviews(), self.new_reviews)
             self.saved_reviews, self.new_reviews = tuple(read_reviews(folder)[0]), ()
+            self.save_coding(folder)
             keep_private_copies(state, runtime)
             save_model(self.view, folder, progress, edited=self.edited, report=report)
             others = {path: each for path, each in self.last_loaded.items() if path != place}

@@ -19,6 +19,7 @@ from pictopics.base.arrays import Array
 from pictopics.base.corpus import Corpus, offsets_of
 from pictopics.base.errors import PictopicsError
 from pictopics.metadata.dates import date_columns
+from pictopics.metadata.given_table import OCR_TEXT
 from pictopics.metadata.image_table import Metadata, made_from_folders, own_fragment_columns
 from pictopics.metadata.words import TagNumbers
 from pictopics.report.texts import shown
@@ -28,6 +29,7 @@ from pictopics.shares.groups import (
     Groups,
     groups_in,
     groups_or_ranges,
+    holds_numbers,
     period_groups,
     quantities_in,
 )
@@ -69,6 +71,7 @@ def page_columns(state: ModelState) -> list[str]:
     from_ids = made_from_folders(metadata, state.ids[: state.n_fitted])
     from_ids += own_fragment_columns(metadata, state.ids)
     private = metadata.hidden | {metadata.weights, *filter(_is_personal, metadata.table)}
+    private |= {find_column(metadata.table, [column_key(OCR_TEXT)])}
     others = [name for name in metadata.table if name not in private]
     dates = date_columns(metadata)
     needed = [find_column(others, TITLE_COLUMNS), *from_ids]
@@ -234,6 +237,13 @@ class Columns:
         return [n for n in self._own_groupings if 1 < len(self.groups(n).names) <= MAX_VALUES]
 
     @cached_property
+    def with_numbers(self) -> list[str]:
+        """The columns that could be an outcome. Quantities come first."""
+        names = (name for name in self.names if name not in (*self.dates, self.of_added))
+        found = [name for name in names if holds_numbers(self.metadata.table[name])]
+        return sorted(found, key=lambda name: quantities_in(self.metadata, name) is None)
+
+    @cached_property
     def with_text(self) -> list[str]:
         return text_columns(self.metadata, [name for name in self.names if name != self.of_added])
 
@@ -259,6 +269,11 @@ class Columns:
             if name in self.dates:
                 return list(self.periods(name).values())
         return []
+
+    def few_groups(self, name: str, most: int) -> Groups:
+        """As `groups`, but dates take a longer period if they would make more than `most`."""
+        groupings = self.readable_periods(name) or [self.groups(name)]
+        return next((each for each in groupings if len(each.names) <= most), groupings[-1])
 
     def choices(self, name: str) -> Groups:
         """What a filter offers: a column's groups, after any longer periods of its dates."""
@@ -296,7 +311,7 @@ class Columns:
         if name == self.metadata.weights:
             return False
         if quantities_in(self.metadata, name) is not None:
-            return not column_key(name).endswith("id")
+            return True
         sample = self.cells[name][:: len(self.cells[name]) // ROWS_SAMPLED + 1]
         # Spare the work of grouping a large column whose values are nearly all different.
         if len({part for cell in sample for part in SEPARATOR.split(cell)}) > 3 * MAX_VALUES:

@@ -27,6 +27,8 @@ WORKS = {
     "Achanta et al., 2012": "Achanta, R., Shaji, A., Smith, K., Lucchi, A., Fua, P., & Süsstrunk, "
     "S. (2012). SLIC superpixels compared to state-of-the-art superpixel methods. IEEE "
     "Transactions on Pattern Analysis and Machine Intelligence. doi:10.1109/TPAMI.2012.120",
+    "Angelopoulos et al., 2023": "Angelopoulos, A. N., Bates, S., Fannjiang, C., Jordan, M. I., & "
+    "Zrnic, T. (2023). Prediction-powered inference. arXiv:2301.09633.",
     "Anonymous, n.d.": "Anonymous. (n.d.). Visual topics via visual vocabularies. Unpublished "
     "manuscript.",
     "Benjamini & Hochberg, 1995": "Benjamini, Y., & Hochberg, Y. (1995). Controlling the false "
@@ -127,7 +129,8 @@ def of_shares(view: TopicView) -> str:
         f"an image counts in each of its groups. Its {LEVEL:.0%} interval is Wilson's (Wilson, "
         f"1927) at the effective sample size implied by a robust variance{clustered}. Each group "
         "was compared with all other images, or with one other group, by a t-test, and "
-        "regressions are linear, with jackknife standard errors. Groups of under "
+        "regressions are linear, with jackknife standard errors. An outcome was regressed on each "
+        "topic's share in turn, with robust standard errors. Groups of under "
         f"{FEWEST_IMAGES} images"
         + (f" or {FEWEST_CLUSTERS} clusters" if clustered else "")
         + " were not tested. The p-values of each table were adjusted to control the false "
@@ -429,11 +432,14 @@ def _chosen_settings(state: ModelState) -> dict[str, Any]:
     return chosen | (state.vision.own_settings() if state.vision else {})
 
 
-def methods(view: TopicView, paths: Mapping[str, list[str]] | None = None) -> dict[str, Any]:
+def methods(
+    view: TopicView, paths: Mapping[str, list[str]] | None = None, validations: Sequence[str] = ()
+) -> dict[str, Any]:
     """`paths` fills in the command's placeholders. A page, which gets shared, has none."""
     paragraphs = {"fit": of_the_fit(view), "shares": of_shares(view), "refits": of_refits(view)}
     return paragraphs | {
-        "references": cited_in(" ".join(paragraphs.values())),
+        "validations": validations,
+        "references": cited_in(" ".join([*paragraphs.values(), *validations])),
         "command": repeating_command(view.state, paths or {}),
         "notes": " ".join(notes_on_command(view, paths or {})),
     }
@@ -442,7 +448,7 @@ def methods(view: TopicView, paths: Mapping[str, list[str]] | None = None) -> di
 def as_markdown(parts: Mapping[str, Any]) -> str:
     """Each paragraph is one line, so that it pastes into a word processor as a paragraph."""
     blocks = [
-        *("# Methods", parts["fit"]),
+        *("# Methods", parts["fit"], *parts["validations"]),
         *("## If you report results of `shares`", parts["shares"]),
         *("If you used `--refits N`, add:", parts["refits"]),
         *("## References", *parts["references"]),

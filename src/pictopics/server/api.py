@@ -20,6 +20,7 @@ from pictopics.report.queries.audit import audit_data
 from pictopics.report.queries.charts import (
     difference_chart,
     group_chart,
+    outcome_chart,
     regression_chart,
     time_chart,
 )
@@ -28,6 +29,7 @@ from pictopics.report.queries.images import image_facts, picture_data
 from pictopics.report.queries.map import colouring, image_map
 from pictopics.report.queries.summary import filtered_cards, rounded
 from pictopics.report.texts import named, shown
+from pictopics.server import coding
 from pictopics.server.arguments import Arguments
 from pictopics.server.pictures import MissingError
 from pictopics.server.search import NoAnswerError, find_images, tag_counts, tag_names
@@ -74,7 +76,7 @@ def cards(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
 
 def chart(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
     columns, among = context.caches.columns, context.passing(arguments)
-    kind = arguments.choice("kind", ("groups", "time", "difference", "regression"))
+    kind = arguments.choice("kind", ("groups", "time", "difference", "regression", "outcome"))
     period = arguments.text("period", "")
     names = arguments.choices("columns", columns.names)
 
@@ -86,6 +88,8 @@ def chart(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
         if kind == "difference":
             pair = arguments.text("one"), arguments.text("other")
             return difference_chart(view, columns, names[0], period, pair, among)
+        if kind == "outcome":
+            return outcome_chart(view, names[0], names[1:], "log" in arguments, among)
         return regression_chart(view, names, among)
 
     try:
@@ -171,7 +175,8 @@ def rows(context: RequestContext, arguments: Arguments) -> dict[str, Any]:
         ranking = find_images(context, arguments)
     except NoAnswerError as error:
         return {"problem": str(error)}
-    return ranking.facts | {"rows": ranking.rows}
+    rejecting = context.reviews.rejecting([arguments.text("unless_rejected", "")])
+    return ranking.facts | {"rows": ranking.rows[~np.isin(ranking.rows, list(rejecting.by_row))]}
 
 
 def identities(context: RequestContext, arguments: Arguments) -> dict[str, list[str]]:
@@ -234,6 +239,9 @@ ANSWERS: dict[str, Answer] = {
     "map": lambda context, _: context.answers.get("map", lambda: image_map(context.view)),
     "colours": colours,
     "words": words,
+    "questions": coding.questions,
+    "sheet": coding.sheet,
+    "validation": coding.results,
     "halves": halves,
     "tags": lambda context, arguments: tag_counts(context, context.passing(arguments)),
     "tag-names": lambda context, _: tag_names(context),
@@ -269,4 +277,11 @@ def review(bench: Workbench, arguments: Arguments) -> dict[str, Any]:
     return {"before": [context.reviews.verdict_on(rows[key], tag) for key in keys]}
 
 
-CHANGES: dict[str, Change] = {"edit": edit, "undo": undo, "split": split, "review": review}
+CHANGES: dict[str, Change] = {
+    "edit": edit,
+    "undo": undo,
+    "split": split,
+    "review": review,
+    "draw": coding.draw,
+    "code": coding.code,
+}

@@ -10,7 +10,7 @@ from pictopics.audit.inspection import uninspected, with_inspection_of
 from pictopics.audit.pixel_checks import inspect_remaining
 from pictopics.base.errors import ConflictError, PictopicsError, first_line
 from pictopics.base.files.atomic import check_writable
-from pictopics.base.progress import Advance, Progress
+from pictopics.base.progress import Advance, KeptNotices
 from pictopics.base.runtime import Runtime
 from pictopics.server.open_folder import OpenFolder
 from pictopics.sources.collect import ImageSource
@@ -52,17 +52,13 @@ class _Stopped(BaseException):
     """Ends the job when the workbench closes. As with Ctrl-C, no handler of errors catches it."""
 
 
-class _PageProgress(Progress):
+class _PageProgress(KeptNotices):
     """Keeps the present stage and the notices for the page to fetch."""
 
     def __init__(self, stopped: Event) -> None:
-        super().__init__(verbose=False, logged=False)
+        super().__init__()
         self._stopped = stopped
         self.step: dict[str, Any] = {"title": "Finding the images", "done": 0, "total": 0}
-        self.notices: list[str] = []
-
-    def notice(self, message: str) -> None:
-        self.notices.append(message)
 
     @contextmanager
     def stage(self, title: str, total: int) -> Iterator[Advance]:

@@ -128,7 +128,10 @@ class Pictures:
     def _read(self, row: int) -> tuple[Item, Content]:
         found = self.originals.read(row)
         if found is None:
-            raise MissingError("This image's file was not found, or has changed since the fit.")
+            raise MissingError(
+                "This image's file was not found, or has changed since the fit. If it has moved, "
+                "start the workbench again with --images."
+            )
         return found
 
     def _draw(self, state: ModelState, row: int, encode: bool, plain: bool) -> Thumbnail:

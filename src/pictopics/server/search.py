@@ -42,13 +42,15 @@ SEARCHES = ("catalogue", "suggested", "pictures", "tags", "text")
 class Ranking:
     """`rows` are in order. `detail` gives what a row's tile shows; `facts` describe the list.
 
-    In a search of the pictures, the first `n_matches` rows match, and the rest are only near.
+    In a search of the pictures, the first `n_matches` rows match, and the rest are only near. A
+    list that `shows_fronts` has each back replaced by its front, once it has been filtered.
     """
 
     rows: Array
     detail: Callable[[int], dict[str, Any]] = lambda row: {}
     facts: dict[str, Any] = field(default_factory=dict)
     n_matches: int | None = None
+    shows_fronts: bool = False
 
     @classmethod
     def matches_first(cls, rows: Array, matches: Array, **others: Any) -> Self:
@@ -206,6 +208,8 @@ def find_images(context: RequestContext, arguments: Arguments) -> Ranking:
         rows = rows[best_first(shares[0][rows])] if shares else rows
         ranking = Ranking(rows[np.argsort(~context.caches.has_picture[rows], kind="stable")])
     ranking = ranking.among(wanted)
+    if ranking.shows_fronts:
+        return Ranking(sides_of(context.view.state).as_fronts(ranking.rows)[0])
     if ranking.n_matches is None:
         return ranking
     nearest = slice(ranking.n_matches, None)
@@ -243,7 +247,7 @@ def _searched(context: RequestContext, arguments: Arguments, wanted: Array) -> R
     if kind == "catalogue":
         column = arguments.choice("column", context.caches.columns.names, "")
         rows, _ = context.caches.catalogue(column).find(query, context.reviews.changed_tags())
-        return Ranking(sides_of(state).as_fronts(rows[wanted[rows]])[0])
+        return Ranking(rows, shows_fronts=True)
     if kind == "suggested":
         return images_with_suggestion(context, query)
     try:

@@ -5,6 +5,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from threading import Lock, Thread
 from typing import Any, TypeVar
 
@@ -45,9 +46,14 @@ class ImageCaches:
     """What belongs to a model's images, and so outlasts every edit."""
 
     def __init__(
-        self, state: ModelState, images: ImageSource | None, runtime: Runtime, models: Executor
+        self,
+        state: ModelState,
+        folder: Path,
+        images: ImageSource | None,
+        runtime: Runtime,
+        models: Executor,
     ) -> None:
-        self.runtime, self.models = runtime, models
+        self.folder, self.runtime, self.models = folder, runtime, models
         self._listing: Future[Originals] = Future()
         self.pictures = Pictures(self._listing, runtime, models)
         self.rankings, self.analysing = SharedCache(RANKINGS_KEPT), Lock()
@@ -58,6 +64,8 @@ class ImageCaches:
         Thread(target=self._list_originals, args=(images,), daemon=True).start()
 
     def catalogue(self, column: str = "") -> Catalogue:
+        if column and column == self.columns.of_added:  # Each verdict changes it.
+            return searchable(self._state, self.columns, column)
         key = "catalogue", column
         return self._built.get(key, lambda: searchable(self._state, self.columns, column))
 
@@ -170,6 +178,7 @@ class RequestContext:
             "nPictures": n_pictures,
             "nListed": self.n_images,
             "dates": caches.columns.dates,
+            "numbers": caches.columns.with_numbers,
             "charts": charts | {"regression": view.state.metadata.covariates},
             "notes": [],
         }
@@ -190,7 +199,9 @@ class Workbench:
         with self._lock:
             snapshot, reviews, latest = self.folder.current(), self.folder.reviews(), self._latest
             if latest is None or latest.snapshot.contents != snapshot.contents:
-                caches = ImageCaches(snapshot.view.state, self._images, self._runtime, self._models)
+                caches = ImageCaches(
+                    snapshot.view.state, self.folder.path, self._images, self._runtime, self._models
+                )
                 self._latest = RequestContext(snapshot, caches, reviews)
             elif latest.snapshot.version != snapshot.version:
                 self._latest = RequestContext(snapshot, latest.caches, reviews)

@@ -1,19 +1,22 @@
 """The figure of a table of shares: by group, over time, between two groups, or of a regression.
 
-A panel's table has the columns key, value, low, high and too_small. Values are fractions.
+A panel's table has the columns key, value, low, high, too_small and is_clear. Values are fractions.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import offset_copy
+from numpy.typing import ArrayLike
 
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
@@ -29,7 +32,7 @@ from pictopics.display.plots import (
     Lettering,
 )
 from pictopics.shares.groups import period_starts, unbroken_runs
-from pictopics.shares.intervals import too_few
+from pictopics.shares.intervals import FEWEST_IMAGES, LEVEL, too_few
 from pictopics.topics.level import Level
 from pictopics.topics.view import TopicView
 
@@ -47,7 +50,13 @@ COLOURS = [*LINE_COLOURS[:6], INK, GREY]
 
 MOST_ROWS = 60
 # For each kind of table, the column that marks it and the column of its values.
-KINDS = {"other": "difference", "term": "estimate", "period": "share", "group": "share"}
+KINDS = {
+    "other": "difference",
+    "term": "estimate",
+    "outcome": "estimate",
+    "period": "share",
+    "group": "share",
+}
 
 
 @dataclass(frozen=True)
@@ -184,6 +193,8 @@ def _rows(axes: Axes, table: pd.DataFrame, keys: list[str]) -> None:
         axes.hlines(y, 100 * some["low"], 100 * some["high"], color=colour, linewidth=0.9)
         fill = "white" if is_small else colour
         axes.plot(100 * some["value"], y, "o", color=colour, mfc=fill, ms=2.8, mew=0.6)
+    clear = table[table["is_clear"]]
+    _star(axes, 100 * clear["high"], list(map(keys.index, clear["key"])), INK, (3.5, 0))
     axes.hlines(range(len(keys)), -1e3, 1e3, color=RULE, linewidth=0.4, zorder=0)
     axes.set(ylim=(len(keys) - 0.5, -0.5), yticks=[])
 
@@ -198,8 +209,18 @@ def _line(axes: Axes, table: pd.DataFrame, number: int, n_lines: int) -> None:
         size = 2.4 if len(table) <= 20 or len(run) == 1 else 0
         axes.plot(run["x"], 100 * run["value"], marker=marker, color=colour, lw=0.8, ms=size, mew=0)
     axes.plot(small["x"], 100 * small["value"], marker, color=colour, mfc="white", ms=2, mew=0.4)
+    clear = table[table["is_clear"]]
+    _star(axes, clear["x"], 100 * clear["value"], colour, (0, 4))
     axes.grid(axis="y", color=RULE, linewidth=0.4)
     axes.set_axisbelow(True)
+
+
+def _star(axes: Axes, x: ArrayLike, y: ArrayLike, colour: Any, offset: tuple[float, float]) -> None:
+    """`offset` is in points."""
+    moved = offset_copy(axes.transData, cast(Figure, axes.figure), *offset, units="points")
+    axes.plot(
+        x, y, marker=(6, 2, 0), ls="", color=colour, ms=3.2, mew=0.5, transform=moved, clip_on=False
+    )
 
 
 def _limits(table: pd.DataFrame) -> tuple[float, float]:
@@ -252,6 +273,9 @@ def plot_shares(
 ) -> None:
     """See `VisualTopicModel.plot_shares`."""
     plots.check_figure_path(path)
+    if "n_codes" in table and len(table):
+        _draw_corrected(table, title, path, progress)
+        return
     kind_of(table)  # This refuses any other table.
     level = view.level("motifs" if "motif" in table else "topics")
     if missing := set(topics) - set(table[level.noun]):
@@ -261,12 +285,32 @@ def plot_shares(
     draw_shares(level, table, title, path, progress)
 
 
+def _draw_corrected(table: pd.DataFrame, title: str | None, path: Path, progress: Progress) -> None:
+    table = table.assign(
+        key=[f"{n}" for n in range(len(table))], value=table["share"], is_clear=False, scale=""
+    )
+    keys, left_out = _largest(table, "key", MOST_ROWS, progress)
+    table = table[table["key"].isin(keys)]
+    labels = {
+        each.key: f"{each.group} ({each.n_codes:,} of {each.n_images:,})"
+        for each in table.itertuples()
+    }
+    caption = f"Each group is followed by its numbers of coded images and of all.{left_out} "
+    caption += f"Hollow points have under {FEWEST_IMAGES} codes. " * bool(table["too_small"].any())
+    caption += "Shares are the model's, corrected with the codes. Lines are 95% intervals"
+    caption += f" for the share {table.attrs['scope']}." if "scope" in table.attrs else "."
+    axis = "Images that a coder would say yes to, in percent"
+    sheet = Sheet(title or table.attrs.get("question", "Corrected shares"), axis, caption, labels)
+    draw_rows(sheet, [("", table)], path, progress)
+
+
 def kind_of(table: pd.DataFrame) -> str:
     kind = next((name for name in KINDS if name in table), "")
     needed = {KINDS.get(kind), "low", "high", "n_images"}
     if table.empty or not needed <= set(table) or not {"topic", "motif"} & set(table):
         raise PictopicsError(
-            "`table` must have rows from shares_by, shares_over_time, compare_groups or regress."
+            "`table` must have rows from shares_by, shares_over_time, compare_groups, regress, "
+            "regress_outcome or validate."
         )
     return kind
 
@@ -289,13 +333,25 @@ def draw_shares(
         value=table[KINDS[kind]],
         subject=table[level.noun].astype(str),
         too_small=table.get("too_small", False),
+        is_clear=table.get("p_adjusted", np.nan) < 1 - LEVEL,
     )
-    if kind in ("other", "term"):
+    if table["is_clear"].any():
+        against = " from all other images" * (kind in ("group", "period"))
+        ending += f" * marks a difference{against} with an adjusted p below {1 - LEVEL:.2f}."
+    if kind in ("other", "term", "outcome"):
+        axis = f"{'Difference' if kind == 'other' else 'Change'} in share, in percentage points"
+        if kind == "outcome":
+            axis, ends = (
+                f"Difference in {columns or table['key'].iloc[0]}",
+                ["value", "low", "high"],
+            )
+            is_log = "percent_change" in table
+            table[ends] = np.expm1(table[ends].clip(upper=50)) if is_log else table[ends] / 100
+            axis += f"{', in percent,' * is_log} for 10 points more of the {level.noun}"
         usual, caption, panels = _changes(table, kind, columns, level.noun, shortage)
         order = pd.concat(rows["key"] for _, rows in panels)
         if len(titles) > MOST_ROWS:
             raise PictopicsError(f"Choose up to {MOST_ROWS} {level.noun}s with `topics=[...]`.")
-        axis = f"{'Difference' if kind == 'other' else 'Change'} in share, in percentage points"
         sheet = Sheet(title or usual, axis, caption + ending, {k: titles[k] for k in order}, True)
         draw_rows(sheet, panels, path, progress)
         return
@@ -338,6 +394,11 @@ def _changes(
         caption = (
             f"{one} has {count_of(first['n_images'], 'image')} and {other} has "
             f"{first['other_n_images']:,}, with {first['n_in_both']:,} in both."
+        )
+    elif kind == "outcome":
+        title = f"How {columns or first['key']} goes with each {noun}"
+        caption = (
+            f"{table.attrs.get('compares', '')} There are {first['n_images']:,} images.".strip()
         )
     else:
         title = f"Regression of {noun} shares" + (f" on {columns}" if columns else "")

@@ -21,7 +21,6 @@ from pictopics.metadata.cells import Cell, read_numbers, values_of, without_miss
 from pictopics.metadata.dates import Date, read_dates, year_name
 from pictopics.metadata.image_table import Metadata
 from pictopics.metadata.words import without_entities
-from pictopics.shares.intervals import FEWEST_IMAGES
 
 FORMS = {"decade": "{}", "year": "{}", "month": "{}-{:02}", "day": "{}-{:02}-{:02}"}
 PERIODS = tuple(FORMS)
@@ -33,6 +32,7 @@ MOST_ROUGH = 0.1
 # A column with more different numbers than this is cut into this many ranges.
 MOST_NUMBERS, QUANTILES = 20, 4
 ROWS_TRIED = 200
+ID_HEADING = re.compile(r"(?i:(^|[\W_]|object|item|record)id)$|[a-z]I[Dd]$")
 
 Order: TypeAlias = Callable[[str], tuple[float, str]]
 
@@ -156,17 +156,26 @@ def groups_in(metadata: Metadata, column: str) -> Groups:
 def quantities_in(metadata: Metadata, column: str) -> Array | None:
     """The numbers of a column that measures something, such as upvotes, with NaN for empty cells.
 
-    Other columns of numbers make groups as they are: few values, years, and codes that recur.
+    Other columns of numbers make groups as they are: few values, years, ids, and whole numbers that
+    mostly recur, such as those of boxes.
     """
     cells = metadata.table[column]
-    sample = cells.iloc[:: len(cells) // ROWS_TRIED + 1]
     with suppress(PictopicsError):
-        if read_numbers(sample) is not None and (numbers := read_numbers(cells)) is not None:
+        if holds_numbers(cells) and (numbers := read_numbers(cells)) is not None:
             values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
-            are_years = ((values % 1 == 0) & (values >= 1500) & (values <= 2100)).all()
-            if len(values) > MOST_NUMBERS and np.median(counts) < FEWEST_IMAGES and not are_years:
+            are_years = ((values >= 1500) & (values <= 2100)).all()
+            are_codes = (values % 1 == 0).all() and (are_years or np.median(counts) > 2)
+            if len(values) > MOST_NUMBERS and not are_codes:
                 return numbers
     return None
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether a sample of the cells are numbers, and not ids."""
+    with suppress(PictopicsError):
+        sample = cells.iloc[:: len(cells) // ROWS_TRIED + 1]
+        return not ID_HEADING.search(str(cells.name)) and read_numbers(sample) is not None
+    return False
 
 
 def groups_or_ranges(metadata: Metadata, column: str) -> Groups:

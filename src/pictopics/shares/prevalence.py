@@ -108,6 +108,11 @@ def groups_by(
     ]
     for name, groups in zip(names, groupings, strict=True):
         _check_varies(name, groups)
+        if groups.are_ranges:
+            progress.notice(
+                f"The numbers in {name!r} are cut into {len(groups.names)} ranges with about as "
+                f"many images each; C({name}) makes a group of each number."
+            )
     return ", ".join(names), crossed(groupings)
 
 
@@ -162,7 +167,7 @@ def regression(
             f"One of {', '.join(covariates)} is constant or follows from the others; leave it out."
         )
     columns = term_estimates(view.image_shares, values, rows, weights, clusters, refits or ())
-    table = _long_table(view, ", ".join(covariates), "term", list(terms), columns)
+    table = long_table(view, ", ".join(covariates), "term", list(terms), columns)
     table.attrs["numbers"] = list(terms.select_dtypes(float))
     table.attrs["n_left_out"] = int((weights > 0).sum() - rows.sum())
     return table
@@ -186,14 +191,26 @@ def group_shares(
             f"1 to {MAX_GROUPS:,}."
         )
     columns = group_means(view.image_shares, [*members.values()], weights, clusters, refits or ())
-    table = _long_table(view, column, heading, list(members), columns)
+    table = long_table(view, column, heading, list(members), columns)
     if groups.parts:
         for position, values in enumerate(zip(*(groups.parts[n] for n in members), strict=True)):
             table[f"group_{position + 1}"] = values * len(view)
+    counts = np.array([_by_main(view, rows, weights) for rows in members.values()])
+    table["n_main"], table["percent_main"] = (
+        counts[:, 0].T.ravel().astype(int),
+        counts[:, 1].T.ravel(),
+    )
     return table
 
 
-def _long_table(
+def _by_main(view: Level, rows: Array, weights: Array) -> tuple[Array, Array]:
+    """How many of these images have each column as their largest; and what weighted percentage."""
+    main = view.main_columns[rows] + 1
+    counts, weighted = (np.bincount(main, each, len(view) + 1) for each in (None, weights[rows]))
+    return counts[1:], 100 * weighted[1:] / weighted.sum()
+
+
+def long_table(
     view: Level, column: str, heading: str, keys: list[str], columns: dict[str, Array]
 ) -> pd.DataFrame:
     """Turn arrays of keys x topics into a table with a row for each topic and key."""
@@ -254,6 +271,8 @@ def difference(
             **{name: values[0] for name, values in more.items()},
         }
     )
+    for prefix, own in zip(("", "other_"), rows, strict=True):
+        table[f"{prefix}n_main"], table[f"{prefix}percent_main"] = _by_main(view, own, weights)
     table.attrs = {"column": column, "refits": 0, "cluster": view.state.metadata.cluster}
     return table
 
@@ -275,9 +294,14 @@ def leading_findings(table: pd.DataFrame, weak: Collection[int] = ()) -> list[st
     tested = table[table["p_adjusted"].notna()]
     found = tested[tested["p_adjusted"] < 1 - LEVEL]
     lines = []
-    if n_small := table.loc[table["too_small"], heading].nunique():
+    if heading == "outcome":
+        lines.append(table.attrs["compares"])
+        if n_left_out := table.attrs["n_left_out"]:
+            lines.append(f"Left out {count_of(n_left_out, 'image')} with an empty cell.")
+    unit = noun if heading == "outcome" else heading
+    if n_small := table.loc[table["too_small"], unit].nunique():
         lines.append(
-            f"Marked as too small, and not tested: {count_of(n_small, heading)} with under "
+            f"Marked as too small, and not tested: {count_of(n_small, unit)} with under "
             f"{FEWEST_IMAGES} images or {FEWEST_CLUSTERS} clusters."
         )
         if cluster := table.attrs.get("cluster"):
@@ -311,7 +335,19 @@ def _sentence(row: pd.Series, noun: str, heading: str) -> str:
     title = f"{noun.capitalize()} {row[noun]}"
     if row["name"] != title:
         title += f" ({row['name']})"
-    if heading == "term":
+    if heading == "outcome":
+        change = (
+            f"{row['percent_change']:+.0f}%"
+            if "percent_change" in row
+            else f"{row['estimate']:+.3g}"
+        )
+        name = (
+            re.sub(r"^ln\((1 \+ )?(.*)\)$", r"\2", row["outcome"])
+            if "percent_change" in row
+            else row["outcome"]
+        )
+        claim = f"10 points more of it go with {change} in {name}"
+    elif heading == "term":
         claim = f"{100 * row['estimate']:+.2g} points for {row['term']}"
     else:
         others = row["share"] - row["difference"]

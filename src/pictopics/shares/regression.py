@@ -47,7 +47,7 @@ def terms_of(
 
 def are_independent(values: Array) -> bool:
     """Whether no term is constant, or follows from the others."""
-    design, _ = _standardised(values)
+    design, _ = standardised(values)
     return bool(np.linalg.matrix_rank(design, rtol=1 / MAX_CONDITION) == design.shape[1])
 
 
@@ -60,7 +60,7 @@ def term_estimates(
     refits: Iterable[Refit] = (),
 ) -> dict[str, Array]:
     """The columns of a regression's table, each (terms, topics). `values` are those of `rows`."""
-    design, spread = _standardised(values)
+    design, spread = standardised(values)
     weights, clusters = weights[rows], clusters[rows]
     freedom = len(np.unique(clusters)) - 1
     root = np.sqrt(weights / weights.mean())
@@ -96,7 +96,7 @@ def term_estimates(
     }
 
 
-def _standardised(values: Array) -> tuple[Array, Array]:
+def standardised(values: Array) -> tuple[Array, Array]:
     """A design, and each term's scale. Terms on very different scales are solved equally well."""
     spread = np.where(values.std(axis=0) > 0, values.std(axis=0), np.inf)
     return np.column_stack([np.ones(len(values)), (values - values.mean(axis=0)) / spread]), spread

@@ -12,11 +12,13 @@ from pictopics.metadata.tags import Tags
 from pictopics.metadata.words import (
     TAG_SEPARATOR,
     TagNumbers,
+    fold,
     is_stop_word,
     lower_case,
     tokenise,
     without_accents,
 )
+from pictopics.tagging.kept_terms import KeptTerms
 from pictopics.tagging.own_tags import known_own_tags
 from pictopics.tagging.tag_index import LIKELY
 from pictopics.tagging.trained import TrainedTagger
@@ -74,12 +76,15 @@ def rank_by_tags(reviews: Reviews, wanted: list[int]) -> tuple[Array, Array, Arr
     """The rows of the model's images, best first; and for each, a score and whether it matches.
 
     The score is the sum of ln p(tag | image). An image matches if it has each of the `wanted` tags,
-    or probably deserves it. It is left out if one was rejected for it, or if it is a back.
+    or it is suggested. It is left out if one was rejected for it, or if it is a back.
     """
     state = reviews.state
     names, index = state.require_tags().names, TrainedTagger.required_of(state).index
     chances = np.array([index.column(tag, len(names)) for tag in wanted])
     has = known_own_tags(state).to_counts()[:, wanted].toarray().T > 0
+    if kept := state.part(KeptTerms):
+        for own, tag in zip(has, wanted, strict=True):
+            own[kept.table["row"][kept.table["tag"].map(fold) == fold(names[tag])]] = True
     for row in reviews.by_row:
         has[:, row] |= [reviews.verdict_on(row, names[tag]) is not None for tag in wanted]
     scores, matches = np.log(chances).sum(axis=0), (has | (chances >= LIKELY)).all(axis=0)

@@ -1,25 +1,19 @@
-"""Suggested tags, a user's verdicts on tags, and their log in the model's folder.
+"""Suggested tags, a user's verdicts on tags, and their log in the model's folder."""
 
-Reviews are only ever appended, so two writers cannot overwrite each other. The log has a lock of
-its own, so that reviewing goes on while a command holds the model's.
-"""
-
-import json
-import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, TypeAlias, get_args
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from pictopics.base.checks import check_choice, check_whole
-from pictopics.base.errors import PictopicsError, first_line
+from pictopics.base.errors import PictopicsError
 from pictopics.base.files.digest import key_of
+from pictopics.base.files.log import append_to_log, read_log
 from pictopics.base.plurals import count_of
 from pictopics.features.feature_set import FeatureSet
 from pictopics.features.observations import DocumentSet, Observations
@@ -38,7 +32,6 @@ Verdict: TypeAlias = Literal["accepted", "rejected", "added"]
 VERDICTS = get_args(Verdict)
 
 REVIEWS = "tag-reviews.jsonl"
-LOCK = ".pictopics-reviews-lock"
 
 
 def suggests_tags(state: ModelState) -> bool:
@@ -237,49 +230,15 @@ def _rows(state: ModelState, review: Review) -> list[int]:
 
 def read_reviews(folder: Path, start: int = 0) -> tuple[list[Review], int]:
     """The reviews from the byte `start` on, and where they end."""
-    try:
-        with (folder / REVIEWS).open("rb") as file:
-            file.seek(start)
-            data = file.read()
-    except FileNotFoundError:
-        return [], 0
-    data = _complete_lines(data)
-    try:
-        records = [json.loads(line) for line in data.splitlines() if line.strip()]
-        reviews = [
-            Review(each["tag"], each["verdict"], {k: str(v) for k, v in each["images"].items()})
-            for each in records
-        ]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        raise PictopicsError(
-            f"{folder / REVIEWS} is damaged ({first_line(error)}); fix or remove it."
-        ) from error
-    return reviews, start + len(data)
 
+    def parsed(each: dict[str, Any]) -> Review:
+        return Review(each["tag"], each["verdict"], {k: str(v) for k, v in each["images"].items()})
 
-def _complete_lines(data: bytes) -> bytes:
-    """The log without a last line that is being written, or was cut off. It needs no newline."""
-    last = data.rfind(b"\n") + 1
-    try:
-        json.loads(data[last:])
-    except (ValueError, RecursionError):
-        return data[:last]
-    return data
+    return read_log(folder / REVIEWS, parsed, start)
 
 
 def append_reviews(folder: Path, reviews: Sequence[Review]) -> None:
-    if not reviews:
-        return
-    with FileLock(folder / LOCK), (folder / REVIEWS).open("ab+") as file:
-        file.seek(max(file.tell() - 1, 0))
-        if file.read(1) not in (b"", b"\n"):
-            file.seek(0)
-            kept = _complete_lines(file.read())
-            file.truncate(len(kept))
-            file.write(b"\n" if kept and not kept.endswith(b"\n") else b"")
-        file.write("".join(json.dumps(vars(review)) + "\n" for review in reviews).encode())
-        file.flush()
-        os.fsync(file.fileno())
+    append_to_log(folder / REVIEWS, list(map(vars, reviews)))
 
 
 def save_reviews(folder: Path, earlier: Sequence[Review], new: Sequence[Review]) -> None:

@@ -17,13 +17,13 @@ from pictopics.base.runtime import Runtime
 from pictopics.features.feature_set import Record
 from pictopics.features.whole_pictures import read_pictures
 from pictopics.folder.later_metadata import with_metadata
+from pictopics.metadata.given_table import OCR_TEXT
 from pictopics.sources.collect import ImageSource
 from pictopics.sources.columns import spelled_as
 from pictopics.sources.items import Collection, Item
 from pictopics.topics.originals import find_items, unchanged, with_id
 from pictopics.topics.state import ModelState
 
-COLUMN = "ocr_text"
 # The finding by which a model remembers that its images are to be read.
 RECORD = "ocr"
 SETTINGS = {
@@ -65,7 +65,7 @@ class TextReader:
 
 def text_column(state: ModelState) -> str:
     """The name of the column that `ocr` has filled, or "" if it never ran."""
-    (name,) = spelled_as([COLUMN], state.metadata.table)
+    (name,) = spelled_as([OCR_TEXT], state.metadata.table)
     return name if RECORD in state.findings and name in state.metadata.table else ""
 
 
@@ -82,7 +82,7 @@ def with_text(state: ModelState, source: ImageSource | None, runtime: Runtime) -
         f"{n_with_text:,} of the {images} have text, in the column {text_column(state)!r}. The "
         "cells of the others are empty."
         if n_with_text
-        else f"No text was found in the {images}, so the column {COLUMN!r} is empty."
+        else f"No text was found in the {images}, so the column {OCR_TEXT!r} is empty."
     )
     return state
 
@@ -108,7 +108,7 @@ def _reader() -> TextReader:
 
 
 def _cells(state: ModelState) -> Array:
-    (name,) = spelled_as([COLUMN], state.metadata.table)
+    (name,) = spelled_as([OCR_TEXT], state.metadata.table)
     return np.array(state.metadata.table.get(name, [""] * len(state.ids)), object)
 
 
@@ -123,7 +123,7 @@ def _with_text_of(
     if items:
         records, arrays, _ = read_pictures(Collection(list(items.values())), reader, runtime)
         texts = [each.tobytes().decode() for each in arrays]
-    (name,), cells = spelled_as([COLUMN], state.metadata.table), state.metadata.cells
+    (name,), cells = spelled_as([OCR_TEXT], state.metadata.table), state.metadata.cells
     column = cells[name].tolist() if name in cells else [""] * len(cells)
     for position, row in unchanged(state, records, n_wanted, runtime).items():
         column[row] = texts[position]

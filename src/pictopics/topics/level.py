@@ -88,6 +88,11 @@ class Level(ABC):
     def n_images(self) -> Array:
         """The number of images that hold each column."""
 
+    @cached_property
+    def main_columns(self) -> Array:
+        """The column with the largest share of each image."""
+        return np.asarray(self.stored_shares.argmax(axis=1)).ravel()
+
     def column(self, number: int) -> int:
         if number not in self.numbers:
             noun = self.noun

@@ -19,6 +19,7 @@ from pictopics.topics.context import context_of
 from pictopics.topics.documents import Observation
 from pictopics.topics.edits import Edit, apply_edits
 from pictopics.topics.level import LEVELS, Level
+from pictopics.topics.members import MEMBER_SHARE
 from pictopics.topics.motifs import motif_shares
 from pictopics.topics.names import (
     distinct_names,
@@ -34,6 +35,7 @@ NO_MOTIFS = (
 )
 
 TAGS_LISTED = 10
+ROWS_AT_ONCE = 8192
 # A tag joins a motif's name if it scores at least this much as the motif's best tag does.
 NAMING_TAG_RATIO = 0.7
 # A topic is said to be made of a motif that has this much of the topic, or gives it this much.
@@ -122,6 +124,20 @@ class TopicView(Level):
         return self.state.image_topics[:, self.parts[column]].sum(axis=1)
 
     @cached_property
+    def main_columns(self) -> Array:
+        """An image that is almost all hidden topics has -1."""
+        starts = range(0, len(self.state.ids), ROWS_AT_ONCE)
+        blocks = (self.coverage_of(slice(start, start + ROWS_AT_ONCE)) for start in starts)
+        return np.concatenate(
+            [np.where(each.sum(axis=1) < MEMBER_SHARE, -1, each.argmax(axis=1)) for each in blocks]
+        )
+
+    @property
+    def n_main(self) -> Array:
+        """The number of images whose main topic each one is."""
+        return np.bincount(self.main_columns + 1, minlength=len(self) + 1)[1:]
+
+    @cached_property
     def n_images(self) -> Array:
         counts = np.count_nonzero(self.state.image_topics >= HELD_SHARE, axis=0)
         counts = counts[[parts[0] for parts in self.parts]]
@@ -205,6 +221,8 @@ class TopicView(Level):
             name_uncertain=self.uncertain,
             context=["; ".join(phrases) for phrases in self.context],
             background=self.background,
+            n_main=self.n_main,
+            percent_main=100 * self.n_main / len(self.state.ids),
         )
 
     def motif_table(self) -> pd.DataFrame:

@@ -34,17 +34,18 @@ FILE_BROWSER_FILES = frozenset([".DS_Store", "Thumbs.db", "desktop.ini"])
 HEAD_BYTES = 2**20
 RESULT_HEADER = re.compile(
     r"""image (,topic_\d+)+ | image (,motif_\d+)+ | image (,word_\d+)+
-    | image,tag,probability,rank (,fits)? | image,score,rank
+    | image,tag,probability,rank (,fits)? | image,score,rank (,matches)?
     | (topic|motif),name,(group|period),share,low,high,n_images
       ,too_small,difference,difference_low,difference_high,p_value,p_adjusted
-      (,holds_in,recurs_in,n_refits)? (,group_\d+)*
+      (,holds_in,recurs_in,n_refits)? (,group_\d+)* (,n_main,percent_main)?
     | (topic|motif),name,term,estimate,std_error,low,high,n_images
       ,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?
     | (topic|motif),name,group,other,difference,low,high,share,other_share,n_images,other_n_images
       ,n_in_both,too_small,p_value,p_adjusted (,holds_in,recurs_in,n_refits)?
+      (,n_main,percent_main,other_n_main,other_percent_main)?
     | topic,name,image,share | topic,other,other_topic,correlation
     | topic,name,name_source,share,n_images,exemplar,top_words,tags
-      ,motifs,recurrence,name_uncertain,context,background
+      ,motifs,recurrence,name_uncertain,context,background (,n_main,percent_main)?
     | motif,name,name_source,share,n_images,topics""",
     re.VERBOSE,
 )
@@ -53,7 +54,7 @@ REPORT_START = re.compile(rb"<!doctype html>.{0,600}<title>Visual topics</title>
 # The names that commands give to the files in an output folder.
 TABLE_IN_OUTPUT = re.compile(
     r"(shortcuts|disagreements|duplicates|outliers|legend|regions|sweep|evaluation_[a-z]+)\.csv"
-    r"|(marks|marked|errors|judged)\.csv"
+    r"|(marks|marked|errors|judged|scans)\.csv"
 )
 NAME_BELOW_OUTPUT = re.compile(
     r".+\.(labels\.png|overlay\.jpg|mask\.png|copy\.jpg)|(class_entropy|perplexity_by_[a-z]+)\.png"
@@ -62,7 +63,7 @@ NAME_BELOW_OUTPUT = re.compile(
 
 MODEL_FILE = re.compile(
     r"manifest\.json|model-\w+\.npz|(replaced-)?edits-\w+\.json|report\.html"
-    r"|(topics|motifs|image_topics|skipped)\.csv|tag-reviews\.jsonl",
+    r"|(topics|motifs|image_topics|skipped)\.csv|(tag-reviews|codes)\.jsonl",
     re.IGNORECASE,
 )
 

@@ -15,6 +15,7 @@ from pictopics.report.columns import DATES_CHARTED, GROUPINGS_CHARTED, Columns
 from pictopics.report.texts import shown
 from pictopics.shares.groups import Groups, period_starts, unbroken_runs
 from pictopics.shares.intervals import FEWEST_IMAGES, LEVEL
+from pictopics.shares.outcomes import outcome_table
 from pictopics.shares.prevalence import difference, group_shares, regression
 from pictopics.topics.view import TopicView
 
@@ -89,6 +90,19 @@ def regression_chart(
             unit if number and term in view.state.metadata.table else ""
             for term, unit, number in zip(terms, units, is_number, strict=True)
         ],
+        "nLeftOut": table.attrs["n_left_out"],
+    }
+
+
+def outcome_chart(
+    view: TopicView, name: str, covariates: Sequence[str], log: bool, among: Array | None
+) -> dict[str, Any]:
+    table = outcome_table(view, name, covariates, log=log, among=among)
+    return _change(table.assign(too_small=False), "estimate") | {
+        "untested": table["too_small"].to_numpy(),
+        "outcome": table["outcome"].iloc[0],
+        "compares": table.attrs["compares"],
+        "size": table["n_images"].iloc[0],
         "nLeftOut": table.attrs["n_left_out"],
     }
 

@@ -9,26 +9,27 @@ from pictopics.base.arrays import Array
 from pictopics.display.image_map import map_cells, settled
 from pictopics.report.columns import Columns
 from pictopics.report.texts import shown
-from pictopics.shares.groups import Groups
+from pictopics.topics.sides import sides_of
 from pictopics.topics.view import TopicView
 
-ROWS_AT_ONCE, MOST_LOOKED_AT = 8192, 400
+MOST_LOOKED_AT = 400
 MOST_COLOURS = 12
 
 
 def image_map(view: TopicView, rows: Array | None = None) -> dict[str, Any]:
     """The map of all images, or of those in `rows`, which then move closer together.
 
-    `topics` has the column of each image's main topic, and `labels` has (column, x, y).
+    `topics` has the column of each image's main topic or else -1, and `labels` has (column, x, y).
     """
     cells = map_cells(view.state)
     rows = np.arange(len(cells)) if rows is None else rows
     if len(rows) < len(cells):
         cells = settled(cells[rows] * np.sqrt(len(rows) / len(cells)))
     cells = cells - cells.min(axis=0)
-    blocks = np.array_split(rows, len(rows) // ROWS_AT_ONCE + 1)
-    topics = np.concatenate([view.coverage_of(block).argmax(axis=1) for block in blocks])
-    labels = [(k, *_densest(cells[topics == k])) for k in np.unique(topics)]
+    topics = view.main_columns[rows]
+    # Once the topic of the backs is hidden, they must not draw the names of the others to them.
+    topics[sides_of(view.state).is_back[rows] & ~np.array(view.background)[topics]] = -1
+    labels = [(k, *_densest(cells[topics == k])) for k in np.unique(topics[topics >= 0])]
     return {"rows": rows, "x": cells[:, 0], "y": cells[:, 1], "topics": topics, "labels": labels}
 
 
@@ -45,7 +46,8 @@ def colouring(columns: Columns, name: str, rows: Array | None = None) -> dict[st
     Dates and numbers are `ordered`. Of other groups, the largest get a colour each, and an image
     that is in several takes that of the smallest.
     """
-    groups, is_ordered = _groups(columns, name)
+    groups = columns.few_groups(name, MOST_COLOURS)
+    is_ordered = groups.are_ranges or bool(columns.readable_periods(name))
     chosen = np.argsort(-groups.sizes, kind="stable")[:MOST_COLOURS]
     chosen = np.arange(len(groups.names)) if is_ordered else chosen
     places = np.full(groups.of_image.shape[0], -1)
@@ -56,10 +58,3 @@ def colouring(columns: Columns, name: str, rows: Array | None = None) -> dict[st
         "places": places if rows is None else places[rows],
         "ordered": is_ordered,
     }
-
-
-def _groups(columns: Columns, name: str) -> tuple[Groups, bool]:
-    if name in columns.dates and (periods := columns.readable_periods(name)):
-        few = (each for each in periods if len(each.names) <= MOST_COLOURS)
-        return next(few, periods[-1]), True
-    return columns.groups(name), columns.groups(name).are_ranges

@@ -69,12 +69,13 @@ ROWS_AT_ONCE = 8192
 def describe_topics(view: TopicView, columns: list[str]) -> list[dict[str, Any]]:
     """Only these `columns` of the metadata give a topic's makers, places and dates."""
     context = context_of(view.state, view.coverage_of, columns)
-    recurrence, both = shown_recurrence(view), _Overlaps(view)
+    recurrence, both, n_main = shown_recurrence(view), _Overlaps(view), view.n_main
     return [
         each
         | {
             "key": _key_of(view, k),
             "parts": view.parts[k],
+            "nMain": n_main[k],
             "background": view.background[k],
             "motifs": [(m, round(p, 3), both.rows(k, m)) for m, p in view.motifs_of_topics[k]],
             "recurrence": recurrence[k],

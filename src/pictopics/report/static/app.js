@@ -12,7 +12,8 @@ import { filterBar } from "#ui/filters";
 import { hasUnseenReviews, noteReviewsShown, reviewEvents, reviewsSent } from "#ui/reviews";
 import { aboutView } from "#views/about";
 import { auditView } from "#views/audit";
-import { canRegress, chartable, groupsView, regressionView, timeView } from "#views/groups";
+import { codesSent, codeView } from "#views/code";
+import { canRegress, chartable, groupsView, outcomeView, regressionView, timeView } from "#views/groups";
 import { imageView } from "#views/image";
 import { mapView } from "#views/map";
 import { overview } from "#views/overview";
@@ -21,6 +22,7 @@ import { imagesView } from "#views/search";
 import { splitView } from "#views/split";
 import { motifsView, motifView, topicView } from "#views/subject";
 import { tagsView } from "#views/tags";
+import { validateView } from "#views/validate";
 
 /**
  * Each path, its view and its name in the menu. A view with nothing to show has no name.
@@ -35,6 +37,7 @@ const views = () => [
   ["groups", groupsView, chartable("groups").length > 0 && "Groups"],
   ["time", timeView, chartable("time").length > 0 && "Time"],
   ["regression", regressionView, canRegress() && "Regression"],
+  ["validate", validateView, source.live && "Validate"],
   ["audit", auditView, "Audit"],
   ["quality", qualityView, "Quality"],
   ["about", aboutView, model.nSkipped ? `About (${count(model.nSkipped)} skipped)` : "About"],
@@ -42,13 +45,15 @@ const views = () => [
   ["motif", motifView],
   ["image", imageView],
   ["split", splitView],
+  ["code", codeView],
+  ["outcome", outcomeView],
 ];
 
 /** @type {HTMLInputElement} */
 const searchBox = document.querySelector("#search input");
 
 async function content() {
-  await whileShown(reviewsSent);
+  await whileShown(Promise.all([reviewsSent, codesSent]));
   adopt(await whileShown(source.model()));
   noteReviewsShown();
   readAddress(location.hash, model.filters);
@@ -57,7 +62,8 @@ async function content() {
   document.body.style.setProperty("--aspect", String(Math.min(Math.max(model.aspect, 2 / 3), 3 / 2)));
   document.body.classList.toggle("upright", isUpright());
   const [path, argument] = address.path.split("/");
-  const bar = await filterBar();
+  // A sample is drawn from all the images, so no filter applies to it.
+  const bar = !["validate", "code"].includes(path) && (await filterBar());
   const view = await views().find(([each]) => each === path)?.[1](argument, address.query);
   return [
     model.notice && warning(model.notice),
@@ -105,11 +111,12 @@ function onKey(event) {
   const control = controlFor(key, cell);
   if (control) {
     event.preventDefault();
+    if (event.repeat && control.hasAttribute("data-once")) return;
     control.matches("form input") ? control.focus() : control.click();
   } else if (key === "ArrowLeft" || key === "ArrowRight") {
     const isBack = key === "ArrowLeft";
     /** @type {HTMLElement | null} */
-    const step = main.querySelector(`a[rel=${isBack ? "prev" : "next"}]`);
+    const step = main.querySelector(`[rel=${isBack ? "prev" : "next"}]`);
     if (cell) (isBack ? cell.previousElementSibling : cell.nextElementSibling)?.querySelector("a").focus();
     else step?.click();
   }

@@ -50,6 +50,7 @@ interface Subject extends Named, Card {
   // Topics only.
   key?: string;
   parts?: number[];
+  nMain?: number;
   background?: boolean;
   motifs?: Overlap[];
   recurrence?: number | null;
@@ -113,6 +114,7 @@ interface Model {
   lastEdit?: string;
   notice?: string;
   dates?: string[];
+  numbers?: string[];
 }
 
 interface Cards {
@@ -230,6 +232,42 @@ interface Chart extends Answer {
   // The report only.
   comparable?: string[];
   differences?: Record<string, Change>;
+}
+
+interface Outcome extends Change {
+  outcome: string;
+  compares: string;
+  untested: boolean[];
+  nLeftOut: number;
+}
+
+// ---- Validation: server/coding.py
+
+interface Question {
+  id: string;
+  question: string;
+  size: number;
+  coders: [name: string, nCoded: number][];
+}
+
+interface Draw {
+  question: string;
+  size: number;
+  kind?: string;
+  numbers?: number[];
+  text?: string;
+}
+
+interface Validation extends Answer {
+  question: string;
+  notes: string[];
+  methods: string;
+  agreement: { measure: string; between: string; value: number | null; low: number; high: number }[];
+  shares: (Record<"share" | "low" | "high" | "uncorrected" | "n_images" | "n_codes", number> & {
+    group: string;
+    too_small: boolean;
+  })[];
+  differences: { row: number; model: string; code: string }[];
 }
 
 // ---- Slower details: report/queries/details.py
@@ -467,6 +505,12 @@ interface Source {
     nReviews: number;
     next: { row: number; at: number } | null;
   }>;
+  questions?(): Promise<Question[]>;
+  draw?(asked: Draw): Promise<{ id: string }>;
+  sheet?(sample: string, coder: string): Promise<{ images: { row: number; key: string; code: string }[] }>;
+  code?(sample: string, coder: string, image: string, answer: string): Promise<unknown>;
+  validation?(query: Arguments): Promise<Validation>;
+  outcome?(columns: string[], log: boolean, filter: Query): Promise<Outcome>;
   tagNames?(): Promise<string[]>;
   job?(name: JobName, start?: boolean): Promise<{ step: Step | null; notices: string[] }>;
   largeUrl?(row: number): string;

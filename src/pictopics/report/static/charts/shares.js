@@ -205,6 +205,6 @@ export function changeChart(change, ranked, about, { quantity, more, facts }) {
     };
   });
   const note = sentences(about.note, whatIsClear(), surveyNote());
-  const chart = intervalRows(rows, inPoints, { ...about, note, opens: "the topic" });
+  const chart = intervalRows(rows, about.format ?? inPoints, { ...about, note, opens: "the topic" });
   return { chart, records: rows.map((row) => row.record) };
 }

@@ -54,6 +54,14 @@ export class Scene {
     this.pan((left - this.width / 2) * gained, (top - this.height / 2) * gained);
   }
 
+  /** The middle of the window may be empty, so this closes in on the lit image that is nearest to it. */
+  zoomIn() {
+    const lit = this.within().filter((i) => this.isLit(i));
+    const nearest = this.nearest(lit, [this.width / 2, this.height / 2]);
+    if (nearest >= 0) [this.x, this.y] = [this.map.x[nearest], this.map.y[nearest]];
+    this.zoom(2);
+  }
+
   /** The point of the window at which a cell's centre lies. @param {number} x @param {number} y */
   point(x, y) {
     return [this.width / 2 + (x - this.x) * this.scale, this.height / 2 + (y - this.y) * this.scale];

@@ -38,7 +38,7 @@ export function liveSource() {
     // After a new fit, the rows in an answer would not be those of the pictures in the page.
     if (path !== "model" && !body && response.headers.get("Model-Contents") !== contents) {
       if (contents === model.contents) show();
-      throw new Error("A command has changed the model. The page now shows how it is.");
+      throw new Error("The model has changed. The page now shows how it is.", { cause: "changed" });
     }
     return answer;
   }
@@ -96,6 +96,13 @@ export function liveSource() {
     review: (images, tag, verdict) =>
       request("review", {}, { images: images.map((image) => image.key), tag, verdict }).finally(() => answers.clear()),
     tags: (filter) => get("tags", filter),
+    questions: () => get("questions", {}),
+    draw: (asked) => request("draw", {}, { ...asked, seen: model.revision }),
+    sheet: (sample, coder) => get("sheet", { sample, coder }),
+    code: (sample, coder, image, answer) => request("code", {}, { sample, coder, image, answer }),
+    validation: (query) => get("validation", query),
+    outcome: (columns, log, filter) =>
+      once("charts/outcome", { ...filter, log: log ? 1 : null, columns: JSON.stringify(columns) }),
     tagNames: () => once("tag-names"),
 
     part: (name) => once(`parts/${name}`),

@@ -32,6 +32,8 @@ const FLAGS = new Map([
   ["annotate", "pictopics annotate"],
   ["terms", "--terms"],
   ["keep=True", "--keep"],
+  ["topics", "pictopics validate --topic"],
+  ["motifs", "pictopics validate --motif"],
   ["name_topics", "pictopics name"],
   ["label_column", "--label-column"],
   ["predictions", "pictopics audit --predictions"],
@@ -96,7 +98,7 @@ export function tell(message, { problem = false, action } = {}) {
 }
 
 /** @param {Error} error */
-export const tellProblem = (error) => tell(error.message, { problem: true });
+export const tellProblem = (error) => tell(error.message, { problem: error.cause !== "changed" });
 
 /** @param {string} previous @param {string} next @param {string} [position] */
 export const stepLinks = (previous, next, position) =>

@@ -1,4 +1,4 @@
-// The views of shares by group and over time, and of the regression.
+// The views of shares by group and over time, of the regression, and of an outcome.
 
 import { downloadCsv, fileStem } from "#charts/files";
 import {
@@ -308,40 +308,128 @@ export const timeView = (_, query) =>
 
 export const canRegress = () => (source.live ? model.columns : model.charts.regression).length > 0;
 
-/**
- * The address names the covariates as on0, on1 and so on.
- * @param {string} _
- * @param {Query} query
- */
-export function regressionView(_, query) {
-  if (!canRegress()) return null;
-  const asked = Object.values(
-    picked(query, (key, value) => source.live && /^on\d$/.test(key) && model.columns.includes(value)),
-  );
-  const usual = model.covariates.length ? model.covariates : [model.dates?.[0] ?? model.filters[0]];
-  const columns = asked.length ? [...new Set(asked)] : usual;
+/** The address names the covariates as on0, on1 and so on. @param {Query} query */
+const covariatesIn = (query) => [
+  ...new Set(
+    Object.values(picked(query, (key, value) => source.live && /^on\d$/.test(key) && model.columns.includes(value))),
+  ),
+];
+
+/** @param {string[]} columns @param {string} caption @param {boolean} isOptional @param {(on: Query) => string} hrefOf */
+function covariateMenus(columns, caption, isOptional, hrefOf) {
   /** @param {number} i @returns {(name: string) => string} */
   const hrefWith = (i) => (name) =>
-    link(
-      "regression",
+    hrefOf(
       Object.fromEntries(
         Object.assign([...columns], { [i]: name })
           .filter(Boolean)
           .map((each, k) => [`on${k}`, each]),
       ),
     );
-  /** @param {string} name @param {number} i */
-  const covariate = (name, i) =>
-    menu(
-      `Covariate ${i + 1}`,
-      [...(i ? [["", "nothing else"]] : []), ...namesAsOptions([...new Set([...columns, ...model.columns])])],
-      name,
-      hrefWith(i),
-      i ? "and" : "Regress on",
+  const names = namesAsOptions([...new Set([...columns, ...model.columns])]);
+  return [...columns, ""]
+    .slice(0, Math.min(model.columns.length, 10))
+    .map((name, i) =>
+      menu(
+        `Covariate ${i + 1}`,
+        [...(i || isOptional ? [["", i ? "nothing else" : "nothing"]] : []), ...names],
+        name,
+        hrefWith(i),
+        i ? "and" : caption,
+      ),
     );
+}
+
+/** @param {Outcome} found @param {string} column @param {boolean} isLog */
+async function outcomeRanking(found, column, isLog) {
+  const ranked = byChange(found);
+  /** @param {number} value */
+  const format = (value) =>
+    `${value > 0 ? "+" : ""}${isLog ? percent(value, 0) : value.toLocaleString("en", { maximumSignificantDigits: 3 })}`;
+  const shown = isLog ? Math.expm1 : Number;
+  const title = `How ${column} goes with each topic`;
+  const axis = `The difference in ${column} for 10 points more of the topic`;
+  const { chart, records } = changeChart(
+    found,
+    ranked,
+    { title, axis, note: found.compares, format },
+    {
+      quantity: "estimate",
+      more: ({ column: k }) => ({
+        value: shown(found.value[k]),
+        low: shown(found.low[k]),
+        high: shown(found.high[k]),
+        small: found.untested[k],
+      }),
+      facts: () => ({ outcome: found.outcome, n_images: found.size }),
+    },
+  );
   return [
-    el("h1", {}, `Regression on ${columns.join(", ")}`),
-    source.live && el(".controls", {}, [...columns, ""].slice(0, Math.min(model.columns.length, 10)).map(covariate)),
+    el(
+      ".top",
+      {},
+      soft(
+        found.compares,
+        ` It rests on ${countOf(found.size, "image")}`,
+        found.nLeftOut > 0 && `, and leaves out ${count(found.nLeftOut)} with an empty cell`,
+        ".",
+      ),
+      tableButton("Every topic's estimate", () => records, title),
+    ),
+    ranking(
+      axis,
+      rankingSummary(found, "Clearly higher", "Clearly lower"),
+      chart,
+      await chartCards("outcome", ranked, () => null),
+    ),
+  ];
+}
+
+/** @param {string} _ @param {Query} query */
+export function outcomeView(_, query) {
+  const outcome = model.numbers?.find((name) => name === query.outcome) ?? model.numbers?.[0];
+  const covariates = covariatesIn(query).filter((name) => name !== outcome);
+  const scales = [
+    ["", "as it is"],
+    ["1", "logarithmic"],
+  ];
+  return (
+    outcome && [
+      el("h1", {}, `How ${outcome} goes with each topic`),
+      el(
+        ".controls",
+        {},
+        menu("Outcome", namesAsOptions(model.numbers), outcome, (name) => here({ outcome: name })),
+        menu("Scale", scales, query.log, (log) => here({ log })),
+        covariateMenus(covariates, "Holding fixed", true, (on) => link("outcome", { outcome, log: query.log, ...on })),
+      ),
+      later(async () => {
+        const found = await source.outcome([outcome, ...covariates], Boolean(query.log), filter());
+        return found.problem ? warning(found.problem) : outcomeRanking(found, outcome, Boolean(query.log));
+      }),
+    ]
+  );
+}
+
+/** @param {string} _ @param {Query} query */
+export function regressionView(_, query) {
+  if (!canRegress()) return null;
+  const asked = covariatesIn(query);
+  const usual = model.covariates.length ? model.covariates : [model.dates?.[0] ?? model.filters[0]];
+  const columns = asked.length ? asked : usual;
+  return [
+    el(
+      ".top",
+      {},
+      el("h1", {}, `Regression on ${columns.join(", ")}`),
+      model.numbers?.length > 0 && el("a.button", { href: link("outcome") }, "How a number goes with each topic…"),
+    ),
+    source.live &&
+      el(
+        ".controls",
+        {},
+        covariateMenus(columns, "Regress on", false, (on) => link("regression", on)),
+      ),
     later(async () => {
       const chart = await source.chart("regression", columns, filter());
       return chart.problem

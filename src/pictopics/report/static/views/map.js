@@ -3,7 +3,7 @@
 import { address, filter, here, isFiltered, link } from "#core/addresses";
 import { el, refill } from "#core/dom";
 import { constants, model, numbersOf, source, topicNumbered, topics } from "#core/model";
-import { stay } from "#core/router";
+import { show, stay } from "#core/router";
 import { busyWith, growingList, later, visit } from "#core/visit";
 import { count, countOf, listOf } from "#core/wording";
 import { painter } from "#map/drawing";
@@ -63,7 +63,7 @@ async function colours(map, column, list) {
       const attributes = { type: "button", "aria-pressed": String(isLit), onclick };
       return el("button.chip", attributes, swatch(palette[k]), styledTitle(topics[k]));
     });
-    return { colourOf: (/** @type {number} */ i) => palette[map.topics[i]], legend };
+    return { colourOf: (/** @type {number} */ i) => palette[map.topics[i]] ?? GREY, legend };
   }
   const { names, places, ordered } = await source.colours(column);
   const palette = names.map((_, n) => (ordered ? rampColour(n / Math.max(names.length - 1, 1)) : distinctColour(n)));
@@ -117,7 +117,8 @@ function mapSelection(scene, changed) {
     total,
     button("See them", () => tiles.querySelector("a")?.focus(), { "data-key": "s" }),
     button("Download their list", download),
-    source.live && tagForm("Tag for the selected images", async (tag) => tagImages(await source.identify(rows()), tag)),
+    source.live &&
+      tagForm("Tag for the selected images", async (tag) => tagImages(await source.identify(rows()), tag).then(show)),
     button("Clear the selection", clear),
   );
 
@@ -153,7 +154,7 @@ function preview(scene) {
     const [i, [image]] = [shown, await source.images([scene.map.rows[shown]])];
     if (i !== shown) return;
     element.classList.toggle("right", scene.pointOf(i)[0] < scene.width / 2);
-    refill(element, tile(image, null, styledTitle(topics[scene.map.topics[i]])));
+    refill(element, tile(image, null, scene.map.topics[i] >= 0 && styledTitle(topics[scene.map.topics[i]])));
   }
   function update() {
     if (scene.current === shown) return;
@@ -228,7 +229,7 @@ async function imageMap(query) {
       el(
         ".tools",
         {},
-        tool("+", () => scene.zoom(2), { "aria-label": "Zoom in" }),
+        tool("+", () => scene.zoomIn(), { "aria-label": "Zoom in" }),
         tool("−", () => scene.zoom(1 / 2), { "aria-label": "Zoom out" }),
         tool("Fit", () => scene.showAll(), { "aria-label": "Show the whole map" }),
         lasso,

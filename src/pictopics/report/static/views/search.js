@@ -163,7 +163,10 @@ function listSummary(list, page) {
         {},
         `${indexed === false ? "At least " : ""}${countOf(total, "image")} ${total === 1 ? "matches" : "match"}. `,
       ),
-      by === "tags" && "They have these tags, or probably deserve them. ",
+      by === "tags" && [
+        "They have these tags, or probably deserve them. ",
+        motifs.length > 0 && el("a", { href: here({ in: "text" }) }, "Search by text instead."),
+      ],
     ];
   }
   const isAll = Object.keys(list).length === 0 && !filtered;
@@ -234,7 +237,8 @@ async function imageList(list, chosen, options) {
 function listActions(list) {
   const query = { ...list, ...filter() };
   /** @param {string} tag */
-  const tagAll = async (tag) => tagImages(await source.identify((await source.rows(query)).rows), tag);
+  const tagAll = async (tag) =>
+    tagImages(await source.identify((await source.rows({ ...query, unless_rejected: tag })).rows), tag);
   return el(
     ".controls",
     {},

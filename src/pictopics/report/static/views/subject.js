@@ -58,7 +58,12 @@ export async function topicView(number, query) {
       partCards(MOTIFS, topic.motifs),
     );
   return [
-    pageHeading(topic, topic.parts.length > 1 && `Merged from topics ${topic.parts.join(", ")}. `),
+    pageHeading(
+      topic,
+      !filtered &&
+        `It is the main topic of ${countOf(topic.nMain, "image")} (${percent(topic.nMain / model.nImages)}). `,
+      topic.parts.length > 1 && `Merged from topics ${topic.parts.join(", ")}. `,
+    ),
     recurrenceNote(topic),
     pageControls(topic, topicActions(topic)),
     await memberSections(topic, "If these are not all of one theme, the topic mixes several themes."),
@@ -285,6 +290,8 @@ function pageControls(subject, ...actions) {
     el("a.button.primary", { href: link("images", list) }, label),
     renameForm(subject),
     actions,
+    source.live &&
+      el("a.button", { href: link("validate", { of: subject.level.key, number: subject.number }) }, "Validate…"),
   );
 }
 
