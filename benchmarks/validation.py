@@ -26,7 +26,12 @@ from pictopics.validation.results import Validation
 from pictopics.validation.samples import draw
 
 N_CODES = 150
-SOURCES = {"posters": ["posters"], "msrc-all": ["msrc/train", "msrc/test"], "memes": ["memes"]}
+SOURCES = {
+    "posters": ["posters"],
+    "msrc-all": ["msrc/train", "msrc/test"],
+    "corel-train": ["corel5k/train"],
+    "memes": ["memes"],
+}
 
 
 def fitted(name: str, data: Path, work: Path) -> VisualTopicModel:
@@ -47,7 +52,7 @@ def best_class(shares: np.ndarray, classes: Groups) -> tuple[str, np.ndarray, li
     return max(found, key=lambda each: each[0])[1:]
 
 
-def codes_alone(truth: np.ndarray, rng: np.random.Generator) -> float:
+def simple_sample(truth: np.ndarray, rng: np.random.Generator) -> float:
     """The width of the same kind of interval from a simple random sample, with no model."""
     n, rows = len(truth), rng.permutation(len(truth))[:N_CODES]
     coded = Coded(rows, truth[rows].astype(float), np.full(n, N_CODES / n))
@@ -71,7 +76,7 @@ def coverage(model: VisualTopicModel, column: str, groups: Groups, n_draws: int)
         [truth.mean(), *(truth[groups.rows(g)].mean() for g in range(len(groups.names)))]
     )
     print(f"{name}: {true.round(3)} of all and of {groups.names}; topics {topics} and {useless}")
-    alone, rows = np.mean([codes_alone(truth, rng) for _ in range(n_draws)]), {}
+    simple, rows = np.mean([simple_sample(truth, rng) for _ in range(n_draws)]), {}
     for kind, measure in {"good": good, "biased": biased, "useless": other}.items():
         said = measure.says_yes
         exact = [
@@ -79,7 +84,8 @@ def coverage(model: VisualTopicModel, column: str, groups: Groups, n_draws: int)
             precision_score(truth, said, zero_division=0),
         ]
         exact = np.array([*exact, recall_score(truth, said), cohen_kappa_score(truth, said)])
-        covered, widths, agreed = [], [], []
+        covered, widths, alone, agreed = [], [], [], []
+        silent = replace(measure, scores=np.zeros(len(truth)))
         for seed in range(n_draws):
             sample = draw(view.state, concept, measure, name, N_CODES, seed)
             codes = {row: "yes" if truth[row] else "no" for row in sample.rows_in(view.state)}
@@ -87,13 +93,16 @@ def coverage(model: VisualTopicModel, column: str, groups: Groups, n_draws: int)
             table = found.shares(groups)
             covered.append((table["low"] <= true) & (true <= table["high"]))
             widths.append(table["high"][0] - table["low"][0])
+            plain = Validation(view, sample, silent, {"truth": codes}).shares()
+            alone.append(plain["high"][0] - plain["low"][0])
             agreed.append((found.agreement["low"] <= exact) & (exact <= found.agreement["high"]))
         overall, *by_group = 100 * np.mean(covered, axis=0)
         rows[kind] = {
             "true kappa": exact[3].round(2),
             "covered, all": overall.round(1),
             "covered, groups": np.round(by_group, 1),
-            "width over codes alone": (np.mean(widths) / alone).round(2),
+            "width over the codes' alone": (np.mean(widths) / np.mean(alone)).round(2),
+            "over a simple sample's": (np.mean(widths) / simple).round(2),
             "AUC, precision, recall, kappa covered": (100 * np.mean(agreed, axis=0)).round(),
         }
     beside_ppi(truth, good.scores, rng, n_draws)
@@ -151,7 +160,7 @@ def main() -> None:
     parser.add_argument("--work", type=Path)
     options = parser.parse_args()
     with work_folder(options.work) as work:
-        posters, msrc, memes = (fitted(name, options.data, work) for name in SOURCES)
+        posters, msrc, corel, memes = (fitted(name, options.data, work) for name in SOURCES)
         years = posters.metadata_["year"].astype(int)
         periods = pd.cut(years, [0, 1989, 2004, 3000], labels=["1970", "1990", "2005"]).astype(str)
         print(
@@ -161,6 +170,9 @@ def main() -> None:
         )
         halves = groups_in(msrc._view.state.metadata, "source")
         print(coverage(msrc, "tags", halves, options.draws).to_string())
+        has_sky = corel.metadata_["tags"].str.contains("sky", na=False)
+        skies = Groups.of(has_sky.map({True: "sky", False: "no sky"}), numbers_first)
+        print(coverage(corel, "tags", skies, options.draws).to_string())
         false_findings(memes, 2 * options.draws)
 
 

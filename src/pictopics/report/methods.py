@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pictopics.base.plurals import count_of
+from pictopics.base.plurals import count_of, in_words
 from pictopics.base.settings import OWN, SETTINGS, Settings
 from pictopics.encoders.image_text import NAMING_MODEL
 from pictopics.lda.matching import RECURRENCE_IMAGES, RECURRENCE_REFITS, RECURS
@@ -280,7 +280,7 @@ def _topics(state: ModelState) -> Iterator[str]:
         tagged = count_of(n_tagged, "image" if state.vision else "document")
         yield f"The model also used {len(tags.names):,} distinct {kind} of {tagged}{weighted}."
     if state.seed_names:
-        names = _listed([f"“{shown(name)}”" for name in state.seed_names.values()])
+        names = in_words([f"“{shown(name)}”" for name in state.seed_names.values()])
         yield f"Seed words anchored {count_of(len(state.seed_names), 'topic')}: {names}."
 
 
@@ -311,7 +311,7 @@ def _curation(view: TopicView) -> Iterator[str]:
         steps.append(f"excluded {_numbered(sorted(curation.hidden))}")
     if steps:
         rescaled = ", whose shares were rescaled to sum to 1" if curation.hidden else ""
-        yield f"We {_listed(steps)}, leaving {count_of(len(view), 'topic')}{rescaled}."
+        yield f"We {in_words(steps)}, leaving {count_of(len(view), 'topic')}{rescaled}."
     sources = [source for _, source in view.names]
     if own := sources.count("user"):
         yield f"We named {count_of(own, 'topic')} ourselves."
@@ -326,15 +326,11 @@ def _versions(state: ModelState) -> Iterator[str]:
     versions, device = Provenance.of(state).versions, DEVICES.get(Provenance.of(state).device)
     others = [shown(f"{name} {each}") for name, each in versions.items() if name != "pictopics"]
     if others:
-        yield f"The fit used {_listed(others)}{f', on {device}' if device else ''}."
+        yield f"The fit used {in_words(others)}{f', on {device}' if device else ''}."
 
 
 def _numbered(topics: Sequence[int]) -> str:
-    return f"{'topics' if len(topics) > 1 else 'topic'} {_listed(list(map(str, topics)))}"
-
-
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+    return f"{'topics' if len(topics) > 1 else 'topic'} {in_words(list(map(str, topics)))}"
 
 
 def repeating_command(state: ModelState, paths: Mapping[str, list[str]]) -> str:

@@ -396,7 +396,7 @@ def _changes(
             f"{first['other_n_images']:,}, with {first['n_in_both']:,} in both."
         )
     elif kind == "outcome":
-        title = f"How {columns or first['key']} goes with each {noun}"
+        title = f"Each {noun}'s association with {columns or first['key']}"
         caption = (
             f"{table.attrs.get('compares', '')} There are {first['n_images']:,} images.".strip()
         )

@@ -9,6 +9,7 @@ import numpy as np
 from pictopics.base.arrays import Array
 from pictopics.base.checks import check_positive, check_whole
 from pictopics.base.errors import PictopicsError
+from pictopics.base.plurals import in_words
 from pictopics.base.runtime import Runtime
 from pictopics.lda.metrics import HELD_SHARE
 from pictopics.metadata.words import TagNumbers, fold
@@ -97,7 +98,7 @@ def _of_shares(level: Level, numbers: Sequence[int], min_share: float | None) ->
         f"{n} ({name})" if level.names[k][1] != "none" else str(n)
         for n, k, name in zip(numbers, columns, names, strict=True)
     ]
-    title = f"{noun}{'s' * (len(columns) > 1)} {' and '.join(listed)}"
+    title = f"{noun}{'s' * (len(columns) > 1)} {in_words(listed)}"
     these = f"these {noun}s together have" if columns[1:] else f"this {noun} has"
     if min_share is None and noun == "topic":
         says_yes = scores > np.delete(shares, columns, axis=1).max(axis=1, initial=0)

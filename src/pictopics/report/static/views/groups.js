@@ -347,7 +347,7 @@ async function outcomeRanking(found, column, isLog) {
   const format = (value) =>
     `${value > 0 ? "+" : ""}${isLog ? percent(value, 0) : value.toLocaleString("en", { maximumSignificantDigits: 3 })}`;
   const shown = isLog ? Math.expm1 : Number;
-  const title = `How ${column} goes with each topic`;
+  const title = `Each topic's association with ${column}`;
   const axis = `The difference in ${column} for 10 points more of the topic`;
   const { chart, records } = changeChart(
     found,
@@ -395,7 +395,7 @@ export function outcomeView(_, query) {
   ];
   return (
     outcome && [
-      el("h1", {}, `How ${outcome} goes with each topic`),
+      el("h1", {}, `Each topic's association with ${outcome}`),
       el(
         ".controls",
         {},
