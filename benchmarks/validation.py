@@ -41,13 +41,14 @@ def fitted(name: str, data: Path, work: Path) -> VisualTopicModel:
     return load(work / name, verbose=False)
 
 
-def best_class(shares: np.ndarray, classes: Groups) -> tuple[str, np.ndarray, list[int], int]:
+def best_class(shares: np.ndarray, cells: pd.Series) -> tuple[str, np.ndarray, list[int], int]:
     """Its name, its mask, its topics, and the topic that is least related to it."""
-    found = []
-    for name, truth in zip(classes.names, classes.of_image.toarray().T > 0, strict=True):
+    found, classes = [], cells.fillna("").str.replace(r"[,;] ", "|", regex=True).str.get_dummies()
+    for name in classes.columns[classes.mean() >= 0.05]:
+        truth = classes[name].to_numpy(bool)
         r = np.array([np.corrcoef(each, truth)[0, 1] for each in shares.T])
         topics = np.flatnonzero(r > r.max() / 2).tolist()
-        score = np.corrcoef(shares[:, topics].sum(axis=1), truth)[0, 1] * (truth.mean() >= 0.05)
+        score = np.corrcoef(shares[:, topics].sum(axis=1), truth)[0, 1]
         found.append((score, name, truth, topics, int(np.abs(r).argmin())))
     return max(found, key=lambda each: each[0])[1:]
 
@@ -62,9 +63,7 @@ def simple_sample(truth: np.ndarray, rng: np.random.Generator) -> float:
 
 def coverage(model: VisualTopicModel, column: str, groups: Groups, n_draws: int) -> pd.DataFrame:
     view, rng = model._view, np.random.default_rng(0)
-    name, truth, topics, useless = best_class(
-        view.image_topics, groups_in(view.state.metadata, column)
-    )
+    name, truth, topics, useless = best_class(view.image_topics, view.state.metadata.table[column])
     concept = Concept("topics", tuple(topics))
     good, other = (
         measure_of(each, view, None, None, model._runtime)

@@ -73,13 +73,14 @@ def test_an_unusable_outcome_is_refused(fitted, cells, message):
 
 def test_a_quantity_is_cut_into_quartiles_and_codes_are_not(fitted):
     n = np.arange(N)
-    model = with_columns(fitted, votes=n**2, box=n // 5, site_id=n, year=1600 + n)
+    model = with_columns(fitted, votes=n**2, box=n // 5, age=18 + n % 50, site_id=n, year=1600 + n)
     sizes = model.shares_by("votes").groupby("group", sort=False)["n_images"].first()
     names = ["0 to 9801", "10000 to 39601", "40000 to 89401", "90000 to 159201"]
     assert sizes.to_dict() == dict.fromkeys(names, 100)
     counts = {
         by: model.shares_by(by)["group"].nunique() for by in ("box", "site_id", "year", "C(votes)")
     }
+    assert model.shares_by("age")["group"].nunique() == 4
     assert counts == {"box": 80, "site_id": N, "year": N, "C(votes)": N}
 
 

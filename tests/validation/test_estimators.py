@@ -47,6 +47,17 @@ def test_perfect_agreement_in_few_images_is_not_certain_and_no_yes_leaves_it_und
     ]
 
 
+def test_agreement_over_a_few_clusters_is_still_covered():
+    rng, covered = np.random.default_rng(0), []
+    for _ in range(60):
+        said = rng.random(150) < 0.5
+        codes = (said ^ (rng.random(150) < 0.2)).astype(float)
+        design = Design(np.ones(150), np.zeros(150, int), np.arange(150) % 3)
+        kappa = with_the_model(codes, said * 1.0, said, design).iloc[3]
+        covered.append(kappa["low"] <= 0.6 <= kappa["high"])
+    assert np.mean(covered) > 0.9
+
+
 def test_two_coders_have_the_alpha_that_is_worked_out_by_hand():
     """Of 20 codes 6 are yes, and 4 pairs differ: 1 - 19 x 4 / (6 x 14)."""
     codes = pd.DataFrame({"a": [0, 1, *[0] * 6, 1, 0], "b": [1, 1, 1, 0, 0, 1, 0, 0, 0, 0]})

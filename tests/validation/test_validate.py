@@ -185,6 +185,46 @@ def test_a_motif_a_tag_and_a_search_stand_in_for_the_topic(model, sheet, colour_
     assert agreement(model.validate(sheet, tag="blue")).iloc[0] < 0.5
 
 
+def test_a_sample_without_codes_is_named_and_stops_no_export(run, folder, sheet, tmp_path):
+    assert "has a code yet" in run("validate", folder, status=2).err
+    run("export", folder, "--to", "methods", "-o", tmp_path / "m.md")
+    assert QUESTION not in (tmp_path / "m.md").read_text()
+
+
+def test_a_corrected_sheet_is_no_second_coder_and_a_second_coder_replaces_none(
+    run, folder, sheet, tmp_path
+):
+    def coders_after(name, n_changed):
+        changed = sheet.assign(code=["?"] * n_changed + list(sheet["code"][n_changed:]))
+        changed.assign(code_notes="hard").to_csv(tmp_path / name, index=False)
+        run("validate", folder, "--codes", tmp_path / name)
+        codes = load(folder).codes_
+        return dict((codes["code"] == "unsure").groupby(codes["coder"]).sum())
+
+    assert coders_after("ana.csv", 0) == {"ana": 0}
+    assert coders_after("ana (1).csv", 1) == {"ana": 1}
+    assert coders_after("ben.csv", 2) == {"ana": 1, "ben": 2}
+    assert coders_after("ana.csv", 8) == {"ana": 1, "ben": 2, "ana 2": 8}
+    run("validate", folder, "--forget", "Ana 2")
+    assert set(load(folder).codes_["coder"]) == {"ana", "ben"}
+    assert "by ana and ben" in run("validate", folder, "--forget", "Eve", status=2).err
+
+
+def test_a_larger_sample_keeps_the_seed_and_a_smaller_one_names_the_unused_codes(model):
+    sheet = filled(model.draw_sample(30, topics=red_topics(model), random_state=7))
+    model.validate(sheet)
+    assert set(sheet["image"]) < set(model.draw_sample(40)["image"])
+    model.draw_sample(25)
+    assert "Not used: the codes of 5 images" in " ".join(model.validate().attrs["notes"])
+
+
+def test_a_merged_topic_is_followed_however_unlike_it_has_become(model):
+    *others, last = [int(name.removeprefix("topic_")) for name in model.image_topics_.columns[1:]]
+    model.validate(filled(model.draw_sample(40, topics=last)))
+    model.merge([last, *others[:-1]])
+    assert f"This checks topic {others[0]}" in model.validate().attrs["notes"][0]
+
+
 def test_two_questions_are_told_apart(model, sheet):
     model.draw_sample(30, tag="blue", question="Is it blue?")
     assert model.validate(sheet).attrs["question"] == QUESTION

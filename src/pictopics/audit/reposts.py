@@ -21,6 +21,8 @@ from pictopics.shares.prevalence import survey_design
 from pictopics.topics.state import ModelState
 
 Reposts: TypeAlias = Literal["once", "cluster"]
+# How the name of a column of weights ends if reposts have none.
+ONCE = "without reposts"
 
 
 def allowing_for_reposts(state: ModelState, how: Reposts, progress: Progress) -> Metadata:
@@ -48,9 +50,19 @@ def allowing_for_reposts(state: ModelState, how: Reposts, progress: Progress) ->
     progress.notice(
         f"The audit found {n_reposts}. Only the {first} of each picture's copies counts."
     )
-    name = f"{metadata.weights} without reposts" if metadata.weights else "omitting reposts"
+    name = f"{metadata.weights} {ONCE}".strip()
     weights = weights * np.isin(np.arange(len(weights)), kept)
     return replace(_with_column(metadata, name, weights), weights=name)
+
+
+def design_in_words(metadata: Metadata) -> list[str]:
+    weights = metadata.weights.removesuffix(ONCE).strip()
+    phrases = {
+        f"weighted by {weights}": weights,
+        "counting each reposted picture once": metadata.weights.endswith(ONCE),
+        f"allowing for clusters by {metadata.cluster}": metadata.cluster,
+    }
+    return [phrase for phrase, holds in phrases.items() if holds]
 
 
 def _connected(pairs: Array, n: int) -> Array:

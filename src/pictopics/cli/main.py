@@ -38,6 +38,7 @@ COMMAND_LINE_NAMES = {
     "apply_edits": "`pictopics edit --apply`",
     "name_topics": "`pictopics name`",
     "draw_sample": "`pictopics validate --sample`",
+    "forget_codes": "--forget",
     "motifs": "--motif",
     "topics": "--topic",
     "ocr": "`pictopics ocr`",

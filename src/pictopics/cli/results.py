@@ -123,8 +123,10 @@ def shares(
         )
     if log and not outcome:
         raise PictopicsError("--log needs --outcome COLUMN.")
-    if (compare and not by) or (topic and not figure):
-        raise PictopicsError("--compare needs --by COLUMN, and --topic needs --figure FILE.")
+    if compare and not by:
+        raise PictopicsError("--compare needs --by COLUMN.")
+    if topic and not figure:
+        raise PictopicsError("--topic chooses the topics to draw, so it needs --figure FILE.")
     topics = o.listed(topic, int, "--topic")
     o.check_outputs(output, figure, title)
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))

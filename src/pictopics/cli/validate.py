@@ -42,13 +42,16 @@ def validate(
     sample: Annotated[
         int | None, Option(help="Draw this many images to code, such as 150.")
     ] = None,
-    seed: Annotated[int, Option(help="The seed of the sample.")] = 0,
+    seed: Annotated[
+        int | None, Option(help="The sample's seed. Default: the question's last, or 0.")
+    ] = None,
     codes: Annotated[
         list[Path] | None, Option(help="A filled sheet; may be repeated. Default: all saved codes.")
     ] = None,
     coder: Annotated[
         list[str] | None, Option(help="Who filled each sheet. Default: the name of its file.")
     ] = None,
+    forget: Annotated[str | None, Option(help="Withdraw this coder's saved codes.")] = None,
     by: Annotated[str | None, Option(help="Also give shares by a column, or by a,b.")] = None,
     period: o.Period = None,
     min_share: Annotated[
@@ -77,14 +80,20 @@ def validate(
     o.check_outputs(output, figure, title)
     if differences:
         check_result_file(differences)
+        if differences.resolve() in [each.resolve() for each in (output, figure) if each]:
+            raise PictopicsError("Give --differences a file of its own.")
     chosen: dict[str, Any] = {
         "topics": o.listed(topic, int, "--topic"),
         "motifs": o.listed(motif, int, "--motif"),
         **o.given(context, "tag", "search", "question"),
     }
     model = o.open_model(context, folder).add_metadata(**chosen_metadata(context))
-    if sample is not None or codes:
+    if sample is not None or codes or forget:
         check_writable(folder, folder=True)
+    if forget:
+        model.forget_codes(forget, question)._fitted.save_coding(folder)
+        if sample is None and not codes:
+            return
     if sample is not None:
         sheet = model.draw_sample(
             sample, **chosen, random_state=seed, coder=coder[0] if coder else None
@@ -130,5 +139,7 @@ def _print_results(table: "pd.DataFrame", path: Path | None) -> None:
         )
     print_table(table.drop(columns="too_small"), "Share of images that a coder would say yes to")
     say(last)
+    print()
+    say(f"For your methods: {table.attrs['methods']}")
     if path:
         write_result(differing, path, for_spreadsheet=True)

@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
+from pictopics.audit.reposts import design_in_words
 from pictopics.base.errors import PictopicsError
-from pictopics.base.plurals import count_of
+from pictopics.base.plurals import count_of, in_words
 from pictopics.base.progress import silent
 from pictopics.base.runtime import Runtime
 from pictopics.metadata.words import fold
 from pictopics.model.working_copy import WorkingCopy
 from pictopics.shares.groups import Groups
 from pictopics.tagging.verdicts import Reviews
-from pictopics.topics.state import ModelState
 from pictopics.topics.view import TopicView
 from pictopics.validation.concepts import Concept, measure_of
 from pictopics.validation.results import Validation, concept_now
@@ -26,12 +26,13 @@ from pictopics.validation.samples import (
     Sample,
     answers_of,
     answers_to,
+    codes_of,
     draw,
     latest_samples,
     plain,
     sample_for,
 )
-from pictopics.validation.sheets import SheetSource, answers_in, read_sheet, sample_of
+from pictopics.validation.sheets import SheetSource, answers_in, likely_coder, read_sheet, sample_of
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ class Subject:
 
 
 def new_sample(
-    model: Subject, concept: Concept | None, question: str | None, size: int, seed: int
+    model: Subject, concept: Concept | None, question: str | None, size: int, seed: int | None
 ) -> Sample:
     """Without a `concept`, this draws again for an earlier question. Without a `question`, it keeps
-    the one that was last asked of the concept."""
+    the one that was last asked of the concept. Without a `seed`, it keeps the question's."""
     if concept is None:
         if not latest_samples(model.log):
             raise PictopicsError("Say what to check, in `topics`, `motifs`, `tag` or `search`.")
@@ -64,7 +65,19 @@ def new_sample(
         if concept_now(s, model.view, silent()) == concept
     )
     question = question or next(asked, f"Does this image show {measure.subject[:150]}?")
-    return draw(model.view.state, concept, measure, plain("The question", question), size, seed)
+    question, state = plain("The question", question), model.view.state
+    if seed is None:
+        seeds = (s.seed for s in latest_samples(model.log) if fold(s.question) == fold(question))
+        seed = next(seeds, 0)
+    sample = draw(state, concept, measure, question, size, seed)
+    coded = {row for own in answers_to(model.log, question, state).values() for row in own}
+    if outside := coded - set(sample.rows_in(state).tolist()):
+        model.runtime.progress.notice(
+            f"This sample takes the place of the question's earlier one, and lacks {len(outside):,}"
+            f" of its {len(coded):,} coded images. Those codes are kept, and count again if you "
+            "draw as before."
+        )
+    return sample
 
 
 def blank_sheet(model: Subject, sample: Sample, coder: str | None) -> pd.DataFrame:
@@ -97,22 +110,24 @@ def take_sheets(
     samples = [sample_of(sheet, log, question, state) for sheet in sheets]
     sample = sample_for(sorted(samples, key=log.index), None)
     records, stems = list[Codes](), [sheet.stem for sheet in sheets]
+    saved = answers_to(log, sample.question, state)
     for n, (sheet, own) in enumerate(zip(sheets, samples, strict=True)):
         stem = sheet.stem + f" {n + 1}" * (stems.count(sheet.stem) > 1)
         images = list(own.images.items())
         for named, answers in answers_in(sheet, own, state).items():
             given = [(*images[place], answer) for place, answer in answers.items()]
             name = named or (coders[n] if coders else "")
-            records.append(Codes(sample.question, plain("A coder's name", name or stem), given))
-            if not (name or sheets[1:]):
-                records[-1] = _under_known_name(records[-1], log, state)
+            codes = Codes(sample.question, plain("A coder's name", name or stem), given)
+            if saved and not (name or sheets[1:]):
+                (by_row,) = answers_to([codes], sample.question, state).values() or [{}]
+                codes = replace(codes, coder=likely_coder(sheet, by_row, saved, runtime.progress))
+            records.append(codes)
     found = answers_to(records, sample.question, state)
     is_known = {
         fold(name): own.items() <= answers_of(name, log, sample.question, state).items()
         for name, own in found.items()
     }
     working.log_coding([each for each in records if not is_known.get(fold(each.coder))])
-    saved = answers_to(log, sample.question, state)
     if others := [name for name in saved if fold(name) not in is_known]:
         runtime.progress.notice(
             f"The model also has codes by {', '.join(others)}. Leave out `codes` to use them all."
@@ -120,13 +135,14 @@ def take_sheets(
     return sample, found
 
 
-def _under_known_name(codes: Codes, log: Sequence[Record], state: ModelState) -> Codes:
-    """A sheet that was saved again under another name is not a second coder."""
-    (own,) = answers_to([codes], codes.question, state).values() or [{}]
-    for name, saved in answers_to(log, codes.question, state).items():
-        if saved.items() <= own.items() or own.items() <= saved.items():
-            return replace(codes, coder=name)
-    return codes
+def withdrawn(model: Subject, coder: str, question: str | None) -> Codes:
+    """A record that takes back all of a coder's answers to a question."""
+    state, asked = model.view.state, sample_for(model.log, question).question
+    if not (own := answers_of(coder, model.log, asked, state)):
+        names = in_words(list(answers_to(model.log, asked, state)) or ["nobody"])
+        raise PictopicsError(f'{coder!r} has no codes for "{asked}" It was coded by {names}.')
+    model.runtime.progress.notice(f"Withdrew {count_of(len(own), 'code')} by {coder}.")
+    return codes_of(state, asked, coder, dict.fromkeys(own, ""))
 
 
 def saved_validation(
@@ -153,7 +169,7 @@ def results_table(validation: Validation, column: str, groups: Groups | None) ->
     table.attrs = {
         "question": validation.sample.question,
         "column": column,
-        "scope": validation.scope,
+        "scope": ", ".join([validation.scope, *design_in_words(validation.view.state.metadata)]),
         "agreement": validation.agreement.to_dict("records"),
         "differences": validation.differences().to_dict("records"),
         "codes_to_halve": validation.codes_to_halve,

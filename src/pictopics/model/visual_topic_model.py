@@ -79,6 +79,7 @@ from pictopics.model.validating import (
     results_table,
     saved_validation,
     take_sheets,
+    withdrawn,
 )
 from pictopics.model.working_copy import WorkingCopy
 from pictopics.report.gallery import refresh_gallery
@@ -1402,7 +1403,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
         search: str | None = None,
         question: str | None = None,
         coder: str | None = None,
-        random_state: int = 0,
+        random_state: int | None = None,
     ) -> pd.DataFrame:
         """Draw a blind sample of images, for a person to answer one question about each.
 
@@ -1425,8 +1426,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             Such as "Is this a cartoon?". By default, it is made from the topics' names.
         coder : str, default=None
             Fill in the codes that this coder has already given.
-        random_state : int, default=0
-            The seed.
+        random_state : int, default=None
+            The seed. By default, that of the question's earlier sample, or else 0.
 
         Returns
         -------
@@ -1467,7 +1468,7 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             Sheets from `draw_sample`, filled in. The results rest on these alone, and `save` stores
             their codes. By default, they rest on all the codes that the model has.
         coder : str or list of str, default=()
-            Who filled each sheet. By default, its column "coder", or else the name of its file.
+            Who filled each sheet, unless its columns say. By default, the name of its file.
         question : str, default=None
             Some words of the question, if the model has several and the sheets do not tell which.
         topics : int or sequence of int, default=()
@@ -1507,6 +1508,8 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             the reader, and "methods" is a paragraph for a paper.
         """
         runtime, answers = self._runtime, None
+        if period and not by:
+            raise PictopicsError("`period` needs a column of dates in `by`.")
         if codes is None:
             if coder:
                 raise PictopicsError("`coder` names who filled a sheet; give that in `codes`.")
@@ -1529,6 +1532,19 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             population=population,
         )
         return results_table(found, column, groups)
+
+    def forget_codes(self, coder: str, question: str | None = None) -> Self:
+        """Withdraw a coder's answers to a question, such as those saved under a wrong name.
+
+        Parameters
+        ----------
+        coder : str
+            The name, as in `codes_`.
+        question : str, default=None
+            Some words of the question, if the model has several.
+        """
+        self._fitted.log_coding([withdrawn(self._subject(self._view), coder, question)])
+        return self
 
     @property
     def codes_(self) -> pd.DataFrame:

@@ -98,7 +98,7 @@ def draw(bench: Workbench, arguments: Arguments) -> dict[str, Any]:
     if concept and not (concept.numbers or concept.text):
         raise PictopicsError("Choose what to check.")
     check_writable(bench.folder.path, folder=True)
-    asked = concept, arguments.text("question", "") or None, arguments.number("size"), 0
+    asked = concept, arguments.text("question", "") or None, arguments.number("size"), None
     sample = context.caches.models.submit(new_sample, _subject(context), *asked).result()
     append_coding(bench.folder.path, [sample])
     return {"id": sample.id}

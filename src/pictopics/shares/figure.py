@@ -61,19 +61,25 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Sheet:
-    """What the panels of a figure share. `keys` has a label for each key, in their order."""
+    """What the panels of a figure share. `keys` has a label for each key, in their order.
+
+    Unless it `shows_all`, the wide intervals of small groups run off the chart, or they would
+    fill it.
+    """
 
     title: str
     axis: str
     caption: str
     keys: Mapping[str, str]
     is_change: bool = False
+    shows_all: bool = False
 
 
 def draw_rows(sheet: Sheet, panels: Sequence[Panel], path: Path, progress: Progress) -> None:
     """A row for each key. The tables also have `scale`; panels with the same value share one."""
     lettering = _lettering(sheet, panels)
     everything = pd.concat([table for _, table in panels])
+    everything["too_small"] &= not sheet.shows_all
 
     def layout(across: int) -> _Layout:
         size = TEXT_SIZES[across]
@@ -224,7 +230,7 @@ def _star(axes: Axes, x: ArrayLike, y: ArrayLike, colour: Any, offset: tuple[flo
 
 
 def _limits(table: pd.DataFrame) -> tuple[float, float]:
-    """In percent. The wide intervals of small groups run off the chart, or they would fill it."""
+    """In percent. They hold the values, and the intervals of all but small groups."""
     sure = table[~table["too_small"]]
     ends = pd.concat([table["value"], sure["low"], sure["high"]])
     least, most = 100 * min(ends.min(), 0), 100 * max(ends.max(), 0)
@@ -289,18 +295,19 @@ def _draw_corrected(table: pd.DataFrame, title: str | None, path: Path, progress
     table = table.assign(
         key=[f"{n}" for n in range(len(table))], value=table["share"], is_clear=False, scale=""
     )
-    keys, left_out = _largest(table, "key", MOST_ROWS, progress)
+    n_silent = int((is_silent := table["n_codes"] < 2).sum())
+    keys, left_out = _largest(table[~is_silent], "key", MOST_ROWS, progress)
     table = table[table["key"].isin(keys)]
-    labels = {
-        each.key: f"{each.group} ({each.n_codes:,} of {each.n_images:,})"
-        for each in table.itertuples()
-    }
-    caption = f"Each group is followed by its numbers of coded images and of all.{left_out} "
-    caption += f"Hollow points have under {FEWEST_IMAGES} codes. " * bool(table["too_small"].any())
+    labels = {each.key: f"{each.group} ({each.n_codes:,} coded)" for each in table.itertuples()}
+    question, column = table.attrs.get("question"), table.attrs.get("column")
+    caption = f"Coders were asked: {question} " * bool(title and question)
     caption += "Shares are the model's, corrected with the codes. Lines are 95% intervals"
     caption += f" for the share {table.attrs['scope']}." if "scope" in table.attrs else "."
-    axis = "Images that a coder would say yes to, in percent"
-    sheet = Sheet(title or table.attrs.get("question", "Corrected shares"), axis, caption, labels)
+    caption += f" Hollow points have under {FEWEST_IMAGES} codes." * bool(table["too_small"].any())
+    caption += f" Not shown: {count_of(n_silent, 'group')} with under two." * bool(n_silent)
+    axis = "Images that a coder would say yes to, in percent" + f", by {column}" * bool(column)
+    usual = question or "Corrected shares"
+    sheet = Sheet(title or usual, axis, caption + left_out, labels, shows_all=True)
     draw_rows(sheet, [("", table)], path, progress)
 
 
@@ -348,6 +355,8 @@ def draw_shares(
             is_log = "percent_change" in table
             table[ends] = np.expm1(table[ends].clip(upper=50)) if is_log else table[ends] / 100
             axis += f"{', in percent,' * is_log} for 10 points more of the {level.noun}"
+            table["key"] = ""
+            ending += " Logarithms are drawn as changes in percent." * is_log
         usual, caption, panels = _changes(table, kind, columns, level.noun, shortage)
         order = pd.concat(rows["key"] for _, rows in panels)
         if len(titles) > MOST_ROWS:
@@ -396,7 +405,7 @@ def _changes(
             f"{first['other_n_images']:,}, with {first['n_in_both']:,} in both."
         )
     elif kind == "outcome":
-        title = f"Each {noun}'s association with {columns or first['key']}"
+        title = f"Each {noun}'s association with {columns or first['outcome']}"
         caption = (
             f"{table.attrs.get('compares', '')} There are {first['n_images']:,} images.".strip()
         )

@@ -32,6 +32,10 @@ MOST_ROUGH = 0.1
 # A column with more different numbers than this is cut into this many ranges.
 MOST_NUMBERS, QUANTILES = 20, 4
 ROWS_TRIED = 200
+CODE_HEADING = re.compile(
+    r"(?i)(^|[\W_])(album|batch|box|category|class|cluster|code|folder|group|label|no|reel|roll|"
+    r"series|site|volume|wave|zip)([\W_]*(number|num))?\W*$"
+)
 ID_HEADING = re.compile(r"(?i:(^|[\W_]|object|item|record)id)$|[a-z]I[Dd]$")
 
 Order: TypeAlias = Callable[[str], tuple[float, str]]
@@ -156,15 +160,16 @@ def groups_in(metadata: Metadata, column: str) -> Groups:
 def quantities_in(metadata: Metadata, column: str) -> Array | None:
     """The numbers of a column that measures something, such as upvotes, with NaN for empty cells.
 
-    Other columns of numbers make groups as they are: few values, years, ids, and whole numbers that
-    mostly recur, such as those of boxes.
+    Other columns of numbers make groups as they are: few values, years, ids, labels, and those
+    whose heading says that they number boxes or classes.
     """
     cells = metadata.table[column]
     with suppress(PictopicsError):
         if holds_numbers(cells) and (numbers := read_numbers(cells)) is not None:
-            values, counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+            values = np.unique(numbers[~np.isnan(numbers)])
             are_years = ((values >= 1500) & (values <= 2100)).all()
-            are_codes = (values % 1 == 0).all() and (are_years or np.median(counts) > 2)
+            is_named = column == metadata.label or CODE_HEADING.search(column)
+            are_codes = (values % 1 == 0).all() and (are_years or is_named)
             if len(values) > MOST_NUMBERS and not are_codes:
                 return numbers
     return None

@@ -36,6 +36,8 @@ def outcome_table(
     """See `VisualTopicModel.regress_outcome`."""
     metadata = level.state.metadata
     column = require_column(metadata.table, column)
+    if column in covariates:
+        raise PictopicsError(f"{column!r} is the outcome; leave it out of `covariates`.")
     values, scale = _outcome(metadata, column, log)
     weights, clusters = survey_design(metadata, among)
     rows, terms = (weights > 0) & ~np.isnan(values), np.empty((0, 0))

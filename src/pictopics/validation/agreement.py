@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from pictopics.base.arrays import Array
-from pictopics.shares.intervals import LEVEL
+from pictopics.shares.intervals import LEVEL, t_value
 
 REPLICATES, AT_ONCE = 2000, 200
 FEWEST_IN_COMMON = 10
@@ -124,7 +124,18 @@ def _with_intervals(
             for each in _replicates(design, imagined, usual[imagined].to_numpy(), prior)
         ]
     low, high = np.quantile(np.hstack(blocks), [(1 - LEVEL) / 2, (1 + LEVEL) / 2], axis=1)
-    return np.column_stack([values, np.minimum(low, values), np.maximum(high, values)])
+    below, above = _widening(design.clusters) * np.clip([values - low, high - values], 0, None)
+    least = np.where(np.minimum(low, values) < 0, -1, 0)
+    return np.column_stack([values, (values - below).clip(min=least), (values + above).clip(max=1)])
+
+
+def _widening(clusters: Array) -> float:
+    """The bootstrap of few or unequal clusters varies too little, and takes its spread as known."""
+    sizes = np.unique_counts(clusters).counts
+    if sizes.max() == 1:
+        return 1.0
+    n = max(sizes.sum() ** 2 / (sizes**2).sum(), 2)
+    return float(t_value(n - 1) / t_value(np.inf) * np.sqrt((n + 1) / (n - 1)))
 
 
 def _replicates(design: Design, imagined: Array, usual: Array, prior: float) -> Iterator[Array]:

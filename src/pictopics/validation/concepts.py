@@ -148,6 +148,11 @@ def followed(
         own = shares[:, list(map(level.column, concept.numbers))].sum(axis=1)
         if np.allclose(own, earlier, atol=1e-4):
             return concept, 1.0
+    if concept.kind == "topics":
+        merged = [n for n, parts in view.curation.parts.items() if set(parts) & {*concept.numbers}]
+        own = shares[:, list(map(level.column, merged))].sum(axis=1)
+        if merged and (own >= earlier - 1e-4).all():
+            return replace(concept, numbers=tuple(merged)), likeness([*map(level.column, merged)])
     chosen: list[int] = []
     while rest := [k for k in range(len(level)) if k not in chosen]:
         best = max(rest, key=lambda k: likeness([*chosen, k]))

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from pictopics.audit.reposts import design_in_words
 from pictopics.base.arrays import Array
 from pictopics.base.errors import PictopicsError
 from pictopics.base.plurals import count_of
@@ -33,8 +34,8 @@ def concept_now(sample: Sample, view: TopicView, progress: Progress) -> Concept:
     if now is not concept:
         before, after = (",".join(map(str, each.numbers)) for each in (concept, now))
         progress.notice(
-            f"The {concept.kind} have changed since the sample was drawn. Most like the earlier "
-            f"{before} is now {after}, with a correlation of {likeness:.2f}, so that is checked; "
+            f"The {concept.kind} have changed since the sample was drawn. The earlier {before} "
+            f"is now checked as {after}, with a correlation of {likeness:.2f} between them; "
             f"`{concept.kind}` chooses others."
         )
     return now
@@ -55,6 +56,10 @@ class Validation:
 
     def __post_init__(self) -> None:
         n = len(self._codes)
+        if self._given.empty:
+            raise PictopicsError(
+                f"None of the sample's {len(self.sample.images):,} images has a code yet."
+            )
         if n < FEWEST_CODES:
             raise PictopicsError(
                 f"Only {n} of the sample's {len(self.sample.images):,} images have a yes or a no, "
@@ -95,7 +100,8 @@ class Validation:
 
     @cached_property
     def _codes(self) -> pd.DataFrame:
-        values = np.select([self._given == "yes", self._given == "no"], [1.0, 0.0], np.nan)
+        given = self._given.to_numpy(object)
+        values = np.select([given == "yes", given == "no"], [1.0, 0.0], np.nan)
         return pd.DataFrame(values, self._given.index, self._given.columns).dropna(how="all")
 
     @cached_property
@@ -170,7 +176,7 @@ class Validation:
             weights = np.zeros(len(self._weights))
             weights[rows] = self._weights[rows]
             if weights.any():
-                records.append(record(name, weights))
+                records.append(record(f'"{name}"' if name == OVERALL else name, weights))
         more = ["uncorrected", "n_images", "n_codes", "too_small"]
         return pd.DataFrame(records, columns=[*SHARE_COLUMNS, *more])
 
@@ -190,6 +196,12 @@ class Validation:
             notes[-1] += (
                 f" Another {n_unsure:,} have only unsure, and are taken to be like the rest. If "
                 "they are not, the shares are biased."
+            )
+        drawn = set(self.sample.rows_in(self.view.state).tolist())
+        if unused := {row for own in self.answers.values() for row in own} - drawn:
+            notes.append(
+                f"Not used: the codes of {count_of(len(unused), 'image')} outside the latest "
+                "sample. To use them, give their sheet in `codes`, or draw as before."
             )
         if n_later := int((self._strata < 0).sum()):
             notes.append(
@@ -231,7 +243,8 @@ class Validation:
             f"To validate {self.measure.title}, {count_of(self._codes.shape[1], 'coder')} answered "
             f'the question "{self.sample.question}" for a random sample of {len(strata):,} images '
             f"({design}), which was presented in random order and without the model's scores.",
-            f"Another {n_unsure:,} images were coded as unsure and left out." * bool(n_unsure),
+            f"That leaves out {count_of(n_unsure, 'further image')} of the sample, coded as unsure."
+            * bool(n_unsure),
             f"The model classed an image as a member if {self.measure.rule}. Weighted for the "
             f"design, with {LEVEL:.0%} bootstrap intervals, the AUC of its scores was {auc}, its "
             f"precision {precision}, its recall {recall} and Cohen's kappa {kappa}.",
@@ -240,8 +253,7 @@ class Validation:
             else "",
             "Shares of images were estimated from the model's scores on all images and corrected "
             "with the codes, by prediction-powered inference (Angelopoulos et al., 2023)"
-            + f", weighted by {metadata.weights}" * bool(metadata.weights)
-            + f", allowing for clusters by {metadata.cluster}" * bool(metadata.cluster)
+            + "".join(f", {each}" for each in design_in_words(metadata))
             + f". The share {self.scope} was {overall['share']:.1%} ({LEVEL:.0%} score interval "
             f"{overall['low']:.1%} to {overall['high']:.1%}).",
         ]

@@ -56,6 +56,7 @@ class Sample:
     others: list[str]
     images: dict[str, str]
     scores: list[float]
+    seed: int
     id: str = field(default_factory=_new_id)
 
     def rows_in(self, state: ModelState) -> Array:
@@ -115,7 +116,8 @@ def draw(
     rows.sort(key=lambda row: numbers[row][::-1])  # An order that tells nothing of the strata.
     likely, others = (np.unique(keys[mask]).tolist() for mask in (is_likely, ~is_likely))
     images = {state.ids[row]: str(keys[row]) for row in rows}
-    return Sample(question, concept, likely, others, images, scores[rows].round(5).tolist())
+    own = scores[rows].round(5).tolist()
+    return Sample(question, concept, likely, others, images, own, int(seed))
 
 
 def codes_of(state: ModelState, question: str, coder: str, by_row: dict[int, str]) -> Codes:
@@ -199,4 +201,4 @@ def _parsed(record: dict[str, Any]) -> Record:
     images = {image: str(key) for image, key in record["images"].items()}
     scores = [float(score) for _, score in zip(images, record["scores"], strict=True)]
     likely, others = (list(map(str, record[name])) for name in ("likely", "others"))
-    return Sample(question, concept, likely, others, images, scores, id_)
+    return Sample(question, concept, likely, others, images, scores, int(record["seed"]), id_)

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
@@ -22,7 +22,7 @@ from pictopics.sources.columns import IMAGE_COLUMNS, column_key
 from pictopics.sources.delimited import Row, split_rows
 from pictopics.sources.text_files import decode_text, read_bytes
 from pictopics.topics.state import ModelState
-from pictopics.validation.samples import Record, Sample, latest_samples, sample_for
+from pictopics.validation.samples import Record, Sample, latest_samples, plain, sample_for
 
 SheetSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
@@ -35,7 +35,10 @@ SPELLINGS = {
 }
 ANSWER_OF = {word: answer for answer, words in SPELLINGS.items() for word in words.split()}
 CODE_HEADING = re.compile(r"codes?(?:[\W_]+(.+)|(\d+))?", re.IGNORECASE)
+SEVERAL = "For several coders, head the columns 'code Ana' and 'code Ben'."
 ROWS_ABOVE_HEADER = 10
+# A correction changes at most this part of a sheet. Two people seldom agree on so many codes.
+MOST_CORRECTED, SELDOM_ALIKE = 0.05, 30
 
 
 class Entry(NamedTuple):
@@ -67,10 +70,12 @@ def read_sheet(source: SheetSource, encoding: str | None, progress: Progress) ->
         name, stem, tables = str(path), path.stem, _tables_in(path, encoding, progress)
     else:
         raise PictopicsError("`codes` must be the path of a sheet, a DataFrame or a list of these.")
-    found = [list(_entries(rows, name)) for rows in tables]
+    found = [list(_entries(rows, name, progress)) for rows in tables]
     filled = [each for each in found if any(entry.answer for entry in each)]
     if not any(found):
-        raise PictopicsError(f"{name} needs the columns 'image' and 'code', with rows below them.")
+        raise PictopicsError(
+            f"{name} needs the columns 'image' and 'code', with rows below them. {SEVERAL}"
+        )
     if not filled:
         raise PictopicsError(f"{name} has no codes yet; write yes or no in its column 'code'.")
     if filled[1:]:
@@ -86,7 +91,7 @@ def _tables_in(path: Path, encoding: str | None, progress: Progress) -> list[Seq
         return [split_rows(decode_text(data, str(path), encoding, progress), str(path))]
 
 
-def _entries(rows: Sequence[Row], name: str) -> Iterator[Entry]:
+def _entries(rows: Sequence[Row], name: str, progress: Progress) -> Iterator[Entry]:
     texts = [(line, [str(text_of(cell)).strip() for cell in cells]) for line, cells in rows]
     for start, (_, headings) in enumerate(texts[:ROWS_ABOVE_HEADER]):  # noqa: B007
         keys = list(map(column_key, headings))
@@ -100,6 +105,11 @@ def _entries(rows: Sequence[Row], name: str) -> Iterator[Entry]:
             break
     else:
         return
+    if "" in coders.values() and (others := [n for n, coder in coders.items() if coder]):
+        progress.notice(
+            f"{name}: only the column 'code' is read, and not {headings[others[0]]!r}. {SEVERAL}"
+        )
+        coders = {n: "" for n in coders if n not in others}
     for line, cells in texts[start + 1 :]:
         if cells == headings:
             continue
@@ -163,6 +173,35 @@ def answers_in(sheet: Sheet, sample: Sample, state: ModelState) -> dict[str, dic
                 "the coders in a column 'coder'."
             )
     return found
+
+
+def likely_coder(
+    sheet: Sheet, own: Mapping[int, str], saved: Mapping[str, Mapping[int, str]], progress: Progress
+) -> str:
+    """Whose are the codes `own`, of a sheet that names no coder? `saved` has each known coder's.
+
+    A corrected sheet under a new name is no second coder, and a second coder's sheet under the
+    same name must not replace the first one's.
+    """
+    stem = name = plain("A coder's name", sheet.stem)
+    for known in sorted(saved, key=lambda each: fold(each) != fold(stem)):
+        common = own.keys() & saved[known].keys()
+        n_changed = sum(own[row] != saved[known][row] for row in common)
+        is_like = fold(known) in fold(stem) and n_changed <= max(MOST_CORRECTED * len(common), 1)
+        if is_like or (len(common) >= SELDOM_ALIKE and not n_changed):
+            if n_changed or fold(known) != fold(stem):
+                progress.notice(
+                    f"{sheet.name} is taken as a new version of the codes by {known}, and changes "
+                    f"{n_changed:,} of them. If it is another person's, give each sheet a `coder`."
+                )
+            return known
+    for number in range(2, len(saved) + 2):
+        name = f"{stem} {number}" if fold(name) in map(fold, saved) else name
+    progress.notice(
+        f"{sheet.name} is taken as the codes of a new coder, {name}. If it is not, give it again "
+        "with `coder`, and use `forget_codes`."
+    )
+    return name
 
 
 def _places(sample: Sample, state: ModelState) -> dict[str, int]:

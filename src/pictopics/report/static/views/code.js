@@ -17,7 +17,7 @@ export let codesSent = Promise.resolve();
 
 /** The name is asked each time, since a second coder may use the same browser. @param {Question} asked */
 function nameForm({ question, coders }) {
-  const name = el("input", { "aria-label": "Your name", required: true, maxlength: 200 });
+  const name = el("input", { "aria-label": "Your name", placeholder: "Your name", required: true, maxlength: 200 });
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();

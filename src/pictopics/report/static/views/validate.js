@@ -28,6 +28,7 @@ const sizeField = (value) =>
 /** @param {() => Draw} asked @returns {(event: Event) => void} */
 const drawing = (asked) => (event) => {
   event.preventDefault();
+  document.getElementById("toast").replaceChildren();
   busyWith(source.draw(asked()).then(({ id }) => location.assign(link(`code/${id}`)), tellProblem));
 };
 
@@ -88,13 +89,12 @@ const questionTable = (questions) =>
 /** @param {Validation["agreement"]} rows */
 const agreementTable = (rows) =>
   table(
-    ["Measure", "Between", "Value", interval(), "Meaning"],
+    ["Measure", "Between", "Value", interval()],
     rows.map(({ measure, between, value, low, high }) => [
-      MEASURES.get(measure)[0],
+      el("div", {}, MEASURES.get(measure)[0], el(".soft", {}, MEASURES.get(measure)[1])),
       between,
       value == null ? "undefined" : el("b.figure", {}, value.toFixed(2)),
       value != null && el("span.figure", {}, `${low.toFixed(2)} to ${high.toFixed(2)}`),
-      el("span.soft", {}, MEASURES.get(measure)[1]),
     ]),
   );
 
@@ -102,13 +102,13 @@ const agreementTable = (rows) =>
 function correctedShares({ question, shares, notes }, query) {
   const rows = shares.map((row) => ({
     label: row.group,
-    note: `(${count(row.n_codes)} of ${count(row.n_images)})`,
+    note: `(${count(row.n_codes)} coded)`,
     value: row.share,
     low: row.low,
     high: row.high,
     size: row.n_images,
     unclear: row.too_small,
-    detail: [countOf(row.n_codes, "code"), `The model alone: ${percent(row.uncorrected)}`],
+    detail: [countOf(row.n_images, "image"), `The model alone: ${percent(row.uncorrected)}`],
     record: row,
   }));
   /** @type {HTMLInputElement} */
@@ -117,7 +117,7 @@ function correctedShares({ question, shares, notes }, query) {
     checked: Boolean(query.population),
     onchange: () => stay(here({ population: population.checked ? 1 : null })),
   });
-  const note = "Each group is followed by its numbers of coded images and of all. A grey one has under ten codes.";
+  const note = "A grey group has under ten codes.";
   const axis = `Images that a coder would say yes to, with a ${interval()}`;
   return section(
     "Corrected shares",
