@@ -26,6 +26,7 @@ FILE_WRITERS = {
     "shares model --by ground": "csv xlsx",
     "shares model --covariates ground": "csv",
     "shares model --by ground --compare night snow": "csv",
+    "validate model --topic 0 --sample 20": "csv xlsx",
     "align model model": "csv",
     "report model": "html",
     "export model --to files": "csv txt",

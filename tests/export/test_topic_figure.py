@@ -23,11 +23,11 @@ def test_the_rest_of_a_picture_keeps_half_its_contrast_and_the_topic_all_of_it()
 
 def test_fifty_topics_take_one_png_page_or_several_of_a_pdf(model, tmp_path):
     columns = [0, 1] * 25
-    draw_topics(model._view, columns, no_pictures, tmp_path / "f.png", silent())
+    draw_topics(model._view, columns, no_pictures, "", tmp_path / "f.png", silent())
     with Image.open(tmp_path / "f.png") as figure:
         assert figure.width == 2100
         assert figure.height <= 9.5 * 300
-    draw_topics(model._view, columns, no_pictures, tmp_path / "f.pdf", silent())
+    draw_topics(model._view, columns, no_pictures, "", tmp_path / "f.pdf", silent())
     boxes = re.findall(rb"/MediaBox \[ 0 0 (\S+) (\S+) \]", (tmp_path / "f.pdf").read_bytes())
     widths, heights = np.array(boxes).astype(float).T / 72
     assert len(boxes) > 1

@@ -14,7 +14,7 @@ TABLE = pd.DataFrame({"Label": list(NAMES), "Prompt": ["soldiers", "children pla
         lambda path: TABLE.to_csv(path, index=False),
         lambda path: TABLE.to_csv(path, index=False, sep=";", encoding="utf-8-sig"),
         lambda path: TABLE.iloc[:, ::-1].to_csv(path, index=False, sep="\t", encoding="utf-16"),
-        lambda path: TABLE.set_axis(["etiqueta", "English"], axis=1).to_csv(path, index=False),
+        lambda path: TABLE.set_axis(["etiqueta", "inglés"], axis=1).to_csv(path, index=False),
         lambda path: TABLE.to_excel(path, index=False, engine="openpyxl"),
         lambda path: TABLE.to_parquet(path),
     ],
@@ -51,8 +51,8 @@ def test_a_plain_list_stays_a_list(tmp_path):
         ("label,prompt\n,soldiers\n", "'soldiers' has no label"),
         ("label,prompt\nGato,cat\nGato,jack\n", "'Gato' has two prompts"),
         ("id,nombre,prompt\n1,Gato,cat\n", "needs the columns 'label' and 'prompt'"),
-        ("etiqueta;inglés\nIglesia, interior;church\n", "add the header label,prompt"),
-        ("etiqueta,inglés\nGato,cat\nPerro,dog\n", "add the header label,prompt"),
+        ("etiqueta;traducción\nIglesia, interior;church\n", "add the header label,prompt"),
+        ("etiqueta,traducción\nGato,cat\nPerro,dog\n", "add the header label,prompt"),
     ],
 )
 def test_an_ambiguous_table_is_refused(tmp_path, text, complaint):

@@ -21,7 +21,13 @@ def test_the_folder_lists_motifs_and_each_topics_motifs_and_recurrence(model_fol
         pd.read_csv(model_folder / f"{n}.csv", dtype=str) for n in ("topics", "motifs")
     )
     assert list(motifs) == ["motif", "name", "name_source", "share", "n_images", "topics"]
-    assert list(topics)[-5:] == ["motifs", "recurrence", "name_uncertain", "context", "background"]
+    assert list(topics)[-7:-2] == [
+        "motifs",
+        "recurrence",
+        "name_uncertain",
+        "context",
+        "background",
+    ]
     assert len(topics) < len(motifs) <= 3 * len(topics)
     assert motifs["share"].astype(float).is_monotonic_decreasing
     assert topics["recurrence"].astype(float).between(0, 1).all()

@@ -115,7 +115,7 @@ def test_fingers_pinch_and_tap(browser, server, folder):
     screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     assert page.get_by_role("application").screenshot() != before
     page.get_by_label("Show the whole map").tap()
-    page.touchscreen.tap(x, y)
+    page.touchscreen.tap(*points(page, folder).loc["red/003.png"])  # The page may have scrolled.
     page.locator(".preview a").tap()
     expect(page.locator("h1")).to_have_text("Étude no. 3")
     context.close()

@@ -38,7 +38,7 @@ def texts_of(figure):
 def test_a_panel_has_its_topics_values_and_marks_small_groups(drawn):
     table = by_group(VIEW, "genre")
     (figure,) = drawn(table)
-    sure, small = figure.axes[2].lines
+    sure, small, _stars = figure.axes[2].lines
     own = table[table["topic"] == 2]
     assert list(sure.get_xdata()) == pytest.approx(list(100 * own["share"][~own["too_small"]]))
     assert (small.get_mfc(), len(small.get_xdata())) == ("white", 1)

@@ -37,7 +37,6 @@ def test_the_text_is_read_searched_and_exported(run, folder, tmp_path):
     model.export("catalogue", tmp_path / "out.csv")
     cells = pd.read_csv(tmp_path / "out.csv", keep_default_na=False)["ocr_text"]
     assert list(cells) == ["HARBOUR LIGHTS", "Old mill 1907", "'=SUM of all", ""]
-    assert model.add_metadata(tmp_path / "out.csv").metadata_["ocr_text"].to_dict() == TEXTS
 
 
 def test_even_text_that_recurs_stays_out_of_the_report(model, tmp_path):

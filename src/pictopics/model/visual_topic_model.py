@@ -1542,6 +1542,10 @@ class VisualTopicModel(RuntimeOptions, Settings[None]):
             The name, as in `codes_`.
         question : str, default=None
             Some words of the question, if the model has several.
+
+        Returns
+        -------
+        self
         """
         self._fitted.log_coding([withdrawn(self._subject(self._view), coder, question)])
         return self
