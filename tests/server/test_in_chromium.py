@@ -244,6 +244,10 @@ def test_it_says_when_the_images_have_moved_and_shows_what_it_holds(
     expect(page.locator(".warning")).to_contain_text("--images")
     painted(page)
     assert len(pictured(page)) == 6
+    tab = page.context.browser.new_page()
+    tab.goto(server.url.replace("?", "original/0?"))
+    assert tab.inner_text("body").startswith("This image's file was not found")
+    tab.close()
     page.locator("a.tile").first.click()
     expect(page.locator(".stage canvas")).to_be_visible()
     expect(page.get_by_role("link", name="Open the original")).to_have_count(0)

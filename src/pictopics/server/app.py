@@ -7,10 +7,11 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
 from pictopics.base.errors import ConflictError, PictopicsError, first_line
+from pictopics.base.progress import reworded
 from pictopics.export.catalogue import catalogue_of
 from pictopics.export.catalogue_files import catalogue_csv
 from pictopics.report.page import as_json, render
@@ -99,7 +100,7 @@ async def _body(request: Request) -> Arguments:
     return Arguments(parsed("The body", bytes(body), dict))
 
 
-def _failure(_: Request, error: Exception) -> Response:
+def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, f"{error.detail}."
     elif isinstance(error, PictopicsError):
@@ -109,4 +110,6 @@ def _failure(_: Request, error: Exception) -> Response:
         status, message = 500, f"The model's folder could not be used: {first_line(error)}."
     else:
         status, message = 500, f"The workbench failed ({first_line(error)}); see its terminal."
+    if request.headers.get("sec-fetch-dest") == "document":  # A person reads it, in a tab.
+        return PlainTextResponse(reworded(message), status)
     return _json({"error": message}, status)

@@ -130,7 +130,7 @@ class Pictures:
         if found is None:
             raise MissingError(
                 "This image's file was not found, or has changed since the fit. If it has moved, "
-                "start the workbench again with `images`."
+                "start the workbench again with its folder in `images`."
             )
         return found
 
