@@ -1,9 +1,11 @@
 """The server's addresses, and the status of each kind of error."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from starlette.applications import Starlette
+from starlette.background import BackgroundTask
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -44,7 +46,7 @@ def make_app(bench: Workbench) -> Starlette:
         return _json(await run_in_threadpool(chosen.follow, start="start" in arguments))
 
     routes = [
-        Route("/", _page),
+        Route("/", partial(_page, bench)),
         Route("/api/job", job, methods=["POST"]),
         reading("/large/{row}", _large),
         reading("/original/{row}", _original),
@@ -58,8 +60,13 @@ def make_app(bench: Workbench) -> Starlette:
     return app
 
 
-def _page(_: Request) -> Response:
-    return HTMLResponse(render("explorer.html", live=True))
+def _page(bench: Workbench, _: Request) -> Response:
+    def summarise() -> None:
+        """While the browser reads the page. Its own request will report any failure."""
+        with suppress(PictopicsError, OSError):
+            bench.context().summary()
+
+    return HTMLResponse(render("explorer.html", live=True), background=BackgroundTask(summarise))
 
 
 def _large(context: RequestContext, arguments: Arguments) -> Response:
