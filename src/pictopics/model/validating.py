@@ -123,8 +123,9 @@ def take_sheets(
                 codes = replace(codes, coder=likely_coder(sheet, by_row, saved, runtime.progress))
             records.append(codes)
     found = answers_to(records, sample.question, state)
+    earlier = {fold(name): own for name, own in saved.items()}
     is_known = {
-        fold(name): own.items() <= answers_of(name, log, sample.question, state).items()
+        fold(name): own.items() <= earlier.get(fold(name), {}).items()
         for name, own in found.items()
     }
     working.log_coding([each for each in records if not is_known.get(fold(each.coder))])

@@ -65,7 +65,7 @@ class TextReader:
 
 def text_column(state: ModelState) -> str:
     """The name of the column that `ocr` has filled, or "" if it never ran."""
-    (name,) = spelled_as([OCR_TEXT], state.metadata.table)
+    name = _heading(state)
     return name if RECORD in state.findings and name in state.metadata.table else ""
 
 
@@ -107,9 +107,13 @@ def _reader() -> TextReader:
     return TextReader(version("rapidocr"))
 
 
+def _heading(state: ModelState) -> str:
+    """The column's name, as the model's table spells it."""
+    return spelled_as([OCR_TEXT], state.metadata.table)[0]
+
+
 def _cells(state: ModelState) -> Array:
-    (name,) = spelled_as([OCR_TEXT], state.metadata.table)
-    return np.array(state.metadata.table.get(name, [""] * len(state.ids)), object)
+    return np.array(state.metadata.table.get(_heading(state), [""] * len(state.ids)), object)
 
 
 def _with_text_of(
@@ -123,7 +127,7 @@ def _with_text_of(
     if items:
         records, arrays, _ = read_pictures(Collection(list(items.values())), reader, runtime)
         texts = [each.tobytes().decode() for each in arrays]
-    (name,), cells = spelled_as([OCR_TEXT], state.metadata.table), state.metadata.cells
+    name, cells = _heading(state), state.metadata.cells
     column = cells[name].tolist() if name in cells else [""] * len(cells)
     for position, row in unchanged(state, records, n_wanted, runtime).items():
         column[row] = texts[position]
